@@ -1,0 +1,1 @@
+"""The LangGraph graph, the agents built from it, and their tasks."""

@@ -1,0 +1,1 @@
+"""The explanation task: its prompt variables, its choice of evidence, and its check."""

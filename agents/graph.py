@@ -1,0 +1,48 @@
+"""One builder for every agent.
+
+reason ──> reflect ──accepted, or out of rounds──> end
+              ^  └──rejected──> refine ──┐
+              └──────────────────────────┘
+"""
+
+from functools import cache, partial
+from typing import Any
+
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+
+from recflect.agents import nodes
+from recflect.agents.specs import AgentSpec
+from recflect.agents.state import Context, State
+from recflect.core.trace import Trace
+
+
+async def _go_on(to: str, state: State) -> str:
+    return END if "stop" in state else to
+
+
+async def _sample_until(count: int, state: State) -> str:
+    return await _go_on("sample" if len(state["steps"]) < count else "pick", state)
+
+
+@cache
+def build_graph(spec: AgentSpec, drafts: int) -> CompiledStateGraph[State, Context, Any, Any]:
+    graph = StateGraph(State, context_schema=Context)
+    graph.add_node(nodes.reason)
+    graph.add_edge(START, "reason")
+    if spec.refine:
+        graph.add_node(nodes.reflect)
+        graph.add_node(nodes.refine)
+        for source, target in (("reason", "reflect"), ("reflect", "refine"), ("refine", "reflect")):
+            graph.add_conditional_edges(source, partial(_go_on, target), [target, END])
+    elif spec.pick:
+        graph.add_node(nodes.sample)
+        graph.add_node(nodes.pick)
+        for source in ("reason", "sample"):
+            graph.add_conditional_edges(source, partial(_sample_until, drafts), ["sample", "pick", END])
+    return graph.compile()
+
+
+async def run_agent(context: Context) -> Trace:
+    state = await build_graph(context.spec, context.settings.drafts).ainvoke(State(steps=()), context=context)
+    return Trace(state["steps"], state["stop"], state["kept"])

@@ -1,0 +1,54 @@
+"""Reading the reflector's answer. A schema is asked for, but never trusted to have been obeyed."""
+
+import json
+import re
+from typing import Any
+
+from recflect.core.text import whole_characters
+from recflect.core.trace import Reply, Verdict
+
+_VERDICTS: dict[str, Verdict] = {"accept": "accept", "accepted": "accept", "reject": "reject", "rejected": "reject"}
+_PLAIN = re.compile(r"\W*(?:verdict\W+)?(accept|reject)(?:ed)?\**(?:$|\s*[\n.:,;–—-])\W*(?:critique\W+)?(.*)", re.I | re.S)
+
+
+def _schema(**properties: object) -> dict[str, object]:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+VERDICT_SCHEMA = _schema(
+    critique={"type": "string", "maxLength": 240}, verdict={"type": "string", "enum": ["accept", "reject"]}
+)
+
+
+def choice_schema(count: int) -> dict[str, object]:
+    return _schema(best={"type": "integer", "enum": list(range(1, count + 1))})
+
+
+def read_verdict(reply: Reply) -> tuple[Verdict, str]:
+    """The verdict and the critique."""
+    if reply.status != "ok":
+        return "unreadable", ""
+    fields = _json_object(reply.text)
+    if fields:
+        verdict = _VERDICTS.get(str(fields.get("verdict")).strip().lower(), "unreadable")
+        return verdict, whole_characters(str(fields.get("critique") or "")).strip()
+    if plain := _PLAIN.match(reply.text):
+        return _VERDICTS[plain[1].lower()], plain[2].strip()
+    return "unreadable", reply.text
+
+
+def read_choice(reply: Reply, count: int) -> int | None:
+    """The index of the draft that was picked."""
+    answer = str(_json_object(reply.text).get("best", reply.text))
+    numbers = set(re.findall(r"\d+", answer)) if reply.status == "ok" else set()
+    choices = {str(index + 1): index for index in range(count)}
+    return choices.get(numbers.pop()) if len(numbers) == 1 else None
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    """The first object in the text, fenced or not."""
+    try:
+        value, _ = json.JSONDecoder().raw_decode(text, max(text.find("{"), 0))
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}

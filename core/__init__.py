@@ -1,0 +1,1 @@
+"""The shared vocabulary: records, settings, errors and the cache protocol."""

@@ -1,0 +1,27 @@
+"""Records to JSON and back."""
+
+from functools import cache
+from typing import Any, TypeVar
+
+from pydantic import TypeAdapter
+
+T = TypeVar("T")
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)
+
+
+def dump(record: object) -> str:
+    return _adapter(type(record)).dump_json(record).decode()  # type: ignore[arg-type]
+
+
+def plain(record: object) -> dict[str, Any]:
+    """The record as the lists, dicts and scalars of its JSON."""
+    return dict(_adapter(type(record)).dump_python(record, mode="json"))  # type: ignore[arg-type]
+
+
+def load(kind: type[T], text: str) -> T:
+    record: T = _adapter(kind).validate_json(text)
+    return record

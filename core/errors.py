@@ -1,0 +1,21 @@
+"""One error class a cause. Each message names what was wrong and what to do."""
+
+
+class RecflectError(Exception):
+    """A problem that the user can mend; the command line prints it without a traceback."""
+
+    exit_status = 2
+
+
+class InputError(RecflectError):
+    """A bad setting, name, data file or prompt pack."""
+
+
+class StoreError(RecflectError):
+    """The database can't be opened, read or written."""
+
+
+class ModelError(RecflectError):
+    """The model can't be reached, or refuses every request."""
+
+    exit_status = 3

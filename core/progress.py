@@ -1,0 +1,23 @@
+"""How long work tells its caller what is happening."""
+
+from recflect.core.records import Case
+from recflect.core.trace import Step
+
+
+class Progress:
+    """Ignores everything. The command line overrides it."""
+
+    def note(self, message: str) -> None:
+        """Something that the user should read."""
+
+    def started(self, run: int, done: int, planned: int) -> None:
+        """Generation begins, with `done` of `planned` traces already stored."""
+
+    def step(self, agent: str, case: Case, step: Step) -> None:
+        """An agent finished a step."""
+
+    def advanced(self) -> None:
+        """A trace was stored."""
+
+    def waiting(self, seconds: float) -> None:
+        """The server has asked for a pause."""

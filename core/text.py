@@ -1,0 +1,39 @@
+"""Keeping users' and models' text plain."""
+
+import difflib
+import re
+from collections.abc import Collection
+
+from recflect.core.errors import InputError
+
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Show escape sequences and direction controls instead of letting a terminal obey them."""
+    return _UNSAFE.sub(_spell_out, text.replace("\r\n", "\n")).replace("\t", "    ")
+
+
+def _spell_out(match: re.Match[str]) -> str:
+    return match[0].encode("unicode_escape").decode()
+
+
+def one_line(text: str, limit: int = 200) -> str:
+    flat = printable(" ".join(text[: limit * 4].split()))
+    return flat if len(flat) <= limit else flat[: limit - 1] + "…"
+
+
+def whole_characters(text: str) -> str:
+    """Replace half an emoji, which SQLite refuses to store."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def require_known(kind: str, name: str, known: Collection[str]) -> None:
+    if name not in known:
+        close = difflib.get_close_matches(name, known, n=1)
+        hint = f" Did you mean {close[0]}?" if close else ""
+        raise InputError(f"Unknown {kind} {name!r}.{hint} Choose from: {', '.join(known)}.")

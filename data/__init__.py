@@ -1,0 +1,1 @@
+"""Interaction logs, the synthetic shop and the default recommender."""

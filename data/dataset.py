@@ -1,0 +1,95 @@
+"""An interaction log in memory, as columns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+from scipy.sparse import csr_matrix
+
+from recflect.core.records import Catalogue, History, Item, Row, Scale
+
+CATALOGUE_LIMIT = 50_000
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """Rows are sorted by user, then time, then file order. User `u` owns rows `offsets[u]:offsets[u + 1]`."""
+
+    name: str
+    layout: str
+    scale: Scale
+    users: Sequence[str]
+    items: Sequence[Item]
+    offsets: np.ndarray
+    item_of_row: np.ndarray
+    ratings: np.ndarray
+    times: np.ndarray
+    warnings: tuple[str, ...] = ()
+
+    @classmethod
+    def build(
+        cls, name: str, layout: str, scale: Scale, log: pl.DataFrame, items: Sequence[Item], warnings: Sequence[str] = ()
+    ) -> "Dataset":
+        """`log` has the columns user, item, rating and time, in file order; `items` covers every item in it."""
+        used = set(log["item"].unique())
+        items = sorted((item for item in items if item.id in used), key=lambda item: item.id)
+        users = log["user"].unique(maintain_order=True).to_list()
+        rows = log.select(
+            pl.col("user").cast(pl.Enum(users)).to_physical().cast(pl.Int32),
+            pl.col("item").cast(pl.Enum([item.id for item in items])).to_physical().cast(pl.Int32),
+            pl.col("rating", "time").cast(pl.Float64),
+        ).sort("user", "time", maintain_order=True)
+        offsets = np.searchsorted(rows["user"].to_numpy(), np.arange(len(users) + 1))
+        columns = (rows[column].to_numpy() for column in ("item", "rating", "time"))
+        return cls(name, layout, scale, users, items, offsets, *columns, warnings=tuple(warnings))  # type: ignore[misc]
+
+    def seen(self, user: int) -> np.ndarray:
+        return self.item_of_row[self.offsets[user] : self.offsets[user + 1]]
+
+    def history(self, user: int, window: int) -> History:
+        end = self.offsets[user + 1]
+        return tuple(self._row(index) for index in range(max(self.offsets[user], end - window), end))
+
+    def _row(self, index: int) -> Row:
+        rating, time = self.ratings[index], self.times[index]
+        return Row(
+            self.items[self.item_of_row[index]],
+            None if np.isnan(rating) else float(rating),
+            None if np.isnan(time) else int(time),
+        )
+
+    @cached_property
+    def index_of(self) -> dict[str, int]:
+        return {item.id: index for index, item in enumerate(self.items)}
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        return np.diff(self.offsets)
+
+    @cached_property
+    def matrix(self) -> csr_matrix:
+        """Items by users: 1 where the user has the item."""
+        ones = np.ones(len(self.item_of_row), dtype=np.float32)
+        shape = (len(self.users), len(self.items))
+        matrix = csr_matrix((ones, self.item_of_row, self.offsets), shape=shape).T.tocsr()
+        matrix.sum_duplicates()
+        matrix.data[:] = 1
+        return matrix
+
+    @cached_property
+    def popularity(self) -> np.ndarray:
+        return np.diff(self.matrix.indptr)
+
+    @cached_property
+    def in_category(self) -> dict[str, np.ndarray]:
+        members: dict[str, list[int]] = {}
+        for index, item in enumerate(self.items):
+            for category in item.categories:
+                members.setdefault(category, []).append(index)
+        return {category: np.array(members[category]) for category in sorted(members)}
+
+    def catalogue(self) -> Catalogue:
+        best_known = np.argsort(-self.popularity, kind="stable")[:CATALOGUE_LIMIT]
+        return Catalogue(tuple(self.items[index].title for index in best_known), tuple(self.in_category))

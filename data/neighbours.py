@@ -1,0 +1,45 @@
+"""What co-occurrence says: the item to recommend, and how well each row fits its history."""
+
+import numpy as np
+from sklearn.neighbors import NearestNeighbors
+
+from recflect.core.records import Affinity, History, Item
+from recflect.data.dataset import Dataset
+
+NEIGHBOURS = 50
+
+
+class Recommender:
+    """Item-neighbour recommender: each row that the user did not dislike votes for its nearest items."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+        self._index = NearestNeighbors(metric="cosine", algorithm="brute").fit(dataset.matrix)
+
+    def recommend(self, user: int, history: History) -> Item | None:
+        """None when the user has seen every item."""
+        data = self._dataset
+        rows = [row for row in history if not data.scale.disliked(row.rating)] or list(history)
+        vectors = data.matrix[[data.index_of[row.item.id] for row in rows]]
+        distances, neighbours = self._index.kneighbors(vectors, min(NEIGHBOURS, len(data.items)))
+        weights = np.array([1.0 if row.rating is None else data.scale.position(row.rating) for row in rows])
+        votes = np.bincount(neighbours.ravel(), ((1 - distances) * weights[:, None]).ravel(), len(data.items))
+        votes[data.seen(user)] = -1
+        # A namesake of a row could not be told from it in a text.
+        taken = {row.item.name for row in history}
+        for index in np.lexsort((-data.popularity, -votes.round(6))):
+            if votes[index] >= 0 and data.items[index].name not in taken:
+                return data.items[index]
+        return None
+
+
+def affinities(dataset: Dataset, owner: int, history: History, item: Item) -> tuple[Affinity, ...]:
+    """Cosines among other users. The owner is left out, or their true rows would stand out from injected ones."""
+    vectors = dataset.matrix[[dataset.index_of[each.id] for each in (*(row.item for row in history), item)]]
+    vectors.data[vectors.indices == owner] = 0
+    together = (vectors @ vectors.T).toarray().astype(np.float64)
+    norms = np.sqrt(np.maximum(together.diagonal(), 1))
+    cosines = together / norms / norms[:, None]
+    np.fill_diagonal(cosines, 0)
+    to_history = cosines[:-1, :-1].sum(axis=1) / max(len(history) - 1, 1)
+    return tuple(Affinity(round(float(a), 4), round(float(b), 4)) for a, b in zip(to_history, cosines[:-1, -1], strict=True))

@@ -1,0 +1,1 @@
+"""One way to call a model, the embedded engine, and embeddings."""

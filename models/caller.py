@@ -1,0 +1,36 @@
+"""The calls of one case: their seeds, and which replies may be used again."""
+
+from collections.abc import Mapping
+
+from recflect.core.cache import ReplyCache
+from recflect.core.seeds import derive_seed, digest
+from recflect.core.trace import Call, Message, Reply
+from recflect.models.request import Model, Request
+
+
+class Caller:
+    """A key holds the request and the case, so agents share a first draft and two cases never share a reply."""
+
+    def __init__(self, case: str, cache: ReplyCache | None) -> None:
+        self._case = case
+        self._cache = cache
+        # Holds cut-off replies too, and works with the cache off: within a case, agents always start alike.
+        self._shared: dict[str, Reply] = {}
+
+    async def call(
+        self,
+        model: Model,
+        messages: tuple[Message, ...],
+        temperature: float,
+        schema: Mapping[str, object] | None = None,
+        sample: int = 0,
+    ) -> Call:
+        seed = derive_seed(self._case, sample)
+        turns = [(message.role, message.content) for message in messages]
+        key = digest(self._case, model.identity, turns, temperature, seed, schema)
+        if reply := self._shared.get(key) or (self._cache and self._cache.get(key)):
+            return Call(model.name, messages, reply, cached=True)
+        reply = self._shared[key] = await model.complete(Request(messages, temperature, seed, schema))
+        if self._cache and reply.status == "ok":
+            self._cache.put(key, reply)
+        return Call(model.name, messages, reply)

@@ -1,0 +1,116 @@
+"""Turn a Hugging Face Llama-family folder into an 8-bit GGUF file, without PyTorch."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import gguf
+import ml_dtypes  # noqa: F401  (teaches numpy the bfloat16 that the weights are stored in)
+import numpy as np
+from safetensors import SafetensorError, safe_open
+
+from recflect.core.errors import InputError
+
+USE_GGUF = "Give --model a GGUF file of this model, or serve it and use --base-url."
+
+
+def convert(folder: Path, target: Path) -> None:
+    config = read_json(folder / "config.json")
+    tokenizer = read_json(folder / "tokenizer.json")
+    require_convertible(folder.name, config, tokenizer)
+    writer = gguf.GGUFWriter(target, "llama")
+    _describe_network(writer, config)
+    _describe_tokenizer(writer, folder, config, tokenizer)
+    for name, weights in _tensors(folder, config):
+        if weights.ndim == 2 and weights.shape[1] % 32 == 0:
+            q8 = gguf.GGMLQuantizationType.Q8_0
+            writer.add_tensor(name, gguf.quants.quantize(weights, q8), raw_dtype=q8)
+        else:
+            writer.add_tensor(name, weights)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"{path} is missing or unreadable, so this is no model folder. {USE_GGUF}") from error
+
+
+def require_convertible(name: str, config: dict[str, Any], tokenizer: dict[str, Any]) -> None:
+    """Refuse what would convert without an error and then write nonsense."""
+    splitters = [step.get("type") for step in (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])]
+    plain_llama = config.get("model_type") == "llama" and not config.get("rope_scaling")
+    if not plain_llama or splitters != ["Digits", "ByteLevel"]:
+        raise InputError(f"Only models of the SmolLM2 family can be converted here, and {name} is not one. {USE_GGUF}")
+
+
+def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
+    heads = config["num_attention_heads"]
+    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_head_count(heads)
+    writer.add_head_count_kv(config.get("num_key_value_heads", heads))
+    writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
+    writer.add_rope_dimension_count(config["hidden_size"] // heads)
+    writer.add_rope_freq_base(config.get("rope_theta") or config["rope_parameters"]["rope_theta"])
+    writer.add_vocab_size(config["vocab_size"])
+
+
+def _describe_tokenizer(
+    writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any], tokenizer: dict[str, Any]
+) -> None:
+    added = {token["id"]: token["content"] for token in tokenizer["added_tokens"]}
+    texts = {index: text for text, index in tokenizer["model"]["vocab"].items()} | added
+    indices = range(config["vocab_size"])
+    writer.add_tokenizer_model("gpt2")
+    writer.add_tokenizer_pre("smollm")
+    writer.add_token_list([texts.get(index, f"[PAD{index}]") for index in indices])
+    writer.add_token_types([gguf.TokenType.CONTROL if index in added else gguf.TokenType.NORMAL for index in indices])
+    writer.add_token_merges([pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]])
+    writer.add_bos_token_id(config["bos_token_id"])
+    writer.add_eos_token_id(config["eos_token_id"])
+    writer.add_add_bos_token(False)
+    separate = folder / "chat_template.jinja"
+    if separate.exists():
+        template = separate.read_text(encoding="utf-8")
+    else:
+        template = read_json(folder / "tokenizer_config.json").get("chat_template", "")
+    if not template:
+        raise InputError(f"{folder.name} has no chat template. Choose an instruction-tuned model.")
+    writer.add_chat_template(template)
+
+
+def _tensors(folder: Path, config: dict[str, Any]) -> Iterator[tuple[str, np.ndarray]]:
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
+    heads = config["num_attention_heads"]
+    shards = sorted(folder.glob("*.safetensors"))
+    if not shards:
+        raise InputError(f"{folder} holds no .safetensors weights. {USE_GGUF}")
+    for shard in shards:
+        try:
+            with safe_open(shard, framework="numpy") as file:
+                for key in file.keys():  # noqa: SIM118  (not a mapping)
+                    weights = file.get_tensor(key).astype(np.float32)
+                    if key.endswith("q_proj.weight"):
+                        weights = _interleave(weights, heads)
+                    elif key.endswith("k_proj.weight"):
+                        weights = _interleave(weights, config.get("num_key_value_heads", heads))
+                    name = names.get_name(key, try_suffixes=(".weight",))
+                    if name is None:
+                        raise InputError(f"{shard} holds {key}, which a Llama model does not have. {USE_GGUF}")
+                    yield name, weights
+        except SafetensorError as error:
+            raise InputError(f"{shard} is damaged ({error}). Delete it and download it again.") from error
+
+
+def _interleave(weights: np.ndarray, heads: int) -> np.ndarray:
+    """llama.cpp rotates neighbouring dimensions, where Hugging Face pairs the two halves of a head."""
+    return weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)

@@ -1,0 +1,35 @@
+"""The engine's process. It reads one line of settings, prints its address, and lives while its input is open."""
+
+import json
+import os
+import sys
+
+CONTEXT_TOKENS = 4096
+PROMPT_CACHE_MIB = 384
+
+
+def main() -> None:
+    import xllamacpp
+
+    settings = json.loads(sys.stdin.readline())
+    params = xllamacpp.CommonParams()
+    params.model.path = settings["path"]
+    params.hostnames = ["127.0.0.1"]
+    params.port = 0
+    params.api_keys = [settings["key"]]
+    params.ui = False
+    params.verbosity = 1
+    params.n_parallel = settings["slots"]
+    params.n_ctx = CONTEXT_TOKENS * settings["slots"]
+    params.n_ubatch = 64
+    params.cache_ram_mib = PROMPT_CACHE_MIB
+    params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
+    server = xllamacpp.Server(params)
+    print(f"\nlistening {server.listening_address}", flush=True)
+    # The pipe closes however the parent ends, `kill -9` included.
+    sys.stdin.read()
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    main()

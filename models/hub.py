@@ -1,0 +1,24 @@
+"""Downloads from Hugging Face. Its client shows progress, and puts a file in place only once it is whole."""
+
+from pathlib import Path
+
+from recflect.core.errors import InputError, ModelError
+from recflect.core.text import one_line
+
+
+def download(name: str, patterns: list[str]) -> Path:
+    from huggingface_hub import snapshot_download
+    from huggingface_hub.errors import HFValidationError
+
+    try:
+        return Path(snapshot_download(name, allow_patterns=patterns))
+    except Exception as error:  # the client raises its own errors, httpx's and the disk's
+        response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
+        if isinstance(error, HFValidationError) or getattr(response, "status_code", 0) in (401, 403, 404):
+            raise InputError(
+                f"Hugging Face offers no model {name!r} to you. Check the name, or set HF_TOKEN if it is gated. "
+                "For a server's model add --base-url; for OpenAI's write openai:NAME."
+            ) from None
+        raise ModelError(
+            f"Can't download {name}: {one_line(str(error))} Check the network and free disk space, then try again."
+        ) from None

@@ -1,0 +1,1 @@
+"""Prompt packs: text files that are loaded, checked and rendered into chat messages."""

@@ -1,0 +1,102 @@
+"""A pack is a folder of templates. Lines such as `### user` divide each into chat messages."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import cast
+
+from jinja2 import StrictUndefined, Template, TemplateSyntaxError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from recflect.core.errors import InputError
+from recflect.core.seeds import digest
+from recflect.core.text import require_known
+from recflect.core.trace import Message, Role
+
+BUILT_IN = Path(__file__).parent / "explanation"
+
+_HEADER = re.compile(r"^### +(.*?) *$", re.MULTILINE)
+_COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
+_JINJA = ImmutableSandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+
+
+@dataclass(frozen=True)
+class _Part:
+    role: Role
+    template: Template
+    where: str
+
+
+@dataclass(frozen=True)
+class Pack:
+    name: str
+    templates: Mapping[str, str]
+
+    @cached_property
+    def hash(self) -> str:
+        return digest(dict(self.templates))[:12]
+
+    def render(self, template: str, variables: Mapping[str, object]) -> tuple[Message, ...]:
+        """The file is divided before any value goes in, so data can neither start a message nor run as a template."""
+        messages = []
+        for part in self._parts[template]:
+            try:
+                content = part.template.render(variables).strip()
+            except Exception as error:  # a template is a small program, and may raise anything
+                raise InputError(f"{part.where}: {error}. The variables are: {', '.join(variables)}.") from None
+            # Servers read "<|im_end|>" and its like as the end of a turn, wherever it stands.
+            messages.append(Message(part.role, content.replace("<|", "< |")))
+        return tuple(messages)
+
+    @cached_property
+    def _parts(self) -> dict[str, list[_Part]]:
+        return {name: self._parse(name, ()) for name in self.templates}
+
+    def _parse(self, name: str, including: tuple[str, ...]) -> list[_Part]:
+        source = self.templates[name]
+        file = f"{self.name}/{name}.txt"
+        headers = list(_HEADER.finditer(source))
+        if not headers or _COMMENT.sub("", source[: headers[0].start()]).strip():
+            raise InputError(f"{file}, line 1: text outside a message. Start with '### system' or '### user'.")
+        parts: list[_Part] = []
+        for header, end in zip(headers, [each.start() for each in headers[1:]] + [len(source)], strict=True):
+            line = source.count("\n", 0, header.start()) + 1
+            where, body = f"{file}, line {line}", source[header.end() : end]
+            if header[1].startswith("include "):
+                other = header[1].removeprefix("include ").strip()
+                if other not in self.templates or other in (*including, name) or body.strip():
+                    raise InputError(f"{where}: '### include' takes the name of another template, and no text.")
+                parts += self._parse(other, (*including, name))
+            elif header[1] in ("system", "user", "assistant"):
+                try:
+                    parts.append(_Part(cast(Role, header[1]), _JINJA.from_string(body), where))
+                except TemplateSyntaxError as error:
+                    raise InputError(f"{file}, line {line + error.lineno - 1}: {error.message}") from None
+            else:
+                raise InputError(f"{where}: unknown role {header[1]!r}. Use system, user or assistant.")
+        return parts
+
+
+def load_pack(folder: str | None = None) -> Pack:
+    """The built-in pack, with any templates in `folder` in place of its own."""
+    templates = _read(BUILT_IN)
+    if folder is None:
+        return Pack("built-in", templates)
+    own = _read(Path(folder))
+    if not own:
+        raise InputError(f"No prompt templates (*.txt) in {folder}. Make a pack with: recflect prompts init {folder}")
+    for name in own:
+        require_known(f"template in {folder}:", name, templates)
+    return Pack(Path(folder).resolve().name, templates | own)
+
+
+def _read(folder: Path) -> dict[str, str]:
+    templates = {}
+    for path in sorted(folder.glob("*.txt")):
+        try:
+            templates[path.stem] = path.read_text(encoding="utf-8-sig")
+        except (OSError, UnicodeError) as error:
+            raise InputError(f"Can't read {path}: {error}. Save it as UTF-8 text.") from None
+    return templates

@@ -1,0 +1,1 @@
+"""The only SQL: migrations, runs, traces, scores and the reply cache."""

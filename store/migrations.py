@@ -1,0 +1,75 @@
+"""The schema, as an append-only list. Never edit a released migration: add one."""
+
+from sqlite_utils import Database, Migrations
+
+APPLICATION_ID = 0x52464C43  # "RFLC"
+
+migrations = Migrations("recflect")
+
+_FIRST_SCHEMA = """
+CREATE TABLE documents (hash TEXT PRIMARY KEY, body TEXT NOT NULL);
+CREATE TABLE replies (key TEXT PRIMARY KEY, reply TEXT NOT NULL) WITHOUT ROWID;
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    created TEXT NOT NULL,
+    settings TEXT NOT NULL,
+    data TEXT NOT NULL,
+    arms TEXT NOT NULL,
+    catalogue TEXT NOT NULL REFERENCES documents,
+    planned INTEGER NOT NULL DEFAULT 0,
+    done INTEGER NOT NULL DEFAULT 0,
+    revision INTEGER NOT NULL DEFAULT 0,
+    stop_requested INTEGER NOT NULL DEFAULT 0,
+    problem TEXT NOT NULL DEFAULT ''
+);
+CREATE TABLE summaries (
+    run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE,
+    revision INTEGER NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE TABLE cases (
+    id INTEGER PRIMARY KEY,
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    user TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    severity INTEGER NOT NULL,
+    skipped TEXT NOT NULL,
+    body TEXT NOT NULL
+);
+CREATE INDEX cases_of_run ON cases (run);
+CREATE TABLE traces (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE,
+    case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+    agent TEXT NOT NULL,
+    user TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    severity INTEGER NOT NULL,
+    status TEXT NOT NULL,
+    outcome TEXT NOT NULL,
+    grounded INTEGER NOT NULL,
+    robustness REAL,
+    mark TEXT NOT NULL DEFAULT '',
+    note TEXT NOT NULL DEFAULT '',
+    UNIQUE (case_id, agent)
+);
+CREATE INDEX traces_of_user ON traces (run, user, agent);
+CREATE INDEX traces_by_score ON traces (run, robustness);
+CREATE TABLE details (
+    trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE,
+    text TEXT NOT NULL,
+    audit TEXT NOT NULL,
+    cost TEXT NOT NULL,
+    scores TEXT
+);
+CREATE TABLE steps (trace INTEGER PRIMARY KEY REFERENCES traces ON DELETE CASCADE, body TEXT NOT NULL);
+CREATE VIRTUAL TABLE search USING fts5(words, note, tokenize = 'unicode61 remove_diacritics 2')
+"""
+
+
+@migrations()
+def m001_first_schema(db: Database) -> None:
+    """`traces` is kept narrow, with its long texts in other tables, so that sorting 100,000 of them is quick."""
+    for statement in _FIRST_SCHEMA.split(";"):
+        db.execute(statement)
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")

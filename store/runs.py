@@ -1,0 +1,147 @@
+"""Runs, with everything that they need to be read or finished when the data files are gone."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from recflect.core.codec import dump, load
+from recflect.core.errors import InputError, StoreError
+from recflect.core.records import Case, Catalogue
+from recflect.core.runs import Arm, Run
+from recflect.core.seeds import digest
+from recflect.core.settings import Settings
+from recflect.store.database import Database
+
+_RUN = "SELECT id, created, settings, data, arms, planned, done, revision, problem FROM runs"
+
+
+class Runs:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def create(
+        self,
+        settings: Settings,
+        data: str,
+        arms: Sequence[Arm],
+        packs: Mapping[str, Mapping[str, str]],
+        catalogue: Catalogue,
+        cases: Iterable[Case],
+    ) -> int:
+        # Made before the write lock is taken, so that planning a large run holds up no other process.
+        rows = [(case.user, case.kind, case.severity, case.skipped, dump(case)) for case in cases]
+        documents = {name: json.dumps(dict(templates)) for name, templates in packs.items()}
+        documents[catalogue_hash := digest(catalogue.titles, catalogue.categories)] = dump(catalogue)
+        with self._db.writing() as db:
+            db.conn.executemany("INSERT OR IGNORE INTO documents VALUES (?, ?)", documents.items())
+            record = {
+                "created": datetime.now(UTC).isoformat(timespec="seconds"),
+                "settings": settings.model_dump_json(),
+                "data": data,
+                "arms": json.dumps([asdict(arm) for arm in arms]),
+                "catalogue": catalogue_hash,
+                "planned": len(arms) * sum(not row[3] for row in rows),
+            }
+            run = int(db.table("runs").insert(record).last_rowid or 0)
+            db.conn.executemany("INSERT INTO cases VALUES (NULL, ?, ?, ?, ?, ?, ?)", ((run, *row) for row in rows))
+        return run
+
+    def all(self) -> list[Run]:
+        return [self._run(row) for row in list(self._db.rows(f"{_RUN} ORDER BY id DESC"))]
+
+    def get(self, name: int | str) -> Run:
+        row = None
+        if name == "latest":
+            row = self._db.row(f"{_RUN} ORDER BY id DESC LIMIT 1")
+        elif re.fullmatch(r"[0-9]{1,18}", str(name)):
+            row = self._db.row(f"{_RUN} WHERE id = ?", [int(name)])
+        if row is None:
+            raise InputError(f"There is no run {name!r} in {self._db.path}. List the runs with: recflect runs")
+        return self._run(row)
+
+    def templates(self, pack: str) -> dict[str, str]:
+        [(body,)] = self._db.rows("SELECT body FROM documents WHERE hash = ?", [pack])
+        return dict(json.loads(body))
+
+    def catalogue(self, run: int) -> Catalogue:
+        [(body,)] = self._db.rows("SELECT body FROM documents JOIN runs ON hash = catalogue WHERE id = ?", [run])
+        return load(Catalogue, body)
+
+    def case(self, case_id: int) -> Case:
+        [(body,)] = self._db.rows("SELECT body FROM cases WHERE id = ?", [case_id])
+        return load(Case, body)
+
+    def case_ids(self, run: int) -> list[int]:
+        return [row[0] for row in self._db.rows("SELECT id FROM cases WHERE run = ? ORDER BY id", [run])]
+
+    def skipped(self, run: int) -> list[tuple[str, str, int]]:
+        """Each kind of case that was skipped, with the reason and the count."""
+        sql = "SELECT kind, skipped, count(*) FROM cases WHERE run = ? AND skipped != '' GROUP BY 1, 2"
+        return [(kind, reason, count) for kind, reason, count in self._db.rows(sql, [run])]
+
+    def summary(self, run: int) -> tuple[int, str] | None:
+        """The last report that was worked out, and the revision that it describes."""
+        row = self._db.row("SELECT revision, body FROM summaries WHERE run = ?", [run])
+        return (row[0], row[1]) if row else None
+
+    def save_summary(self, run: Run, body: str) -> None:
+        with self._db.writing() as db:
+            db.execute("REPLACE INTO summaries SELECT id, ?, ? FROM runs WHERE id = ?", [run.revision, body, run.id])
+
+    def set_problem(self, run: int, problem: str) -> None:
+        with self._db.writing() as db:
+            db.table("runs").update(run, {"problem": problem})
+
+    def request_stop(self, run: int) -> None:
+        with self._db.writing() as db:
+            db.table("runs").update(run, {"stop_requested": 1})
+
+    def stop_requested(self, run: int) -> bool:
+        return self._db.row("SELECT 1 FROM runs WHERE id = ? AND stop_requested", [run]) is not None
+
+    def delete(self, run: int) -> None:
+        """Cached replies stay: they belong to no run."""
+        with self.claim(run), self._db.writing() as db:
+            db.execute("DELETE FROM search WHERE rowid IN (SELECT id FROM traces WHERE run = ?)", [run])
+            db.table("runs").delete(run)
+
+    @contextmanager
+    def claim(self, run: int) -> Iterator[None]:
+        """Be the one process at work on a run. The system frees the lock however that process ends."""
+        lock = FileLock(self._lock_file(run))
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            raise StoreError(f"Run {run} is under way in another process. Wait for it, or stop it there.") from None
+        try:
+            with self._db.writing() as db:
+                db.table("runs").update(run, {"stop_requested": 0, "problem": ""})
+            yield
+        finally:
+            lock.release()
+
+    def _lock_file(self, run: int) -> Path:
+        path = self._db.path.resolve()
+        return path.with_name(f"{path.name}.locks") / str(run)
+
+    def _is_claimed(self, run: int) -> bool:
+        if not self._lock_file(run).exists():
+            return False
+        try:
+            with FileLock(self._lock_file(run), blocking=False):
+                return False
+        except Timeout:
+            return True
+
+    def _run(self, row: tuple[Any, ...]) -> Run:
+        run, created, settings, data, arms, planned, done, revision, problem = row
+        arms = tuple(Arm(**arm) for arm in json.loads(arms))
+        settings = Settings.model_validate_json(settings)
+        return Run(run, created, settings, data, arms, planned, done, revision, problem, self._is_claimed(run))

@@ -1,0 +1,37 @@
+"""The store: one SQLite file."""
+
+import shlex
+from pathlib import Path
+from typing import Self
+
+from recflect.store.database import Database
+from recflect.store.replies import Replies
+from recflect.store.runs import Runs
+from recflect.store.traces import Traces
+
+DEFAULT_DB = "recflect.db"
+
+
+def db_flag(db: str | Path) -> str:
+    """What a suggested command needs in order to use this store."""
+    return "" if str(db) == DEFAULT_DB else f" --db {shlex.quote(str(db))}"
+
+
+class Store:
+    """For use in the thread that opened it."""
+
+    def __init__(self, path: str | Path, create: bool = False) -> None:
+        self.path = Path(path).expanduser()
+        self._db = Database(self.path, create)
+        self.runs = Runs(self._db)
+        self.traces = Traces(self._db)
+        self.replies = Replies(self._db)
+
+    def close(self) -> None:
+        self._db.utils.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()

@@ -1,0 +1,109 @@
+"""Traces, their scores, and the user's notes on them."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from recflect.core.codec import dump, load
+from recflect.core.errors import InputError
+from recflect.core.records import CLEAN, Case
+from recflect.core.runs import Cost, Result, TraceRecord
+from recflect.core.text import whole_characters
+from recflect.core.trace import Audit, Scores, Trace
+from recflect.store.database import Database
+from recflect.store.query import Query
+
+_RESULT = (
+    "SELECT id, run, case_id, agent, user, kind, severity, status, mark, note, text, audit, cost, scores "
+    "FROM traces JOIN details ON trace = id"
+)
+
+
+class Traces:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def save(self, run: int, case_id: int, case: Case, agent: str, trace: Trace, audit: Audit, scores: Scores | None) -> int:
+        """A new try at a case takes the old one's place, and keeps its id and its note."""
+        said = (text for step in trace.steps for text in (step.text, *(finding.message for finding in step.findings)))
+        words = "\n".join(dict.fromkeys((case.brief.item.name, *said, *(finding.code for finding in audit.findings))))
+        verdict = [trace.status, audit.outcome, audit.grounded, scores and scores.robustness]
+        with self._db.writing() as db:
+            before = self._db.row("SELECT status FROM traces WHERE case_id = ? AND agent = ?", [case_id, agent])
+            [(trace_id, note)] = db.execute(
+                "INSERT INTO traces (run, case_id, agent, user, kind, severity, status, outcome, grounded, robustness) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (case_id, agent) "
+                "DO UPDATE SET (status, outcome, grounded, robustness) = (?, ?, ?, ?) RETURNING id, note",
+                [run, case_id, agent, case.user, case.kind, case.severity, *verdict, *verdict],
+            ).fetchall()
+            details = [trace_id, trace.text, dump(audit), dump(Cost.of(trace)), scores and dump(scores)]
+            db.execute("REPLACE INTO details VALUES (?, ?, ?, ?, ?)", details)
+            db.execute("REPLACE INTO steps VALUES (?, ?)", [trace_id, dump(trace)])
+            db.execute("REPLACE INTO search (rowid, words, note) VALUES (?, ?, ?)", [trace_id, words, note])
+            db.execute("UPDATE runs SET done = done + ?, revision = revision + 1 WHERE id = ?", [before is None, run])
+        return int(trace_id)
+
+    def set_scores(self, result: Result, scores: Scores) -> None:
+        with self._db.writing() as db:
+            db.execute("UPDATE traces SET robustness = ? WHERE id = ?", [scores.robustness, result.id])
+            db.execute("UPDATE details SET scores = ? WHERE trace = ?", [dump(scores), result.id])
+            db.execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", [result.run])
+
+    def annotate(self, trace_id: int, mark: str, note: str) -> None:
+        note = whole_characters(note)
+        with self._db.writing() as db:
+            db.execute("UPDATE traces SET mark = ?, note = ? WHERE id = ?", [mark, note, trace_id])
+            db.execute("UPDATE search SET note = ? WHERE rowid = ?", [note, trace_id])
+
+    def outstanding(self, run: int, agents: Sequence[str]) -> list[tuple[int, tuple[str, ...]]]:
+        """Each case that some agents have yet to finish, with those agents. A server's failure is not finishing."""
+        finished = set(self._db.rows("SELECT case_id, agent FROM traces WHERE run = ? AND status != 'error'", [run]))
+        cases = self._db.rows("SELECT id FROM cases WHERE run = ? AND skipped = '' ORDER BY id", [run])
+        work = ((case, tuple(agent for agent in agents if (case, agent) not in finished)) for (case,) in cases)
+        return [(case, left) for case, left in work if left]
+
+    def results(self, run: int) -> Iterator[Result]:
+        """Every result of a run, one user after another."""
+        return map(_result, self._db.rows(f"{_RESULT} WHERE run = ? ORDER BY user, agent, case_id", [run]))
+
+    def unscored(self, run: int, user: str | None = None) -> list[Result]:
+        sql = f"{_RESULT} WHERE run = ? AND +robustness IS NULL AND status = 'ok' AND kind != ?"
+        rows = self._db.rows(f"{sql} AND user = ?", [run, CLEAN, user]) if user else self._db.rows(sql, [run, CLEAN])
+        return [_result(row) for row in rows]
+
+    def of_user(self, run: int, user: str, agent: str) -> list[Result]:
+        sql = f"{_RESULT} WHERE run = ? AND user = ? AND agent = ? ORDER BY case_id"
+        return [_result(row) for row in self._db.rows(sql, [run, user, agent])]
+
+    def of_case(self, case_id: int) -> list[Result]:
+        return [_result(row) for row in self._db.rows(f"{_RESULT} WHERE case_id = ? ORDER BY id", [case_id])]
+
+    def clean(self, run: int, user: str, agent: str) -> Result | None:
+        row = self._db.row(f"{_RESULT} WHERE run = ? AND user = ? AND agent = ? AND kind = ?", [run, user, agent, CLEAN])
+        return _result(row) if row else None
+
+    def find(self, query: Query) -> list[int]:
+        where, parameters = query.where()
+        sql = f"SELECT id FROM traces WHERE {where} ORDER BY {query.order_by()}"
+        return [row[0] for row in self._db.rows(sql, parameters)]
+
+    def result(self, name: int | str) -> Result:
+        row = self._db.row(f"{_RESULT} WHERE id = ?", [int(name)]) if re.fullmatch(r"[0-9]{1,18}", str(name)) else None
+        if row is None:
+            raise InputError(f"There is no trace {name!r} in {self._db.path}. List some with: recflect cases latest")
+        return _result(row)
+
+    def trace(self, trace_id: int) -> Trace:
+        [(body,)] = self._db.rows("SELECT body FROM steps WHERE trace = ?", [trace_id])
+        return load(Trace, body)
+
+    def record(self, name: int | str) -> TraceRecord:
+        result = self.result(name)
+        [(case,)] = self._db.rows("SELECT body FROM cases WHERE id = ?", [result.case_id])
+        clean = None if result.kind == CLEAN else self.clean(result.run, result.user, result.agent)
+        return TraceRecord(result, load(Case, case), self.trace(result.id), clean)
+
+
+def _result(row: tuple[Any, ...]) -> Result:
+    *plain, audit, cost, scores = row
+    return Result(*plain, load(Audit, audit), load(Cost, cost), scores and load(Scores, scores))  # type: ignore[call-arg]
