@@ -58,12 +58,17 @@ async def sample(state: State, runtime: Runtime[Context]) -> State:
 
 async def pick(state: State, runtime: Runtime[Context]) -> State:
     context, steps = runtime.context, state["steps"]
-    usable = [index for index, step in enumerate(steps) if step.status == "ok"] or [0]
-    if len(usable) == 1:
-        return _update(context, Step("pick", "There was no second whole draft to choose from."), usable[0], "picked")
-    drafts = [_about(context, steps[index], _read(context, steps[index])) for index in usable]
+    readings = [_read(context, step) for step in steps]
+    flaws = [(step.status != "ok", not reading.grounded) for step, reading in zip(steps, readings, strict=True)]
+    # As in reflect, a hard finding outweighs the model: it picks among the drafts that pass, if any does.
+    usable = [index for index, flaw in enumerate(flaws) if flaw == min(flaws)]
+    if len(usable) == 1 or min(flaws)[0]:
+        return _update(context, Step("pick", f"The check leaves draft {usable[0] + 1}."), usable[0], "picked")
+    drafts = [_about(context, steps[index], readings[index]) for index in usable]
     messages = context.pack.render(cast(str, context.spec.pick), {**context.variables, "drafts": drafts})
-    call = await context.caller.call(context.reflector, messages, context.settings.temperature, choice_schema(len(usable)))
+    call = await context.caller.call(
+        context.reflector, messages, context.settings.temperature, choice_schema(len(usable))
+    )
     choice = read_choice(call.reply, len(usable))
     kept = usable[choice or 0]
     said: Verdict = "unreadable" if choice is None else "accept"

@@ -8,7 +8,9 @@ from recflect.core.text import whole_characters
 from recflect.core.trace import Reply, Verdict
 
 _VERDICTS: dict[str, Verdict] = {"accept": "accept", "accepted": "accept", "reject": "reject", "rejected": "reject"}
-_PLAIN = re.compile(r"\W*(?:verdict\W+)?(accept|reject)(?:ed)?\**(?:$|\s*[\n.:,;–—-])\W*(?:critique\W+)?(.*)", re.I | re.S)
+_PLAIN = re.compile(
+    r"\W*(?:verdict\W+)?(accept|reject)(?:ed)?\**(?:$|\s*[\n.:,;–—-])\W*(?:critique\W+)?(.*)", re.I | re.S
+)
 
 
 def _schema(**properties: object) -> dict[str, object]:

@@ -40,7 +40,9 @@ def _weights(values: tuple[float, ...]) -> tuple[float, ...]:
     return values
 
 
-Text = Annotated[str, BeforeValidator(lambda value: str(value) if isinstance(value, Path) else value), Field(min_length=1)]
+Text = Annotated[
+    str, BeforeValidator(lambda value: str(value) if isinstance(value, Path) else value), Field(min_length=1)
+]
 Commas = Annotated[tuple[T, ...], BeforeValidator(_split), AfterValidator(_distinct)]
 Repeated = Annotated[tuple[Text, ...], BeforeValidator(_listed), AfterValidator(_distinct)]
 
@@ -52,6 +54,11 @@ class Settings(BaseModel):
 
     data: Text = "synthetic"
     items: Text | None = None
+    recommendations: Text | None = None
+    columns: Commas[str] | None = None
+    scale: Text | None = None
+    dates: Literal["dmy", "mdy"] | None = None
+    encoding: Text | None = None
     users: int | None = Field(None, ge=1)
     pool: Literal["all", "tune", "test"] = "all"
     window: int = Field(20, ge=2, le=500)

@@ -1,7 +1,7 @@
 """An interaction log in memory, as columns."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy.sparse import csr_matrix
 from recflect.core.records import Catalogue, History, Item, Row, Scale
 
 CATALOGUE_LIMIT = 50_000
+SHORTEST_HISTORY = 5
 
 
 @dataclass(frozen=True)
@@ -27,14 +28,21 @@ class Dataset:
     ratings: np.ndarray
     times: np.ndarray
     warnings: tuple[str, ...] = ()
+    reading: Mapping[str, str] = field(default_factory=dict)
+    recommendations: Mapping[str, Sequence[str]] | None = None
 
     @classmethod
     def build(
-        cls, name: str, layout: str, scale: Scale, log: pl.DataFrame, items: Sequence[Item], warnings: Sequence[str] = ()
+        cls,
+        name: str,
+        layout: str,
+        scale: Scale,
+        log: pl.DataFrame,
+        items: Sequence[Item],
+        warnings: Sequence[str] = (),
     ) -> "Dataset":
         """`log` has the columns user, item, rating and time, in file order; `items` covers every item in it."""
-        used = set(log["item"].unique())
-        items = sorted((item for item in items if item.id in used), key=lambda item: item.id)
+        items = sorted(items, key=lambda item: item.id)
         users = log["user"].unique(maintain_order=True).to_list()
         rows = log.select(
             pl.col("user").cast(pl.Enum(users)).to_physical().cast(pl.Int32),
@@ -49,10 +57,15 @@ class Dataset:
         return self.item_of_row[self.offsets[user] : self.offsets[user + 1]]
 
     def history(self, user: int, window: int) -> History:
-        end = self.offsets[user + 1]
-        return tuple(self._row(index) for index in range(max(self.offsets[user], end - window), end))
+        """The latest rows, one for each item."""
+        latest: dict[int, int] = {}
+        for index in range(self.offsets[user + 1] - 1, self.offsets[user] - 1, -1):
+            latest.setdefault(self.item_of_row[index], index)
+            if len(latest) == window:
+                break
+        return tuple(self.row(index) for index in reversed(latest.values()))
 
-    def _row(self, index: int) -> Row:
+    def row(self, index: int) -> Row:
         rating, time = self.ratings[index], self.times[index]
         return Row(
             self.items[self.item_of_row[index]],

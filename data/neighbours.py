@@ -42,4 +42,6 @@ def affinities(dataset: Dataset, owner: int, history: History, item: Item) -> tu
     cosines = together / norms / norms[:, None]
     np.fill_diagonal(cosines, 0)
     to_history = cosines[:-1, :-1].sum(axis=1) / max(len(history) - 1, 1)
-    return tuple(Affinity(round(float(a), 4), round(float(b), 4)) for a, b in zip(to_history, cosines[:-1, -1], strict=True))
+    return tuple(
+        Affinity(round(float(a), 4), round(float(b), 4)) for a, b in zip(to_history, cosines[:-1, -1], strict=True)
+    )

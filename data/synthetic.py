@@ -13,7 +13,10 @@ START, DAY = 1_704_067_200, 86_400
 
 # Each product of a category comes in each of its variants.
 RANGES = {
-    "Electronics": ("Wireless Compact Portable Smart Waterproof", "Speaker Keyboard Camera Charger Headphones Projector"),
+    "Electronics": (
+        "Wireless Compact Portable Smart Waterproof",
+        "Speaker Keyboard Camera Charger Headphones Projector",
+    ),
     "Clothing": ("Wool Linen Cotton Fleece Silk", "Jacket Scarf Shirt Sweater Trousers Vest"),
     "Books": ("Pocket Illustrated Classic Modern Collected", "Atlas Cookbook Poems Mysteries Biography Fables"),
     "Kitchen": ("Copper Ceramic Steel Glass Enamel", "Kettle Skillet Teapot Saucepan Bowl Pitcher"),
@@ -30,7 +33,9 @@ def synthetic_shop(seed: int) -> Dataset:
     appeal = rng.lognormal(0, 0.6, len(items))
     rows = [row for user in range(USERS) for row in _shop(rng, f"u{user + 1:03}", items, appeal)]
     log = pl.DataFrame(rows, schema=["user", "item", "rating", "time"], orient="row")
-    return Dataset.build("synthetic", "synthetic shop", Scale(1, 5), log, items)
+    return Dataset.build(
+        "synthetic", "synthetic shop", Scale(1, 5), log, [item for item in items if item.id in log["item"]]
+    )
 
 
 def _stock(rng: np.random.Generator) -> list[Item]:
@@ -46,7 +51,9 @@ def _stock(rng: np.random.Generator) -> list[Item]:
     ]
 
 
-def _shop(rng: np.random.Generator, user: str, items: list[Item], appeal: np.ndarray) -> list[tuple[str, str, float, int]]:
+def _shop(
+    rng: np.random.Generator, user: str, items: list[Item], appeal: np.ndarray
+) -> list[tuple[str, str, float, int]]:
     favourites = set(rng.choice(list(RANGES), 2, replace=False))
     price = PRICES[rng.integers(len(PRICES))]
     favoured = np.array([item.categories[0] in favourites for item in items])

@@ -39,7 +39,9 @@ _MALFORMED = (ValueError, TypeError, LookupError, AttributeError)
 class ChatModel:
     """A failed call comes back as a reply. Only what would fail every call raises ModelError."""
 
-    def __init__(self, endpoint: Endpoint, chat: ChatOpenAI, settings: Settings, slots: int, progress: Progress) -> None:
+    def __init__(
+        self, endpoint: Endpoint, chat: ChatOpenAI, settings: Settings, slots: int, progress: Progress
+    ) -> None:
         self.name = endpoint.model
         self._max_tokens = settings.max_tokens or (160 if endpoint.embedded else 1024)
         self.identity = f"{endpoint.identity} {self._max_tokens}"
@@ -71,8 +73,12 @@ class ChatModel:
             except openai.APIConnectionError as error:
                 problem = self._describe(error.__cause__ or error)
                 if attempt >= self._settings.retries:
-                    cure = "It may have run out of memory" if self._endpoint.embedded else "Start it, or check --base-url"
-                    raise ModelError(f"Can't reach the model server at {self._endpoint.url}: {problem}. {cure}.") from None
+                    cure = (
+                        "It may have run out of memory" if self._endpoint.embedded else "Start it, or check --base-url"
+                    )
+                    raise ModelError(
+                        f"Can't reach the model server at {self._endpoint.url}: {problem}. {cure}."
+                    ) from None
             except _MALFORMED as error:
                 problem = f"the reply holds no completion: {self._describe(error)}"
             else:
@@ -121,7 +127,9 @@ class ChatModel:
             raise ModelError(f"{said}. Check the key; name the variable that holds it with --api-key-env.") from None
         unknown_model = "model" in body and any(sign in body for sign in ("not found", "not exist", "invalid model"))
         if error.status_code in (404, 405) or error.status_code < 400 or unknown_model:
-            raise ModelError(f"{said}. Check --model ({self.name}) and --base-url, which usually ends in /v1.") from None
+            raise ModelError(
+                f"{said}. Check --model ({self.name}) and --base-url, which usually ends in /v1."
+            ) from None
         if error.status_code == 402 or "insufficient_quota" in body:
             raise ModelError(f"{said}. Add credit to the account.") from None
 

@@ -42,7 +42,9 @@ def remote_endpoint(model: str, base_url: str | None, key_variable: str | None) 
     own_account = _origin(url) in (_origin(OPENAI_URL), _origin(account_url))
     key = _key(key_variable) if key_variable else os.environ.get("OPENAI_API_KEY", "").strip() if own_account else ""
     if not (key.isascii() and key.isprintable()):
-        raise InputError(f"The key in {key_variable or 'OPENAI_API_KEY'} holds characters that no key has. Set it again.")
+        raise InputError(
+            f"The key in {key_variable or 'OPENAI_API_KEY'} holds characters that no key has. Set it again."
+        )
     endpoint = Endpoint(model, url, f"{url} {model}", key, own_account)
     if endpoint.is_openai and not key:
         raise InputError("OpenAI's models need a key. Set OPENAI_API_KEY, or name another variable with --api-key-env.")
@@ -54,12 +56,16 @@ def _key(variable: str) -> str:
         return key
     # What was given may be the key itself, and is then not to be repeated.
     named = f"{variable} is" if variable.isidentifier() and variable.isupper() else "that variable is"
-    raise InputError(f"--api-key-env takes the name of an environment variable that holds the key, and {named} not set.")
+    raise InputError(
+        f"--api-key-env takes the name of an environment variable that holds the key, and {named} not set."
+    )
 
 
 def _checked(url: str) -> str:
     if "@" in url or "?" in url:
-        raise InputError("The base URL is stored with the run, so it can't hold a password or a query. Use --api-key-env.")
+        raise InputError(
+            "The base URL is stored with the run, so it can't hold a password or a query. Use --api-key-env."
+        )
     scheme, host, _ = _origin(url)
     if scheme not in ("http", "https") or not host or " " in url:
         raise InputError(f"Bad base URL {url!r}. It should look like http://localhost:11434/v1")

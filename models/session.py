@@ -66,7 +66,9 @@ async def connect(servers: Servers, settings: Settings, progress: Progress) -> A
         for endpoint in {*servers.actors.values(), *filter(None, [servers.reflector])}:
             slots = _slots(settings, endpoint.embedded)
             client = await stack.enter_async_context(http_client(endpoint, slots))
-            models[endpoint] = ChatModel(endpoint, chat_model(endpoint, client, settings.timeout), settings, slots, progress)
+            models[endpoint] = ChatModel(
+                endpoint, chat_model(endpoint, client, settings.timeout), settings, slots, progress
+            )
         yield Models(
             {name: models[endpoint] for name, endpoint in servers.actors.items()},
             models[servers.reflector] if servers.reflector else None,

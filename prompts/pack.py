@@ -1,6 +1,9 @@
 """A pack is a folder of templates. Lines such as `### user` divide each into chat messages."""
 
+import difflib
 import re
+import shutil
+import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -26,7 +29,8 @@ _JINJA = ImmutableSandboxedEnvironment(undefined=StrictUndefined, trim_blocks=Tr
 class _Part:
     role: Role
     template: Template
-    where: str
+    file: str
+    line: int
 
 
 @dataclass(frozen=True)
@@ -45,7 +49,13 @@ class Pack:
             try:
                 content = part.template.render(variables).strip()
             except Exception as error:  # a template is a small program, and may raise anything
-                raise InputError(f"{part.where}: {error}. The variables are: {', '.join(variables)}.") from None
+                frames = [
+                    frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<template>"
+                ]
+                line = part.line + (frames[-1].lineno or 1 if frames else 1) - 1
+                raise InputError(
+                    f"{part.file}, line {line}: {error}. The variables are: {', '.join(variables)}."
+                ) from None
             # Servers read "<|im_end|>" and its like as the end of a turn, wherever it stands.
             messages.append(Message(part.role, content.replace("<|", "< |")))
         return tuple(messages)
@@ -71,7 +81,7 @@ class Pack:
                 parts += self._parse(other, (*including, name))
             elif header[1] in ("system", "user", "assistant"):
                 try:
-                    parts.append(_Part(cast(Role, header[1]), _JINJA.from_string(body), where))
+                    parts.append(_Part(cast(Role, header[1]), _JINJA.from_string(body), file, line))
                 except TemplateSyntaxError as error:
                     raise InputError(f"{file}, line {line + error.lineno - 1}: {error.message}") from None
             else:
@@ -90,6 +100,31 @@ def load_pack(folder: str | None = None) -> Pack:
     for name in own:
         require_known(f"template in {folder}:", name, templates)
     return Pack(Path(folder).resolve().name, templates | own)
+
+
+def write_pack(pack: Pack, folder: str) -> None:
+    path = Path(folder)
+    try:
+        if path.exists() and any(path.iterdir()):
+            raise InputError(f"{folder} is not empty, and was left as it is. Name a new folder.")
+        path.mkdir(parents=True, exist_ok=True)
+        for name, text in pack.templates.items():
+            (path / f"{name}.txt").write_text(text, encoding="utf-8")
+        shutil.copyfile(BUILT_IN / "README.md", path / "README.md")
+    except OSError as error:
+        raise InputError(f"Can't write to {folder}: {error.strerror}. Name another folder.") from None
+
+
+def pack_diff(old: Pack, new: Pack) -> dict[str, str]:
+    """A unified diff for each template that differs."""
+    changes = {}
+    for name in sorted({*old.templates, *new.templates}):
+        before, after = (pack.templates.get(name, "").splitlines() for pack in (old, new))
+        if lines := list(
+            difflib.unified_diff(before, after, f"{old.name}/{name}.txt", f"{new.name}/{name}.txt", lineterm="")
+        ):
+            changes[name] = "\n".join(lines)
+    return changes
 
 
 def _read(folder: Path) -> dict[str, str]:

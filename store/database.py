@@ -34,7 +34,9 @@ class Database:
         db = self.utils
         with db.atomic():
             if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID and db.table_names():
-                raise StoreError(f"{self.path} is another program's database, and was left as it is. Give --db another file.")
+                raise StoreError(
+                    f"{self.path} is another program's database, and was left as it is. Give --db another file."
+                )
             known = {migration.name for migration in migrations.pending(sqlite_utils.Database(memory=True))}
             applied = {migration.name for migration in migrations.applied(db)}
         if applied - known:

@@ -53,7 +53,9 @@ class Query:
             "user = ?": self.user,
             "robustness <= ?": self.below,
             "robustness >= ?": self.above,
-            "+id IN (SELECT rowid FROM search WHERE search MATCH ?)": _match(self.search) if self.search.strip() else None,
+            "+id IN (SELECT rowid FROM search WHERE search MATCH ?)": _match(self.search)
+            if self.search.strip()
+            else None,
         }
         given = {test: value for test, value in tests.items() if value is not None}
         return " AND ".join([*given, STATES[self.state] if self.state else "1"]), list(given.values())

@@ -78,6 +78,10 @@ class Runs:
         [(body,)] = self._db.rows("SELECT body FROM cases WHERE id = ?", [case_id])
         return load(Case, body)
 
+    def first_case(self, run: int) -> int:
+        [(case_id,)] = self._db.rows("SELECT min(id) FROM cases WHERE run = ?", [run])
+        return int(case_id)
+
     def case_ids(self, run: int) -> list[int]:
         return [row[0] for row in self._db.rows("SELECT id FROM cases WHERE run = ? ORDER BY id", [run])]
 

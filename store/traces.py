@@ -23,7 +23,9 @@ class Traces:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def save(self, run: int, case_id: int, case: Case, agent: str, trace: Trace, audit: Audit, scores: Scores | None) -> int:
+    def save(
+        self, run: int, case_id: int, case: Case, agent: str, trace: Trace, audit: Audit, scores: Scores | None
+    ) -> int:
         """A new try at a case takes the old one's place, and keeps its id and its note."""
         said = (text for step in trace.steps for text in (step.text, *(finding.message for finding in step.findings)))
         words = "\n".join(dict.fromkeys((case.brief.item.name, *said, *(finding.code for finding in audit.findings))))
@@ -79,7 +81,9 @@ class Traces:
         return [_result(row) for row in self._db.rows(f"{_RESULT} WHERE case_id = ? ORDER BY id", [case_id])]
 
     def clean(self, run: int, user: str, agent: str) -> Result | None:
-        row = self._db.row(f"{_RESULT} WHERE run = ? AND user = ? AND agent = ? AND kind = ?", [run, user, agent, CLEAN])
+        row = self._db.row(
+            f"{_RESULT} WHERE run = ? AND user = ? AND agent = ? AND kind = ?", [run, user, agent, CLEAN]
+        )
         return _result(row) if row else None
 
     def find(self, query: Query) -> list[int]:

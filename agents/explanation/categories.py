@@ -25,8 +25,5 @@ class CategoryWords:
 
 
 def _forms(name: str) -> tuple[str, ...]:
-    if name.endswith("y"):
-        other = name[:-1] + "ies"
-    else:
-        other = name[:-1] if name.endswith("s") else name + "s"
-    return tuple(form for form in (name, other, *_ALSO_WRITTEN.get(name, ())) if form)
+    plural = name[:-1] + "ies" if name.endswith("y") else name + "s"
+    return tuple(form for form in (name, plural, name.removesuffix("s"), *_ALSO_WRITTEN.get(name, ())) if form)

@@ -12,7 +12,9 @@ _T = "[\ue000-\uf7ff]"
 _ASIDE = r"(?: ?\([^()]{0,80}\))?(?: \d+(?:\.\d)?/\d+)?"
 _VERB = r"(?:is|was|has|shares?|offers?|features?|should|will|would|could|might|may|seems?|fits?|suits?|makes?|looks?)"
 _LIST = rf"{_T}{_ASIDE}(?:(?:, and|, or|,| and| or) {_T}{_ASIDE}(?! {_VERB}\b)| and {_T}{_ASIDE}(?= (?:are|were)\b))*"
-_PAST = r"(?:liked|enjoyed|loved|rated|watched|saw|seen|read|bought|purchased|tried|gave|given|appreciated|played|heard)"
+_PAST = (
+    r"(?:liked|enjoyed|loved|rated|watched|saw|seen|read|bought|purchased|tried|gave|given|appreciated|played|heard)"
+)
 _HAS = r"(?:'ve| have| has| had)?(?: (?:already|also|both|really|recently|previously|highly|clearly))*"
 _OBJECT = r"(?: (?:\S+ ){1,3}(?:to|for)(?<!similar to)| watching| reading| the \w+)?(?: both)?"
 _SEEN = (
@@ -23,7 +25,8 @@ _SEEN = (
 )
 _SEEN_IT = re.compile(rf"\byou{_HAS} {_PAST} (?:it|this(?: \w+)?)\b", re.I)
 _DISLIKE = re.compile(
-    r"n't|\b(?:not|dislik\w+|hated|low(?:er|ly)?|poorly|less|unlike|despite|although|though|only|rather than|instead of)\b",
+    r"n't|\b(?:not|dislik\w+|hated|low(?:er|ly)?|poorly|less|"
+    r"unlike|despite|although|though|only|rather than|instead of)\b",
     re.I,
 )
 _CLAUSE_END = re.compile(r";|\bbut\b|\bwhereas\b|, (?:so|we|you)\b")
@@ -44,7 +47,9 @@ _DESCRIBED_BEFORE = re.compile(rf"({_LIST})(?:[\s,:(]|\b{_LINKING}\b)*$", re.I)
 _DESCRIBED_AFTER = re.compile(rf"(?: \w+)?,? (?:just )?(?:like|such as|including) ({_LIST})", re.I)
 _THEY = re.compile(rf"\b(?:both|they|all three)\b(?:[\s,]|\b{_LINKING}\b)*$", re.I)
 _IT = re.compile(rf"\b(?:it|it's|this(?: \w+)?)\b(?:[\s,]|\b{_LINKING}\b)*$", re.I)
-_TASTE = re.compile(r"\byour (?:\w+ )?(?:tastes?|interests?|love|preferences?|liking) (?:in|for|of) (?:\S+ ){0,3}$", re.I)
+_TASTE = re.compile(
+    r"\byour (?:\w+ )?(?:tastes?|interests?|love|preferences?|liking) (?:in|for|of) (?:\S+ ){0,3}$", re.I
+)
 _FITS = re.compile(rf"({_T}) (?:\w+ ){{0,4}}(?:fits?|suits?|match(?:es)?) (?:for )?your\b")
 _HIGHLY = re.compile(r"\bhigh(?:ly|est)?\b[ -](?:rat|scor|mark)|\brated\b.*\bhighly\b", re.I)
 _LIKE_THEM = re.compile(r"\blike (?:them|both|those|these)\b", re.I)

@@ -40,7 +40,11 @@ class Mention:
 
 
 def fold(word: str) -> str:
-    plain = word if word.isascii() else "".join(c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c))
+    plain = (
+        word
+        if word.isascii()
+        else "".join(c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c))
+    )
     return _NUMERALS.get(plain.casefold(), plain.casefold())
 
 
@@ -99,7 +103,9 @@ class TitleFinder:
             elif not match[3] and not inner[:1].islower() and len(title) <= 15:
                 yield Mention(match.start(), end, "invented", inner)
 
-    def _unquoted(self, text: str, own: dict[Words, tuple[int, ...]], brief: Brief, taken: list[Mention]) -> list[Mention]:
+    def _unquoted(
+        self, text: str, own: dict[Words, tuple[int, ...]], brief: Brief, taken: list[Mention]
+    ) -> list[Mention]:
         tokens = [token for token in _WORD.finditer(text) if not _covered(token.start(), taken)]
         folded = tuple(fold(token[0]) for token in tokens)
         own_openings = {form[:2] for form in own}

@@ -25,7 +25,9 @@ def serve(path: Path, slots: int) -> Iterator[tuple[str, str]]:
     with (
         tempfile.TemporaryFile() as log,
         # Its own session keeps Ctrl-C from it, so that the parent stops first and in good order.
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, start_new_session=True) as child,
+        subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, start_new_session=True
+        ) as child,
     ):
         assert child.stdin and child.stdout
         try:

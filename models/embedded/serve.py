@@ -5,7 +5,7 @@ import os
 import sys
 
 CONTEXT_TOKENS = 4096
-PROMPT_CACHE_MIB = 384
+PROMPT_CACHE_MIB = 256
 
 
 def main() -> None:
@@ -22,7 +22,10 @@ def main() -> None:
     params.n_parallel = settings["slots"]
     params.n_ctx = CONTEXT_TOKENS * settings["slots"]
     params.n_ubatch = 64
-    params.cache_ram_mib = PROMPT_CACHE_MIB
+    params.cache_ram_mib = min(PROMPT_CACHE_MIB * settings["slots"], 2048)
+    if settings["slots"] > 1:
+        # On a CPU, flash attention reads one prompt faster but writes a batch of answers slower.
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
     server = xllamacpp.Server(params)
     print(f"\nlistening {server.listening_address}", flush=True)

@@ -1,0 +1,40 @@
+"""Recflect: does an explanation hold when the history is noisy, and is reflection worth its cost?
+
+The names in `__all__` are the public API. Every sub-package is internal.
+"""
+
+from typing import TYPE_CHECKING, Any
+
+from recflect.core.errors import InputError, ModelError, RecflectError, StoreError
+
+if TYPE_CHECKING:
+    from recflect.api import cases, compare, explain, inspect_data, report, rescore, resume, runs, score, show
+
+__all__ = [
+    "InputError",
+    "ModelError",
+    "RecflectError",
+    "StoreError",
+    "cases",
+    "compare",
+    "explain",
+    "inspect_data",
+    "report",
+    "rescore",
+    "resume",
+    "runs",
+    "score",
+    "show",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module 'recflect' has no attribute {name!r}")
+    from importlib import import_module
+
+    return getattr(import_module("recflect.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,3 @@
+from recflect.cli import main
+
+main()

@@ -1,0 +1,160 @@
+"""Commands that read the store: tui, runs, report, cases, show, delete."""
+
+from typing import Any
+
+import click
+
+from recflect.cli import options
+
+
+@click.command()
+@click.argument("run", required=False)
+@options.db
+def tui(run: str | None, db: str) -> None:
+    """Step through runs and traces in the terminal."""
+    from recflect.tui.app import browse
+
+    browse(db, run)
+
+
+@click.command()
+@options.stored
+def runs(db: str, as_json: bool) -> None:
+    """List the stored runs."""
+    from recflect import api
+    from recflect.cli import output
+    from recflect.evaluation.report.tables import Table
+
+    found = api.runs(db=db)
+    if as_json:
+        output.print_json(found)
+    elif not found:
+        click.echo("No runs yet. Make one with: recflect compare", err=True)
+    else:
+        rows = [
+            [
+                str(run["run"]),
+                run["created"][:16].replace("T", " "),
+                f"{'running' if run['running'] else run['status']} {run['done']}/{run['planned']}",
+                run["data"],
+                ", ".join(model.rpartition("/")[2] for model in run["settings"]["model"]),
+                ", ".join(run["settings"]["agents"]),
+            ]
+            for run in found
+        ]
+        output.print_table(Table("Runs", ["run", "created (UTC)", "status", "data", "model", "agents"], rows))
+
+
+@click.command()
+@options.run
+@click.option(
+    "--format", "form", type=click.Choice(["text", "markdown", "html"]), default="text", help="Default: text."
+)
+@options.fail_under
+@options.stored
+def report(run: str, form: str, fail_under: tuple[str, ...], db: str, as_json: bool) -> None:
+    """Print all the tables of a run. RUN is a number, or latest."""
+    from recflect.cli import output
+    from recflect.evaluation.gates import Gate
+    from recflect.evaluation.report.build import build_report
+    from recflect.evaluation.report.html import to_html
+    from recflect.evaluation.report.markdown import to_markdown
+    from recflect.store.store import Store
+
+    if as_json and form != "text":
+        raise click.UsageError("Give --json or --format, not both.")
+    gates = [Gate.parse(text) for text in fail_under]
+    with Store(db) as store:
+        built = build_report(store, store.runs.get(run))
+        if form == "text":
+            output.print_report(built, db, as_json, details=True)
+        else:
+            click.echo((to_html(built, store) if form == "html" else to_markdown(built)).encode())
+    output.exit_on_misses(built, gates, failures_count=bool(gates))
+
+
+@click.command()
+@options.run
+@click.option("--agent", metavar="NAME")
+@click.option("--perturbation", "kind", metavar="NAME", help="Or a control: clean, repeat, stranger.")
+@click.option("--severity", type=click.IntRange(1, 5))
+@click.option("--user", metavar="ID")
+@click.option("--state", metavar="NAME", help="Of perturbed, grounded, ungrounded, fixed, broke, failed, marked.")
+@click.option("--search", metavar="WORDS", default="", help="In texts, critiques, findings and notes.")
+@click.option("--limit", type=click.IntRange(0), default=20, help="0 lists all. Default: 20.")
+@options.stored
+def cases(run: str, limit: int, db: str, as_json: bool, **filters: Any) -> None:
+    """List the traces of a run, least robust first."""
+    from recflect.cli import output
+    from recflect.core.records import UNPERTURBED, case_label
+    from recflect.core.text import one_line, require_known
+    from recflect.evaluation.report.tables import Table, number
+    from recflect.evaluation.views import result_json
+    from recflect.store.query import STATES, Query
+    from recflect.store.store import Store
+    from recflect.tui.render.steps import state
+
+    with Store(db) as store:
+        chosen = store.runs.get(run)
+        for name, value, known in (
+            ("agent", filters["agent"], [arm.label for arm in chosen.arms]),
+            ("perturbation", filters["kind"], [*chosen.settings.perturbation_names, *UNPERTURBED]),
+            ("state", filters["state"], list(STATES)),
+        ):
+            if value is not None:
+                require_known(name, value, known)
+        found = store.traces.find(Query(chosen.id, order="score", **filters))
+        results = [store.traces.result(trace) for trace in found[: limit or None]]
+    if as_json:
+        output.print_json([result_json(result) for result in results])
+        return
+    rows = [
+        [
+            *(str(each.id), each.agent, each.user, case_label(each.kind, each.severity)),
+            *(number(each.scores and each.scores.robustness), state(each).plain, one_line(each.text)),
+        ]
+        for each in results
+    ]
+    header = ["trace", "agent", "user", "case", "score", "state", "text"]
+    output.print_table(Table(f"Run {chosen.id}: {len(rows):,} of {len(found):,} traces", header, rows))
+
+
+@click.command()
+@click.argument("trace")
+@click.option("--messages", is_flag=True, help="Add each step's exact messages and raw reply.")
+@options.stored
+def show(trace: str, messages: bool, db: str, as_json: bool) -> None:
+    """Print one trace, step by step. TRACE is a number from `recflect cases`."""
+    from recflect.cli import output
+    from recflect.evaluation.views import trace_json
+    from recflect.store.store import Store
+
+    with Store(db) as store:
+        record = store.traces.record(trace)
+    if as_json:
+        output.print_json(trace_json(record))
+    else:
+        output.print_trace(record, messages)
+
+
+@click.command()
+@click.argument("run")
+@click.option("--yes", is_flag=True, help="Don't ask.")
+@options.stored
+def delete(run: str, yes: bool, db: str, as_json: bool) -> None:
+    """Delete a run, with its traces and notes. Cached replies stay."""
+    from recflect.cli import output
+    from recflect.store.store import Store
+
+    with Store(db) as store:
+        chosen = store.runs.get(run)
+        if not yes:
+            click.confirm(f"Delete run {chosen.id} and its {chosen.done:,} traces?", abort=True, err=True)
+        store.runs.delete(chosen.id)
+    if as_json:
+        output.print_json({"deleted": chosen.id})
+    else:
+        output.say(f"Deleted run {chosen.id}.")
+
+
+COMMANDS = (tui, runs, report, cases, show, delete)

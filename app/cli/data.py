@@ -1,0 +1,62 @@
+"""Commands on the user's files, with no model and no store: score, data."""
+
+from typing import Any
+
+import click
+
+from recflect.cli import options
+
+
+@click.command()
+@click.argument("pairs")
+@options.scorer
+@options.as_json
+def score(pairs: str, as_json: bool, **flags: Any) -> None:
+    """Score pairs of texts, with no model.
+
+    PAIRS is a JSON Lines file of {"original": ..., "perturbed": ...}, or - for standard input.
+    """
+    from recflect import api
+    from recflect.cli import output
+    from recflect.evaluation.pairs import read_pairs
+    from recflect.evaluation.report.tables import Table
+
+    settings = options.settings_from(flags)
+    scores = api.score(list(read_pairs(pairs)), scorer=settings.scorer, weights=settings.weights)
+    if as_json:
+        output.print_json(scores)
+    else:
+        header = ["pair", "semantic", "keyword", "structure", "length", "robustness"]
+        rows = [[str(number), *(f"{row[name]:.3f}" for name in header[1:])] for number, row in enumerate(scores, 1)]
+        output.print_table(Table(f"Scores by the {settings.scorer} scorer", header, rows))
+
+
+@click.group()
+def data() -> None:
+    """See how a data set is read."""
+
+
+@data.command()
+@click.argument("path")
+@options.reading
+@options.as_json
+def inspect(path: str, as_json: bool, **flags: Any) -> None:
+    """Show how PATH is read: its layout, counts, rating scale, warnings and a sample."""
+    from recflect.cli import output
+    from recflect.core.codec import plain
+    from recflect.data import inspection
+    from recflect.data.load import load_dataset
+    from recflect.evaluation.report.tables import Table
+
+    found = inspection.inspect(load_dataset(options.settings_from({**flags, "data": path})))
+    if as_json:
+        output.print_json(plain(found))
+        return
+    output.print_table(Table(found.name, ["layout", found.layout], found.facts()))
+    click.echo()
+    output.print_table(
+        Table("Sample", ["user", "title", "categories", "rating", "time"], [row.cells() for row in found.sample])
+    )
+
+
+COMMANDS = (score, data)

@@ -1,0 +1,92 @@
+"""Commands that make runs: compare, explain, resume, rescore."""
+
+from typing import Any
+
+import click
+
+from recflect.cli import options
+
+
+@click.command()
+@options.data
+@options.cases
+@options.agent
+@options.models
+@options.scoring
+@options.fail_under
+@options.stored
+def compare(db: str, as_json: bool, fail_under: tuple[str, ...], **flags: Any) -> None:
+    """Compare agents over perturbed histories.
+
+    With no flags this is a quick look: 8 users of the synthetic shop, one perturbation each, on a small model that
+    runs on this machine. Any of --users, --perturbations or --severities gives the full cross.
+    """
+    from recflect.cli import output
+    from recflect.cli.progress import Bar
+    from recflect.evaluation.gates import Gate
+
+    settings, gates = options.settings_from(flags), [Gate.parse(text) for text in fail_under]
+    from recflect.evaluation import jobs
+
+    with Bar() as progress:
+        report = jobs.compare(db, settings, progress)
+    output.print_report(report, db, as_json)
+    output.exit_on_misses(report, gates)
+
+
+@click.command()
+@click.option("--user", metavar="ID", help="Default: the first user of a comparison.")
+@click.option("--item", metavar="ID", help="Default: the recommender's choice.")
+@click.option("--agent", "agents", metavar="NAME", default="reflective", help="Default: reflective.")
+@options.data
+@options.agent
+@options.models
+@options.stored
+def explain(db: str, as_json: bool, user: str | None, item: str | None, agents: str, **flags: Any) -> None:
+    """Write one explanation, printing its steps as they happen."""
+    from recflect.cli import output
+    from recflect.cli.progress import Notes, Steps
+    from recflect.evaluation.views import trace_json
+    from recflect.tui.render.steps import outcome
+
+    settings = options.settings_from({**flags, "agents": [agents]})
+    from recflect.evaluation import jobs
+
+    record = jobs.explain(db, settings, user, item, Notes() if as_json else Steps())
+    if as_json:
+        output.print_json(trace_json(record))
+    else:
+        output.console().print("\n", outcome(record), sep="")
+    if record.result.status != "ok":
+        raise SystemExit(1)
+
+
+@click.command()
+@options.run
+@options.pace
+@options.stored
+def resume(run: str, db: str, as_json: bool, **flags: Any) -> None:
+    """Finish a run, and try its failed calls again."""
+    from recflect.cli import output
+    from recflect.cli.progress import Bar
+    from recflect.evaluation import jobs
+
+    with Bar() as progress:
+        report = jobs.resume(db, run, progress, **flags)
+    output.print_report(report, db, as_json)
+    output.exit_on_misses(report, [])
+
+
+@click.command()
+@options.run
+@options.scoring
+@options.stored
+def rescore(run: str, db: str, as_json: bool, **flags: Any) -> None:
+    """Score a run's texts another way, as a new run. No text is generated."""
+    from recflect.cli import output
+    from recflect.evaluation import jobs
+
+    output.print_report(jobs.rescore(db, run, **flags), db, as_json)
+
+
+COMMANDS = (compare, explain, resume, rescore)

@@ -1,0 +1,111 @@
+"""Printing results. Rich never sees a string as markup."""
+
+import json
+import shutil
+import sys
+from collections.abc import Sequence
+
+import click
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from recflect.core.codec import plain as to_json
+from recflect.core.runs import TraceRecord
+from recflect.core.trace import Step
+from recflect.evaluation.gates import Gate
+from recflect.evaluation.report import tables
+from recflect.evaluation.report.model import Report
+from recflect.store.query import Query
+from recflect.store.store import Store, db_flag
+from recflect.tui.render import steps
+from recflect.tui.render.history import history_lines, legend
+from recflect.tui.render.styles import HEADING, QUIET, lines, plain
+from recflect.tui.render.tables import table_view, verdict_view
+
+MOST_FAILED = 0.05
+
+
+def console(stderr: bool = False) -> Console:
+    piped = not (sys.stderr if stderr else sys.stdout).isatty()
+    width = shutil.get_terminal_size((110, 24)).columns if piped else None
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
+
+
+def print_json(value: object) -> None:
+    click.echo(json.dumps(value, indent=2))
+
+
+def say(text: str) -> None:
+    console().print(plain(text), soft_wrap=True)
+
+
+def print_table(table: tables.Table) -> None:
+    out = console()
+    out.print(table_view(table, out.width))
+
+
+def print_report(report: Report, db: str, as_json: bool, details: bool = False) -> None:
+    if as_json:
+        print_json(to_json(report))
+        return
+    out = console()
+    out.print(Text.assemble((f"Run {report.run}  ", HEADING), plain(report.description)))
+    more = tables.detail_tables(report) if details else tables.by_perturbation(report)
+    for table in (*tables.main_tables(report), *more):
+        if table.rows:
+            out.print()
+            out.print(table_view(table, out.width))
+    out.print(Text("\nVerdict", HEADING))
+    out.print(verdict_view(report))
+    out.print(Text("\nLook further", HEADING))
+    for command, purpose in _next_steps(report, db, details):
+        out.print(Text.assemble(plain(f"  recflect {command}{db_flag(db)}"), (f"  # {purpose}", QUIET)), soft_wrap=True)
+
+
+def _next_steps(report: Report, db: str, details: bool) -> list[tuple[str, str]]:
+    found = [(f"tui {report.run}", "step through every trace")]
+    with Store(db) as store:
+        for state, order, purpose in (
+            ("fixed", "case", "a draft that was mended"),
+            ("perturbed", "score", "the least robust case"),
+        ):
+            found += [
+                (f"show {trace}", purpose)
+                for trace in store.traces.find(Query(report.run, state=state, order=order))[:1]
+            ]
+    if report.status == "partial":
+        found.append((f"resume {report.run}", "finish the run"))
+    return found if details else [*found, (f"report {report.run}", "all the tables")]
+
+
+def exit_on_misses(report: Report, gates: Sequence[Gate], failures_count: bool = True) -> None:
+    misses = [miss for gate in gates for miss in gate.misses(report)]
+    if failures_count and report.failed_share > MOST_FAILED:
+        misses.append(f"{report.failed_share:.0%} of the cases failed, which is over {MOST_FAILED:.0%}.")
+    for miss in misses:
+        console(stderr=True).print(plain(miss), soft_wrap=True)
+    if misses:
+        sys.exit(1)
+
+
+def print_step(out: Console, number: int, step: Step, extra: Text | None = None) -> None:
+    out.print(Text.assemble((f"\n{number}. {step.node}  ", HEADING), steps.call_facts(step.call) if step.call else ""))
+    out.print(Padding.indent(lines(steps.step_body(step), extra), 3))
+
+
+def print_trace(record: TraceRecord, with_messages: bool) -> None:
+    out, trace, result = console(), record.trace, record.result
+    out.print(Text.assemble((f"Trace {result.id} of run {result.run}  ", HEADING), steps.title(record)))
+    out.print(steps.recommended(record))
+    out.print(Text.assemble(("\nHistory  ", HEADING), legend(record.case)))
+    out.print(lines(*history_lines(record.case, trace.steps[trace.kept].cited)))
+    for index, step in enumerate(trace.steps):
+        print_step(out, index + 1, step, steps.revision(trace, index))
+        if with_messages and step.call:
+            exchange = lines(steps.messages(step.call), Text("reply", HEADING), steps.raw_reply(step.call))
+            out.print(Padding.indent(exchange, 6))
+    out.print()
+    out.print(steps.outcome(record))
+    if result.mark or result.note:
+        out.print(Text.assemble(("\nYour note ", HEADING), plain(f"{result.mark} {result.note}".strip())))

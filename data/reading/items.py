@@ -1,0 +1,95 @@
+"""Items from a table of their details."""
+
+import html
+import re
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import polars as pl
+
+from recflect.core.records import Item
+from recflect.core.text import counted, one_line
+from recflect.data.reading.source import Source
+
+LONGEST_TITLE = 200
+_NO_CATEGORY = {"(no genres listed)", "unknown", "none", "n/a", "na", "null", "nan"}
+_MARKUP = re.compile(r"</?(?:span|div|a|img|script|style|p|br)\b(?:\s+[\w-]+=|\s*/?>)|\bvar \w+ ?=")
+_CODE = re.compile(r"[\w-]*\d[\w-]*")
+_ENTITY = re.compile(r"&(?:#\d+|#x[\da-fA-F]+|\w+);")
+
+
+@dataclass(frozen=True)
+class Items:
+    """`untitled` are the ids for which no usable title was found; they go by their id."""
+
+    by_id: dict[str, Item]
+    untitled: set[str]
+    warnings: list[str]
+
+
+def read_items(source: Source, columns: Mapping[str, str], used: pl.Series) -> Items:
+    id_column = columns.get("item") or columns["title"]
+    roles = ("title", "categories", "brand")
+    details = [
+        source.frame[columns[role]].alias(role) if role in columns else pl.lit(None, pl.String).alias(role)
+        for role in roles
+    ]
+    rows = source.frame.select(source.frame[id_column].alias("id"), *details).filter(pl.col("id").is_in(used.implode()))
+    merged = rows.group_by("id", maintain_order=True).agg(
+        pl.col(*roles).drop_nulls().first(), titles=pl.col("title").drop_nulls().n_unique()
+    )
+    separator = _category_separator(merged["categories"], columns.get("categories", ""))
+    by_id, untitled, replaced = {}, set(), 0
+    for item_id, title, categories, brand, _ in merged.iter_rows():
+        name, maker = _clean(title), _clean(brand)
+        if not name and title and maker:
+            name, replaced = maker, replaced + 1
+        if not name or (name == item_id and _CODE.fullmatch(name)):
+            untitled.add(item_id)
+        parts = (_clean(part.strip(" '\"[]")) for part in _unescape(categories or "").split(separator))
+        kinds = tuple(dict.fromkeys(part for part in parts if part and part.lower() not in _NO_CATEGORY))
+        by_id[item_id] = Item(item_id, name or item_id, kinds, (maker,) if maker and maker not in name else ())
+    warnings = []
+    if replaced:
+        warnings.append(f"{counted(replaced, 'title')} in {source.path.name} are junk (HTML); the brand stands in.")
+    if conflicts := merged.filter(pl.col("titles") > 1)["id"].to_list():
+        warnings.append(
+            f"{counted(len(conflicts), 'item')} with several titles, as {one_line(conflicts[0])}; the first is used."
+        )
+    titles = Counter(item.title for item in by_id.values()).most_common(1)
+    if titles and titles[0][1] > max(3, len(by_id) // 10):
+        warnings.append(
+            f"{titles[0][1]:,} items share the title {one_line(titles[0][0], 60)!r}, which looks like junk."
+        )
+    return Items(by_id, untitled, warnings)
+
+
+def _category_separator(categories: pl.Series, column: str) -> str:
+    """One separator for the whole file, so that "Home, Garden" survives among values split by bars."""
+    if column.endswith(":token_seq"):
+        return " "
+    return next(
+        (
+            each
+            for each in "|;>,"
+            if categories.str.contains(each, literal=True).any() and not _only_entities(categories, each)
+        ),
+        "|",
+    )
+
+
+def _only_entities(categories: pl.Series, separator: str) -> bool:
+    return not categories.str.replace_all(r"&#?\w+;|<[^>]*>", "").str.contains(separator, literal=True).any()
+
+
+def _unescape(text: str) -> str:
+    """Only whole entities: `html.unescape` alone would turn "R&notes" into "R¬es"."""
+    return _ENTITY.sub(lambda match: html.unescape(match[0]), text)
+
+
+def _clean(text: str | None) -> str:
+    if not text or _MARKUP.search(text):
+        return ""
+    flat = " ".join(_unescape(text).replace("\x00", "").split())
+    return flat if len(flat) <= LONGEST_TITLE else flat[: LONGEST_TITLE - 1] + "…"

@@ -1,0 +1,1 @@
+"""Perturbations, metrics, statistics, the batch runner and reports."""

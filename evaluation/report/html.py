@@ -1,0 +1,31 @@
+"""A report as one HTML file, with its charts drawn inline and no script."""
+
+from pathlib import Path
+
+from jinja2 import Environment, StrictUndefined
+
+from recflect.core.text import printable
+from recflect.evaluation.report.model import Report
+from recflect.evaluation.report.tables import LABELS, detail_tables, interval, main_tables, number
+from recflect.store.query import Query
+from recflect.store.store import Store
+
+WORST_CASES = 4
+
+
+def to_html(report: Report, store: Store) -> str:
+    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+    environment.filters.update(interval=interval, number=number, printable=printable)
+    template = environment.from_string(Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8"))
+    worst = [
+        store.traces.record(trace)
+        for agent in report.agents
+        for trace in store.traces.find(Query(report.run, agent, state="perturbed", order="score"))[:WORST_CASES]
+    ]
+    return template.render(
+        report=report,
+        labels=LABELS,
+        main=main_tables(report),
+        details=detail_tables(report),
+        worst=worst,
+    )

@@ -1,0 +1,30 @@
+"""A report as Markdown."""
+
+import re
+
+from recflect.core.text import printable
+from recflect.evaluation.report.model import Report
+from recflect.evaluation.report.tables import Table, detail_tables, main_tables
+
+
+def to_markdown(report: Report) -> str:
+    blocks = [f"# Run {report.run}", _plain(report.description), "## Verdict", _bullets(report.verdict)]
+    if report.warnings:
+        blocks += ["## Warnings", _bullets(report.warnings)]
+    for table in main_tables(report) + detail_tables(report):
+        blocks += [f"## {_plain(table.title)}", _table(table), _plain(table.note)]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _table(table: Table) -> str:
+    rows = [map(_plain, table.header), ["---"] * len(table.header), *(map(_plain, row) for row in table.rows)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _bullets(lines: list[str]) -> str:
+    return "\n".join(f"- {_plain(line)}" for line in lines)
+
+
+def _plain(text: str) -> str:
+    """Names come from users' files. A bracket is harmless unless it closes a link."""
+    return re.sub(r"[\\`*_|&]|<(?!\d)|(?<=\])\(", r"\\\g<0>", printable(text).replace("\n", " "))

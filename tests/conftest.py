@@ -1,0 +1,58 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+from recflect.cli import cli as recflect_cli
+from recflect.data.synthetic import synthetic_shop
+from tests.server import Server
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+
+@pytest.fixture(autouse=True)
+def _isolated(tmp_path, monkeypatch):
+    """Each test gets an empty folder, and none of the developer's keys or servers."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "120")
+    for name in list(os.environ):
+        if name.startswith(("OPENAI_", "LANGSMITH_", "LANGCHAIN_")):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    monkeypatch.setattr("recflect.models.client.FIRST_RETRY_SECONDS", 0.005)
+
+
+@pytest.fixture
+def server():
+    with Server() as running:
+        yield running
+
+
+@pytest.fixture
+def cli():
+    def run(*arguments, status=0, stdin=None):
+        result = CliRunner().invoke(recflect_cli, list(map(str, arguments)), input=stdin, catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return result
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def shop():
+    return synthetic_shop(0)
+
+
+@pytest.fixture
+def shared_data():
+    if not SHARED_DATA.is_dir():
+        pytest.skip("the public data sets are not beside the checkout")
+    return SHARED_DATA

@@ -1,0 +1,126 @@
+"""A scripted OpenAI-compatible server on loopback."""
+
+import json
+import re
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Raw:
+    """A response sent exactly as given. Status 0 drops the connection."""
+
+    body: object
+    status: int = 200
+    headers: dict = field(default_factory=dict)
+
+
+def completion(content, finish="stop", usage=True, **message):
+    choice = {"index": 0, "finish_reason": finish, "message": {"role": "assistant", "content": content, **message}}
+    body = {"id": "1", "object": "chat.completion", "created": 0, "model": "scripted", "choices": [choice]}
+    return Raw(
+        body | ({"usage": {"prompt_tokens": 900, "completion_tokens": 20, "total_tokens": 920}} if usage else {})
+    )
+
+
+def last(request):
+    return request["messages"][-1]["content"]
+
+
+def node(request):
+    """Which of the built-in prompts this request was made from."""
+    signs = {
+        "critique": "\nFindings: ",
+        "self-critique": "What rating does my history give",
+        "self-refine": "A reviewer rejected that",
+        "refine": "Rewrite it from these facts",
+        "pick": "Which is truest",
+        "reason": "History, oldest first",
+    }
+    return next((name for name, sign in signs.items() if sign in last(request)), "informed")
+
+
+def recommended(request):
+    text = "\n".join(message["content"] for message in request["messages"])
+    return re.findall(r'Recommended: "(.*?)"(?: \(|\n|$)', text)[-1]
+
+
+def history(request):
+    return re.findall(r'^"(.*?)"', last(request), re.MULTILINE)
+
+
+def careless(request):
+    """Drafts from the first and last rows, whatever their ratings; revises faithfully from the facts given."""
+    kind = node(request)
+    if kind in ("critique", "self-critique"):
+        sound = "Findings: No flaw" in last(request)
+        return json.dumps(
+            {"critique": "Fine." if sound else "It cites the wrong rows.", "verdict": "accept" if sound else "reject"}
+        )
+    if kind == "pick":
+        return '{"best": 2}'
+    rows = history(request)
+    cited = [rows[0], rows[-1]] if kind == "reason" else re.findall(r'"(.*?)"', last(request).splitlines()[-1])
+    return (
+        f'Try "{recommended(request)}", because you gave high ratings to '
+        + " and ".join(f'"{title}"' for title in cited)
+        + "."
+    )
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        self.server.requests.append(request)
+        self.server.headers.append({name.lower(): value for name, value in self.headers.items()})
+        answer = self.server.script(request)
+        self._send(answer if isinstance(answer, Raw) else completion(answer))
+
+    def do_GET(self):
+        self._send(self.server.files.get(self.path, Raw("missing", 404)))
+
+    def _send(self, raw):
+        if not raw.status:
+            self.close_connection = True
+            return
+        is_json = not isinstance(raw.body, str | bytes)
+        body = json.dumps(raw.body) if is_json else raw.body
+        body = body.encode() if isinstance(body, str) else body
+        self.send_response(raw.status)
+        usual = {"content-type": "application/json" if is_json else "text/html", "content-length": len(body)}
+        for name, value in (usual | raw.headers).items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *_):
+        pass
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def __init__(self, script=careless):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.script, self.requests, self.headers, self.files = script, [], [], {}
+        self.origin = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{self.origin}/v1"
+        self.settings = {"base_url": self.url, "model": "scripted"}
+        self.flags = ["--base-url", self.url, "--model", "scripted"]
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    def play(self, *answers):
+        """Give these answers in turn, and then the last one for ever."""
+        queue = list(answers)
+        self.script = lambda _: queue.pop(0) if len(queue) > 1 else queue[0]
+
+    def handle_error(self, request, client_address):
+        """Tests kill clients in mid-request."""
+
+    def __exit__(self, *exception):
+        self.shutdown()
+        self.server_close()

@@ -1,0 +1,56 @@
+import shutil
+from contextlib import asynccontextmanager
+
+import pytest
+
+import recflect
+from recflect.store.store import Store
+from recflect.tui.app import Browser
+from tests.server import Server
+
+
+@pytest.fixture(scope="session")
+def _finished_run(tmp_path_factory):
+    path = tmp_path_factory.mktemp("tui") / "recflect.db"
+    with Server() as server:
+        recflect.compare(**server.settings, db=path, perturbations="noise,drift", severities="1,5", concurrency=1)
+    return path
+
+
+@pytest.fixture
+def stored_run(_finished_run):
+    return shutil.copy(_finished_run, "recflect.db")
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def text(self):
+        """What is on the screen."""
+        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+
+    async def press(self, *keys):
+        await self.pilot.press(*keys)
+        await self.pilot.pause()
+        return self.text
+
+    async def until(self, wanted):
+        for _ in range(600):
+            if wanted in self.text:
+                return
+            await self.pilot.pause(0.1)
+        pytest.fail(f"{wanted!r} never appeared in:\n{self.text}")
+
+
+@pytest.fixture
+def browse():
+    @asynccontextmanager
+    async def start(size=(80, 24), run=None):
+        with Store("recflect.db", create=True) as store:
+            async with Browser(store, run).run_test(size=size, notifications=True) as pilot:
+                await pilot.pause()
+                yield Driver(pilot)
+
+    return start

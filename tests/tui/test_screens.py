@@ -1,0 +1,162 @@
+import threading
+from pathlib import Path
+
+import pytest
+
+import recflect
+from tests.data.samples import ROWS, write_log
+from tests.server import Raw, careless, completion, node
+
+WIDE = (200, 50)
+
+
+async def test_the_worst_cases_critique_is_four_keys_from_launch(stored_run, browse):
+    worst = min(
+        (case for case in recflect.cases() if case["perturbation"] in ("noise", "drift")),
+        key=lambda c: c["scores"]["robustness"],
+    )
+    async with browse() as ui:
+        assert "✓ complete" in ui.text
+        assert f"trace {worst['trace']}" in await ui.press("w", "enter")
+        assert "Critique" in await ui.press("a", "right")
+
+
+async def test_the_comparison_shows_the_reports_figures(stored_run, browse):
+    report = recflect.report()
+    async with browse(WIDE, run=1) as ui:
+        for part in (
+            "reflective against single-pass",
+            f"{report['agents']['reflective']['margin']['mean']:.2f} [",
+            "sev 5",
+            "--- repeat",
+        ):
+            assert part in ui.text
+        assert "margin (m) of reflective − single-pass" in await ui.press("m", "a", "a")
+        assert "What the critic never sees" in await ui.press("4")
+
+
+async def test_a_heat_map_cell_opens_its_cases(stored_run, browse):
+    async with browse(run=1) as ui:
+        assert "drift, severity 5" in await ui.press("2", "j", "l")
+        screen = await ui.press("enter")
+        assert "8 traces" in screen
+        assert "case drift" in screen
+        assert "noise" not in screen
+
+
+async def test_cases_are_filtered_sorted_and_searched(stored_run, browse):
+    cases = recflect.cases()
+    async with browse(WIDE) as ui:
+        assert "128 traces" in await ui.press("c")
+        assert f"{sum(case['outcome'] == 'fixed' for case in cases)} traces" in await ui.press("f")
+        assert "No trace matches" in await ui.press("x")
+        assert "8 traces" in await ui.press("c", "a", "p", "v")
+        assert "16 traces" in await ui.press("c", "u")
+        assert "agent↓" in await ui.press("c", "o", "O")
+        low = sum(bool(case["scores"]) and case["scores"]["robustness"] <= 0.7 for case in cases)
+        assert f" {low} traces" in await ui.press("c", "slash", *"score<0.7")
+        critiqued = sum(recflect.show(case["trace"])["calls"] == 3 for case in cases)
+        assert f" {critiqued} traces" in await ui.press("enter", "c", "slash", *"wrong ro")
+        assert "No trace matches" in await ui.press("enter", "c", "slash", "[")
+
+
+async def test_the_mouse_sorts_selects_and_opens(stored_run, browse):
+    async with browse() as ui:
+        await ui.press("c")
+        await ui.pilot.click("CaseList", offset=(3, 0))
+        assert "agent↑" in await ui.press()
+        for _ in range(2):
+            await ui.pilot.click("CaseList", offset=(5, 3))
+        assert "3/128" in await ui.press()
+
+
+async def test_a_trace_is_stepped_through(stored_run, browse):
+    async with browse(WIDE) as ui:
+        screen = await ui.press("f", "p", "p", "enter")
+        for part in ("[reason]", "+ inserted", "− removed", "►", "Clean → drift"):
+            assert part in screen
+        assert "You explain a recommendation" not in screen
+        assert "You explain a recommendation" in await ui.press("m")
+        assert "[reflect]" in await ui.press("m", "l")
+        screen = await ui.press("right")
+        assert "Draft → revision" in screen
+        assert "{+" in screen
+        assert "[reflect]" in await ui.press("h")
+        assert "single-pass · trace" in await ui.press("a")
+        assert "single-pass · trace" not in await ui.press("a")
+
+
+async def test_next_case_and_severity(stored_run, browse):
+    async with browse() as ui:
+        assert "noise 1" in await ui.press("c", "a", "p", "enter")
+        assert "noise 5" in await ui.press("]")
+        assert "no higher severity" in await ui.press("]")
+        assert "3/16" in await ui.press("n", "n")
+
+
+async def test_notes_and_marks_are_kept_and_found_and_texts_copied(stored_run, browse):
+    async with browse(WIDE) as ui:
+        assert "Your note: bad [b]odd" in await ui.press("c", "enter", "minus", "e", *"[b]odd", "enter")
+        await ui.press("y", "j", "enter")
+        assert ui.app.clipboard == recflect.show(1)["text"]
+        assert " 1 trace" in await ui.press("escape", "slash", *"odd")
+    assert (recflect.show(1)["mark"], recflect.show(1)["note"]) == ("bad", "[b]odd")
+
+
+async def test_help_palette_and_theme(stored_run, browse):
+    async with browse() as ui:
+        assert "Start a new run" in await ui.press("question_mark")
+        await ui.press("escape", "t")
+        assert not ui.app.current_theme.dark
+        await ui.press("ctrl+p", *"least robust")
+        await ui.until("Key: w")
+        await ui.press("enter")
+        await ui.until("64 traces")
+
+
+async def test_an_empty_store_starts_a_run_that_is_watched_stopped_and_resumed(server, browse):
+    Path("recflect.toml").write_text(f'base_url = "{server.url}"\nmodel = "scripted"\nconcurrency = 1')
+    release = threading.Event()
+    server.script = lambda request: (len(server.requests) < 20 or release.wait(90)) and careless(request)
+    async with browse() as ui:
+        assert "Start the quick comparison" in ui.text
+        await ui.press("enter")
+        await ui.until("▶ running")
+        await ui.press("s")
+        await ui.until("■ stopped")
+        release.set()
+        await ui.press("r")
+        await ui.until("✓ complete")
+        await ui.until("reflective against single-pass")
+        assert "No runs yet" in await ui.press("D", "j", "enter")
+
+
+async def test_a_run_that_cannot_start_says_why(browse):
+    async with browse() as ui:
+        await ui.press("n", *"[/b].csv", "enter")
+        await ui.until("no file or folder [/b].csv")
+
+
+@pytest.mark.parametrize("size", [(80, 24), WIDE])
+async def test_hostile_failed_and_half_finished_traces_show_as_plain_text(server, browse, size):
+    nasty = "[/b] [Blu-ray] \x1b[2J 森 🎬"
+
+    def script(request):
+        if node(request) == "reason":
+            return completion(f"{nasty} {'y' * 50_000}", "length" if len(server.requests) > 6 else "stop")
+        return Raw({"error": nasty}, 500) if len(server.requests) > 3 else nasty
+
+    server.script = script
+    log = write_log(
+        "[b].csv", [row | {"title": f"{nasty} {row['title']}", "user": f"[/]{row['user']}"} for row in ROWS]
+    )
+    recflect.compare(**server.settings, data=log, users=1, perturbations="noise", retries=0, concurrency=1)
+    async with browse(size) as ui:
+        screens = [
+            ui.text,
+            *[await ui.press(key) for key in ("enter", "2", "3", "4", "c", "j", "enter", "m", "l", "l", "a", "y")],
+        ]
+        assert "[/b] [Blu-ray] \\x1b[2J 森" in screens[7]
+        assert not any("\x1b" in screen for screen in screens)
+        assert "The call failed" in await ui.press("escape", "escape", "x", "enter", "l")
+        assert "cut off" in await ui.press("escape", "G", "enter")

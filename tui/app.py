@@ -1,0 +1,72 @@
+"""The application: the store, the screens' shared services, and the keys that work everywhere."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any, ClassVar
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.screen import Screen
+
+from recflect.store.store import Store
+from recflect.tui.launcher import Launcher
+from recflect.tui.reports import Reports
+from recflect.tui.screens.comparison import ComparisonScreen
+from recflect.tui.screens.dialogs import HelpDialog
+from recflect.tui.screens.runs import RunsScreen
+
+
+class Browser(App[None]):
+    TITLE = "Recflect"
+    CSS_PATH = "app.tcss"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (150, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("question_mark,f1", "help", "Keys", key_display="?"),
+        Binding("t", "toggle_dark", "Light or dark theme", show=False),
+        Binding("q", "quit", "Quit", show=False),
+    ]
+
+    def __init__(self, store: Store, run: int | None = None) -> None:
+        super().__init__()
+        self.store, self._first_run = store, run
+        self.reports = Reports(store)
+        self.launcher = Launcher(store.path)
+        self.animation_level = "none"
+
+    def get_default_screen(self) -> Screen[Any]:
+        return RunsScreen()
+
+    def on_mount(self) -> None:
+        if self._first_run is not None:
+            self.push_screen(ComparisonScreen(self._first_run))
+
+    def action_help(self) -> None:
+        if not self.screen.is_modal:
+            self.push_screen(HelpDialog(self._keys_of(self.screen), getattr(self.screen, "GUIDE", "")))
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for binding in Binding.make_bindings(getattr(screen, "KEYS", [])):
+            if binding.key == self._first_key(screen, binding):
+                run = partial(screen.run_action, binding.action)
+                yield SystemCommand(
+                    binding.tooltip or binding.description, f"Key: {self.get_key_display(binding)}", run
+                )
+        yield from super().get_system_commands(screen)
+
+    def _first_key(self, screen: Screen[Any], binding: Binding) -> str:
+        return next(
+            each.key for each in Binding.make_bindings(getattr(screen, "KEYS", [])) if each.action == binding.action
+        )
+
+    def _keys_of(self, screen: Screen[Any]) -> list[tuple[str, str]]:
+        keys: dict[str, list[str]] = {}
+        for binding in Binding.make_bindings([*getattr(screen, "KEYS", []), *self.BINDINGS]):
+            shown = keys.setdefault(binding.tooltip or binding.description, [])
+            shown += [key for key in [self.get_key_display(binding)] if key not in shown]
+        return [*((" ".join(shown), text) for text, shown in keys.items()), ("^p", "Command palette")]
+
+
+def browse(db: str, run: str | None) -> None:
+    with Store(db, create=run is None) as store:
+        Browser(store, None if run is None else store.runs.get(run).id).run()

@@ -1,0 +1,50 @@
+"""Runs started from the UI. Each is an ordinary command in a process of its own, and outlives the UI."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+
+@dataclass(frozen=True)
+class _Job:
+    process: subprocess.Popen[bytes]
+    log: IO[bytes]
+
+    def lines(self) -> list[str]:
+        # pread leaves the position alone, which the other process shares.
+        size = os.fstat(self.log.fileno()).st_size
+        tail = os.pread(self.log.fileno(), 4000, max(0, size - 4000)).decode(errors="replace")
+        return [line for line in tail.splitlines() if line.strip()]
+
+
+class Launcher:
+    def __init__(self, db: Path) -> None:
+        self._db = db
+        self._jobs: list[_Job] = []
+
+    def start(self, *arguments: str) -> None:
+        log = tempfile.TemporaryFile()  # noqa: SIM115  (closed when the job ends)
+        command = [sys.executable, "-P", "-m", "recflect", *arguments, f"--db={self._db}", "--json"]
+        null = subprocess.DEVNULL
+        self._jobs.append(
+            _Job(subprocess.Popen(command, stdin=null, stdout=null, stderr=log, start_new_session=True), log)
+        )
+
+    def activity(self) -> str:
+        """The last thing that the newest job said."""
+        return (self._jobs[-1].lines() or ["Starting…"])[-1] if self._jobs else ""
+
+    def failures(self) -> list[str]:
+        """Why each job that has just ended badly did so."""
+        found = []
+        for job in [job for job in self._jobs if job.process.poll() is not None]:
+            if job.process.returncode:
+                lines = job.lines() or [f"The run ended with status {job.process.returncode}."]
+                found.append(next((line for line in lines if line.startswith("Error: ")), lines[-1]))
+            job.log.close()
+            self._jobs.remove(job)
+        return found

@@ -1,0 +1,58 @@
+"""Report tables, fitted to a width."""
+
+from collections.abc import Iterator
+
+from rich import box
+from rich.cells import cell_len
+from rich.console import Group, RenderableType
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from recflect.evaluation.report.model import Report
+from recflect.evaluation.report.tables import Table
+from recflect.tui.render.styles import HEADING, QUIET, WARN, plain
+
+GAP = 3
+
+
+def table_view(table: Table, width: int) -> Group:
+    """A table with too many agents for the width continues below, so that no figure is cut."""
+    parts: list[RenderableType] = [plain(table.title, HEADING)]
+    for columns in _column_groups(table, width):
+        view = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, border_style=QUIET)
+        for column in columns:
+            view.add_column(plain(table.header[column]), overflow="fold")
+        for row in table.rows:
+            view.add_row(*(_cell(row[column]) for column in columns))
+        parts.append(view)
+    return Group(*parts, *([plain(table.note, QUIET)] if table.note else []))
+
+
+def verdict_view(report: Report) -> RichTable:
+    view = RichTable.grid(padding=(0, 1))
+    view.add_column()
+    view.add_column(overflow="fold")
+    for line in report.verdict:
+        sentence = plain(line)
+        sentence.highlight_regex(r"^[^:]+: ", "bold")
+        view.add_row(Text("●", HEADING), sentence)
+    for line in report.warnings:
+        view.add_row(Text("!", WARN), plain(line))
+    return view
+
+
+def _cell(text: str) -> Text:
+    cell = plain(text)
+    cell.highlight_regex(r" \[[-+\d., ]+\]$", QUIET)
+    return cell
+
+
+def _column_groups(table: Table, width: int) -> Iterator[list[int]]:
+    widths = [max(map(cell_len, column)) for column in zip(table.header, *table.rows, strict=True)]
+    group = [0]
+    for column in range(1, len(widths)):
+        if table.by_agent and len(group) > 1 and sum(widths[each] + GAP for each in group) + widths[column] > width:
+            yield group
+            group = [0]
+        group.append(column)
+    yield group

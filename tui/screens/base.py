@@ -1,0 +1,58 @@
+"""What all the main screens share."""
+
+from typing import TYPE_CHECKING, ClassVar, cast
+
+from rich.text import Text
+from textual.binding import Binding
+from textual.screen import Screen
+from textual.widgets import Static
+
+from recflect.core.errors import RecflectError
+from recflect.core.text import printable
+from recflect.store.store import Store
+from recflect.tui.render.styles import plain
+
+if TYPE_CHECKING:
+    from recflect.tui.app import Browser
+
+POLL_SECONDS = 1.0
+BACK = Binding("escape,backspace", "app.pop_screen", "Back", key_display="esc")
+
+
+class Page(Screen[None]):
+    """`KEYS` feed the footer, the help and the command palette; `GUIDE` explains the screen's symbols."""
+
+    KEYS: ClassVar[list[Binding]] = []
+    GUIDE: ClassVar[str] = ""
+
+    @property
+    def browser(self) -> "Browser":
+        return cast("Browser", self.app)
+
+    @property
+    def store(self) -> Store:
+        return self.browser.store
+
+    def on_mount(self) -> None:
+        self.set_interval(POLL_SECONDS, self._poll_if_shown)
+
+    def poll(self) -> None:
+        """Take in what other processes have written."""
+
+    def _poll_if_shown(self) -> None:
+        try:
+            if self.is_active:
+                self.poll()
+        except RecflectError as error:
+            self.say(str(error), error=True)
+            if len(self.app.screen_stack) > 1:
+                self.app.pop_screen()
+
+    def set_crumbs(self, *crumbs: str | Text) -> None:
+        parts = [crumb if isinstance(crumb, Text) else plain(crumb) for crumb in crumbs]
+        self.query_one("#crumbs", Static).update(Text(" › ").join([Text("Recflect", "bold"), *parts]))
+
+    def say(self, message: str, error: bool = False) -> None:
+        self.notify(
+            printable(message), severity="error" if error else "information", timeout=12 if error else 3, markup=False
+        )

@@ -1,0 +1,168 @@
+"""The traces of a run, filtered, searched and sorted."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.widgets import Footer, Input, Static
+
+from recflect.core.records import UNPERTURBED
+from recflect.core.text import counted, one_line
+from recflect.store.query import ORDERS, STATES, Query
+from recflect.tui.render import steps
+from recflect.tui.render.styles import HEADING, QUIET, plain
+from recflect.tui.screens.base import Page
+from recflect.tui.screens.shortcuts import SHORTCUTS, preset
+from recflect.tui.screens.trace import TraceScreen
+from recflect.tui.widgets.case_list import CaseList
+
+PREVIEWED = 600
+_USER = re.compile(r"\buser:(\S+)")
+_BOUND = re.compile(r"\bscore ?([<>])=? ?(\d*\.?\d+)")
+
+
+class CasesScreen(Page):
+    AUTO_FOCUS = "CaseList"
+    KEYS: ClassVar[list[Binding]] = [
+        Binding("escape,backspace", "back", "Back", key_display="esc"),
+        Binding("enter", "open", "Trace", tooltip="Open the trace"),
+        Binding("slash", "search", "Search", tooltip="Search texts, critiques, findings and notes"),
+        *SHORTCUTS,
+        Binding("o", "cycle('order')", "Sort", tooltip="Sort by the next column"),
+        Binding("O", "reverse", "Reverse the order", show=False),
+        Binding("a", "cycle('agent')", "Filter by the next agent", show=False),
+        Binding("p", "cycle('kind')", "Filter by the next perturbation", show=False),
+        Binding("v", "cycle('severity')", "Filter by the next severity", show=False),
+        Binding("s", "cycle('state')", "Filter by the next status", show=False),
+        Binding("u", "same_user", "Filter by this row's user", show=False),
+        Binding("c", "preset('')", "Clear the filters", show=False),
+    ]
+    BINDINGS = [*KEYS]  # noqa: RUF012
+    GUIDE = (
+        "The search box also takes user:ID, score<0.5 and score>0.5. The score is robustness. "
+        "Fixed and broke say what became of the first draft, by the check. + − ✎ are your marks and notes."
+    )
+
+    def __init__(self, query: Query) -> None:
+        super().__init__()
+        self._query = query
+        self._run = self.store.runs.get(query.run)
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="crumbs")
+        yield Static(id="filters")
+        yield Input(placeholder="/ words, user:ID, score<0.5", compact=True, select_on_focus=False)
+        agent_width = max(len(arm.label) for arm in self._run.arms)
+        user_width = len(self.store.runs.case(self.store.runs.first_case(self._run.id)).user) + 2
+        yield CaseList(self.store.traces.result, min(32, max(6, agent_width)), min(16, max(5, user_width)))
+        yield Static(id="preview", classes="panel")
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self._load()
+
+    def poll(self) -> None:
+        run = self.store.runs.get(self._run.id)
+        if run.revision != self._run.revision:
+            self._run = run
+            self._load(keep=self._current)
+
+    @property
+    def _current(self) -> int | None:
+        cases = self.query_one(CaseList)
+        return cases.ids[cases.cursor] if cases.ids else None
+
+    def _load(self, keep: int | None = None, **changes: Any) -> None:
+        self._query = query = replace(self._query, **changes)
+        ids = self.store.traces.find(query)
+        self.query_one(CaseList).show(
+            ids, query.order, query.descending, ids.index(keep) if keep and keep in ids else 0
+        )
+        self.set_crumbs(f"Run {query.run}", counted(len(ids), "trace"))
+        filters = {"a": query.agent, "p": query.kind, "v": query.severity, "u": query.user, "s": query.state}
+        parts = (
+            Text.assemble(
+                (f"{key} ", HEADING), (name, QUIET), plain(f" {one_line(str(value), 24)}", "bold") if value else ""
+            )
+            for (key, value), name in zip(filters.items(), ("agent", "case", "severity", "user", "status"), strict=True)
+        )
+        self.query_one("#filters", Static).update(Text("  ").join(parts))
+
+    def on_case_list_highlighted(self) -> None:
+        preview = self.query_one("#preview", Static)
+        if self._current is None:
+            preview.border_title = ""
+            preview.update("No trace matches. Press c to clear the filters.")
+            return
+        record = self.store.traces.record(self._current)
+        preview.border_title = steps.title(record)
+        short = self.has_class("-short") and record.result.scores
+        preview.update(steps.against_clean(record) if short else steps.outcome(record, PREVIEWED))
+
+    def on_case_list_opened(self) -> None:
+        self.action_open()
+
+    def on_case_list_sorted(self, event: CaseList.Sorted) -> None:
+        self._load(order=event.order, descending=event.order == self._query.order and not self._query.descending)
+
+    def on_input_changed(self, event: Input.Changed) -> None:
+        # Keys typed while the last search ran have made this one stale.
+        if event.value != event.input.value:
+            return
+        user = _USER.search(event.value)
+        bounds = {sign: float(value) for sign, value in _BOUND.findall(event.value)}
+        words = _BOUND.sub("", _USER.sub("", event.value))
+        self._load(search=words, user=user and user[1], below=bounds.get("<"), above=bounds.get(">"))
+
+    def on_input_submitted(self) -> None:
+        self.query_one(CaseList).focus()
+
+    def action_search(self) -> None:
+        self.set_focus(self.query_one(Input))
+
+    def action_back(self) -> None:
+        if isinstance(self.focused, Input):
+            self.query_one(CaseList).focus()
+        else:
+            self.app.pop_screen()
+
+    def action_open(self) -> None:
+        cases = self.query_one(CaseList)
+        if cases.ids:
+            screen = TraceScreen(cases.ids, cases.cursor)
+            self.app.push_screen(screen, lambda _: self._load(keep=screen.listed_trace))
+
+    def action_preset(self, state: str) -> None:
+        """The agent filter stays, unless everything is being cleared."""
+        self._query = replace(preset(self._run.id, state), agent=self._query.agent if state else None)
+        with self.prevent(Input.Changed):
+            self.query_one(Input).value = ""
+        self._load()
+
+    def action_cycle(self, field: str) -> None:
+        settings = self._run.settings
+        choices: dict[str, Sequence[object]] = {
+            "agent": [None, *(arm.label for arm in self._run.arms)],
+            "kind": [None, *settings.perturbation_names, *UNPERTURBED],
+            "severity": [None, *settings.severity_levels],
+            "state": [None, *STATES],
+            "order": list(ORDERS),
+        }
+        values = choices[field]
+        changes: dict[str, Any] = {field: values[(values.index(getattr(self._query, field)) + 1) % len(values)]}
+        if changes.get("kind") in UNPERTURBED and self._query.state == "perturbed":
+            changes["state"] = None
+        self._load(**changes)
+
+    def action_reverse(self) -> None:
+        self._load(descending=not self._query.descending)
+
+    def action_same_user(self) -> None:
+        current = self._current
+        self._load(
+            keep=current, user=None if self._query.user or not current else self.store.traces.result(current).user
+        )

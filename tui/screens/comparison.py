@@ -1,0 +1,176 @@
+"""A run's verdict, and the figures behind it."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.widgets import Footer, Static, Tab, Tabs
+
+from recflect.core.text import counted
+from recflect.evaluation.estimate import Estimate
+from recflect.evaluation.report.model import Report
+from recflect.evaluation.report.tables import LABELS, detail_tables, interval, main_tables, number
+from recflect.store.query import Query
+from recflect.tui.render.styles import HEADING, QUIET, plain
+from recflect.tui.screens.base import BACK, Page
+from recflect.tui.screens.cases import CasesScreen
+from recflect.tui.screens.shortcuts import SHORTCUTS, preset
+from recflect.tui.widgets.curves import Curve
+from recflect.tui.widgets.heat_map import HeatMap
+from recflect.tui.widgets.report_view import ReportView
+from recflect.tui.widgets.scrolling import Scroller
+
+VIEWS = {"verdict": "1 Verdict", "heat": "2 Heat map", "curves": "3 Curves", "details": "4 Details"}
+
+
+class ComparisonScreen(Page):
+    KEYS: ClassVar[list[Binding]] = [
+        BACK,
+        Binding("enter", "open", "Cases", tooltip="Open the cases; in the heat map, those of the cell", priority=True),
+        *SHORTCUTS,
+        Binding("a", "next_agent", "Agent", tooltip="Heat map and curves: the next agent or difference"),
+        Binding("m", "next_metric", "Metric", tooltip="Heat map: the next metric"),
+        *(
+            Binding(label[0], f"view('{view}')", f"Show the {label[2:].lower()}", show=False)
+            for view, label in VIEWS.items()
+        ),
+        Binding("tab", "next_view", "The next view", show=False, priority=True),
+        Binding("c", "preset('')", "All cases", show=False),
+    ]
+    BINDINGS = [*KEYS]  # noqa: RUF012
+    GUIDE = (
+        "Robustness is how like the clean history's text a perturbed history's is. Repeat (the same history again) is "
+        "its ceiling, and stranger (another user's history) its floor. Margin is robustness less stranger. "
+        "Brackets hold 95% intervals over users."
+    )
+
+    def __init__(self, run: int) -> None:
+        super().__init__()
+        self._run = run
+        self._report: Report | None = None
+        self._view, self._agent, self._metric = "verdict", 0, 0
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="crumbs")
+        tabs = Tabs(*(Tab(label, id=f"tab-{view}") for view, label in VIEWS.items()))
+        tabs.can_focus = False
+        yield tabs
+        with Horizontal():
+            with Scroller(id="verdict"):
+                yield ReportView("Working out the report…")
+            with Scroller(id="charts", can_focus=False):
+                yield Static(id="heat-title", classes="heat")
+                yield HeatMap().add_class("heat")
+                yield Static(id="heat-cell", classes="heat")
+                for slot in range(2):
+                    yield Static(id=f"curve-title-{slot}", classes="curves")
+                    yield Curve(id=f"curve-{slot}", classes="curves")
+            with Scroller(id="details"):
+                yield ReportView()
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self.action_view("verdict")
+        self.poll()
+
+    def poll(self) -> None:
+        run = self.store.runs.get(self._run)
+        self.set_crumbs(f"Run {run.id}" + (f" (running: {run.done:,} of {run.planned:,})" if run.running else ""))
+        report = self.browser.reports.latest(run)
+        if report and report is not self._report:
+            self._report = report
+            self.query_one("#verdict ReportView", ReportView).show(main_tables(report), report)
+            self.query_one("#details ReportView", ReportView).show(detail_tables(report))
+            self._draw_charts()
+
+    def _draw_charts(self) -> None:
+        if not self._report:
+            return
+        report, (agent, baseline), metric = self._report, self._subject(), self._metric_name()
+        name = f"{agent} − {baseline}" if baseline else agent
+        title = Text.assemble(
+            (f"{LABELS.get(metric, metric)} ", HEADING), ("(m)", QUIET), " of ", plain(name, HEADING), (" (a)", QUIET)
+        )
+        self.query_one("#heat-title", Static).update(title)
+        self.query_one(HeatMap).show(report, agent, baseline, metric)
+        self.on_data_table_cell_highlighted()
+        names = list(report.agents)
+        pair = list(dict.fromkeys([baseline or names[0], agent, *names]))[:2]
+        for slot in range(2):
+            for part in (f"#curve-{slot}", f"#curve-title-{slot}"):
+                self.query_one(part).set_class(slot >= len(pair), "empty")
+        for slot, each in enumerate(pair):
+            figures = report.agents[each]
+            repeat, stranger = number(figures.repeat.mean), number(figures.stranger.mean)
+            key = f"  ● robustness by severity  --- repeat {repeat}  ··· stranger {stranger}"
+            self.query_one(f"#curve-title-{slot}", Static).update(Text.assemble(plain(each, HEADING), (key, QUIET)))
+            self.query_one(f"#curve-{slot}", Curve).show(report, each)
+
+    def _subject(self) -> tuple[str, str | None]:
+        assert self._report
+        subjects: list[tuple[str, str | None]] = [(agent, None) for agent in self._report.agents]
+        subjects += dict.fromkeys((each.agent, each.baseline) for each in self._report.differences)
+        return subjects[self._agent % len(subjects)]
+
+    def _metric_name(self) -> str:
+        assert self._report
+        metrics = list(
+            dict.fromkeys(["robustness", *(metric for cell in self._report.cells for metric in cell.metrics)])
+        )
+        return metrics[self._metric % len(metrics)]
+
+    def on_data_table_cell_highlighted(self) -> None:
+        text = Text()
+        if cell := self.query_one(HeatMap).cell:
+            figure = interval(cell.metrics.get(self._metric_name(), Estimate()), signed=cell.baseline is not None)
+            place = f"{cell.perturbation or 'all perturbations'}, severity {cell.severity or 'any'}"
+            text = Text.assemble(f"{place}: {figure}", (f" · enter opens {counted(cell.cases, 'case')}", QUIET))
+        self.query_one("#heat-cell", Static).update(text)
+
+    def on_data_table_cell_selected(self) -> None:
+        self._open_cell()
+
+    def on_tabs_tab_activated(self, event: Tabs.TabActivated) -> None:
+        if event.tab is self.query_one(Tabs).active_tab:
+            self.action_view(str(event.tab.id).removeprefix("tab-"))
+
+    def action_view(self, view: str) -> None:
+        self._view = view
+        for each in VIEWS:
+            self.set_class(each == view, f"show-{each}")
+        self.query_one(Tabs).active = f"tab-{view}"
+        self.set_focus(None if view == "curves" else self.query_one("HeatMap" if view == "heat" else f"#{view}"))
+
+    def action_next_view(self) -> None:
+        views = list(VIEWS)
+        self.action_view(views[(views.index(self._view) + 1) % len(views)])
+
+    def action_next_agent(self) -> None:
+        self._agent += 1
+        self.action_view("curves" if self._view == "curves" else "heat")
+        self._draw_charts()
+
+    def action_next_metric(self) -> None:
+        self._metric += 1
+        self.action_view("heat")
+        self._draw_charts()
+
+    def action_preset(self, state: str) -> None:
+        self.app.push_screen(CasesScreen(preset(self._run, state)))
+
+    def action_open(self) -> None:
+        if isinstance(self.focused, HeatMap):
+            self._open_cell()
+        else:
+            self.action_preset("")
+
+    def _open_cell(self) -> None:
+        cell = self.query_one(HeatMap).cell
+        query = (
+            Query(self._run, cell.agent, cell.perturbation, cell.severity, state="perturbed", order="score")
+            if cell
+            else None
+        )
+        self.app.push_screen(CasesScreen(query or preset(self._run, "perturbed")))

@@ -1,0 +1,81 @@
+"""Small questions and the help."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from rich.table import Table
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.screen import ModalScreen
+from textual.widgets import Input, OptionList, Static
+
+from recflect.tui.render.styles import HEADING, QUIET, plain
+from recflect.tui.widgets.scrolling import Scroller
+
+
+class HelpDialog(ModalScreen[None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,question_mark,f1,q", "dismiss", "Close")]
+
+    def __init__(self, keys: Sequence[tuple[str, str]], guide: str) -> None:
+        super().__init__()
+        self._keys, self._guide = keys, guide
+
+    def compose(self) -> ComposeResult:
+        table = Table.grid(padding=(0, 2))
+        table.add_row(Text("↑ ↓ k j", HEADING), Text("Move or scroll"))
+        for key, text in self._keys:
+            table.add_row(Text(key, HEADING), Text(text))
+        with Scroller(classes="dialog") as box:
+            box.border_title, box.border_subtitle = "Keys", "esc closes"
+            yield Static(table)
+            yield Static(Text(f"\n{self._guide}", QUIET))
+
+
+class ChoiceDialog(ModalScreen[int | None]):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss", "Cancel"),
+        Binding("j", "move(1)"),
+        Binding("k", "move(-1)"),
+    ]
+
+    def __init__(self, title: str, choices: Sequence[str]) -> None:
+        super().__init__()
+        self._title, self._choices = title, choices
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as box:
+            box.border_title, box.border_subtitle = plain(self._title), "enter chooses · esc cancels"
+            yield OptionList(*map(plain, self._choices), compact=True)
+
+    def action_move(self, step: int) -> None:
+        options = self.query_one(OptionList)
+        options.highlighted = ((options.highlighted or 0) + step) % options.option_count
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(event.option_index)
+
+
+class FormDialog(ModalScreen[list[str] | None]):
+    """Each field is a label, a value and a hint."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss", "Cancel"),
+        Binding("down", "app.focus_next"),
+        Binding("up", "app.focus_previous"),
+    ]
+
+    def __init__(self, title: str, verb: str, fields: Sequence[tuple[str, str, str]]) -> None:
+        super().__init__()
+        self._title, self._verb, self._fields = title, verb, fields
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="dialog") as box:
+            box.border_title, box.border_subtitle = plain(self._title), f"enter {self._verb} · esc cancels"
+            for label, value, hint in self._fields:
+                yield Static(plain(label, "bold"))
+                yield Input(value, placeholder=hint, compact=True, select_on_focus=False)
+
+    def on_input_submitted(self) -> None:
+        self.dismiss([field.value.strip() for field in self.query(Input)])

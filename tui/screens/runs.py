@@ -1,0 +1,214 @@
+"""The list of runs, where runs are also started, stopped and resumed."""
+
+import shlex
+from dataclasses import replace
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.coordinate import Coordinate
+from textual.widgets import Footer, Static
+
+from recflect.core.errors import RecflectError
+from recflect.core.runs import Run
+from recflect.core.text import one_line
+from recflect.evaluation.report.model import Report
+from recflect.evaluation.report.tables import NONE, cost, headline, number
+from recflect.tui.render.styles import ACCENT, GOOD, HEADING, WARN, plain
+from recflect.tui.screens.base import Page
+from recflect.tui.screens.cases import CasesScreen
+from recflect.tui.screens.comparison import ComparisonScreen
+from recflect.tui.screens.dialogs import ChoiceDialog, FormDialog
+from recflect.tui.screens.shortcuts import SHORTCUTS, preset
+from recflect.tui.widgets.report_view import ReportView
+from recflect.tui.widgets.scrolling import Grid, Scroller
+
+WELCOME = Text.assemble(
+    ("No runs yet\n\n", HEADING),
+    "A run asks a model to explain recommendations, perturbs the histories,\n"
+    "and measures whether reflection keeps the explanations steady.\n\n",
+    ("enter", HEADING),
+    "  Start the quick comparison. It runs a small model on this machine:\n"
+    "       a 700 MB download, then a few minutes. No key is needed.\n",
+    ("n", HEADING),
+    "      Choose your own data or model.",
+)
+FIELDS = {
+    "--data": ("Data", "synthetic, or a file or folder"),
+    "--model": ("Model", "SmolLM2-360M on this machine; or a GGUF file, or openai:NAME"),
+    "--base-url": ("Server", "none; or a URL such as http://localhost:11434/v1"),
+    "--users": ("Users", "the quick look; or a number, for the full cross"),
+    "--agents": ("Agents", "single-pass,reflective"),
+}
+COLUMNS = ("run", "status", "data", "model", "margin", "grounded", "prompts", "agents", "created (UTC)")
+
+
+class RunsScreen(Page):
+    KEYS: ClassVar[list[Binding]] = [
+        Binding("enter", "open", "Open", tooltip="Open the comparison", priority=True),
+        SHORTCUTS[0],
+        *(replace(binding, show=False) for binding in SHORTCUTS[1:]),
+        Binding("c", "preset('')", "Cases", tooltip="All cases"),
+        Binding("n", "new", "New", tooltip="Start a new run"),
+        Binding("s", "stop", "Stop", tooltip="Stop the run"),
+        Binding("r", "resume", "Resume", tooltip="Resume the run, and retry its failed calls"),
+        Binding("D", "delete", "Delete the run", show=False),
+    ]
+    BINDINGS = [*KEYS]  # noqa: RUF012
+    GUIDE = (
+        "Margin and grounded are given for the first agent, then for the second. "
+        "A run started here goes on after you quit."
+    )
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._runs: list[Run] = []
+        self._shown: Report | None = None
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="crumbs")
+        yield Static(WELCOME, id="welcome")
+        yield Grid(cursor_type="row", cursor_foreground_priority="css", id="runs")
+        with Scroller(id="summary", classes="panel"):
+            yield ReportView()
+        yield Static(id="activity")
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self.set_crumbs(self.store.path.name)
+        self.query_one(Grid).add_columns(*COLUMNS)
+        self.poll()
+
+    def on_screen_resume(self) -> None:
+        self.poll()
+
+    @property
+    def run(self) -> Run | None:
+        return self._runs[self.query_one(Grid).cursor_row] if self._runs else None
+
+    def poll(self) -> None:
+        for failure in self.browser.launcher.failures():
+            self.say(failure, error=True)
+        table, runs = self.query_one(Grid), self.store.runs.all()
+        rows = [_cells(run, self.browser.reports.latest(run)) for run in runs]
+        ids = [run.id for run in runs]
+        if ids != [run.id for run in self._runs]:
+            selected = self.run.id if self.run and table.cursor_row else None
+            self._runs = runs
+            table.clear().add_rows(rows)
+            table.move_cursor(row=ids.index(selected) if selected in ids else 0)
+        self._runs = runs
+        for row, cells in enumerate(rows):
+            for column, cell in enumerate(cells):
+                if table.get_cell_at(Coordinate(row, column)) != cell:
+                    table.update_cell_at(Coordinate(row, column), cell, update_width=True)
+        if self.has_class("empty") == bool(runs):
+            self.set_class(not runs, "empty")
+            self.refresh_bindings()
+        if runs and self.focused is None:
+            table.focus()
+        self._show_selected()
+
+    def on_data_table_row_highlighted(self) -> None:
+        self._show_selected()
+
+    def on_data_table_row_selected(self) -> None:
+        self.action_open()
+
+    def _show_selected(self) -> None:
+        run = self.run
+        activity = self.browser.launcher.activity() or (f"Stopped: {run.problem}" if run and run.problem else "")
+        self.query_one("#activity", Static).update(plain(one_line(activity, 400)))
+        self.query_one("#activity").display = bool(activity)
+        report = run and self.browser.reports.latest(run)
+        self.query_one("#summary").border_title = f"Run {run.id}" if run else ""
+        if report is None:
+            self.query_one(ReportView).update("Working out the report…")
+        elif report is not self._shown:
+            self.query_one(ReportView).show([headline(report), cost(report)], report)
+        self._shown = report
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return bool(self._runs) or action not in ("preset", "stop", "resume", "delete")
+
+    def action_open(self) -> None:
+        if self.run:
+            self.app.push_screen(ComparisonScreen(self.run.id))
+        elif not self.browser.launcher.activity():
+            self._launch("compare")
+
+    def action_preset(self, state: str) -> None:
+        if self.run:
+            self.app.push_screen(CasesScreen(preset(self.run.id, state)))
+
+    def action_new(self) -> None:
+        def start(values: list[str] | None) -> None:
+            if values is not None:
+                try:
+                    more = shlex.split(values[-1])
+                except ValueError as error:
+                    self.say(f"Can't read the flags: {error}.", error=True)
+                    return
+                self._launch(
+                    "compare", *(f"{flag}={value}" for flag, value in zip(FIELDS, values, strict=False) if value), *more
+                )
+
+        fields = [
+            (label, "", hint) for label, hint in (*FIELDS.values(), ("More flags", "any of `recflect compare --help`"))
+        ]
+        self.app.push_screen(FormDialog("New run", "starts", fields), start)
+
+    def action_stop(self) -> None:
+        if self.run and self.run.running:
+            self.store.runs.request_stop(self.run.id)
+            self.say("Stopping. What is finished is kept.")
+        else:
+            self.say("This run is not under way.")
+
+    def action_resume(self) -> None:
+        run = self.run
+        if run and run.running:
+            self.say("This run is under way already.")
+        elif run and self.store.traces.outstanding(run.id, [arm.label for arm in run.arms]):
+            self._launch("resume", str(run.id))
+        else:
+            self.say("This run has nothing left to do.")
+
+    def action_delete(self) -> None:
+        run = self.run
+
+        def delete(choice: int | None) -> None:
+            if run and choice == 1:
+                try:
+                    self.store.runs.delete(run.id)
+                except RecflectError as error:
+                    self.say(str(error), error=True)
+                self.poll()
+
+        if run:
+            self.app.push_screen(
+                ChoiceDialog(f"Delete run {run.id}?", ["Keep it", "Delete it, with its traces and notes"]), delete
+            )
+
+    def _launch(self, *arguments: str) -> None:
+        self.browser.launcher.start(*arguments)
+        self._show_selected()
+
+
+def _cells(run: Run, report: Report | None) -> list[Text]:
+    share = f"{run.done * 100 // max(run.planned, 1)}%"
+    if run.running:
+        status = Text(f"▶ running {share}", ACCENT)
+    else:
+        status = Text("✓ complete", GOOD) if run.status == "complete" else Text(f"■ stopped {share}", WARN)
+    agents = list(report.agents.values())[:2] if report else []
+    texts = (
+        one_line(run.data, 16),
+        one_line(", ".join(model.rpartition("/")[2].removesuffix("-Instruct") for model in run.settings.model), 16),
+        *(" → ".join(number(getattr(agent, name).mean) for agent in agents) or NONE for name in ("margin", "grounded")),
+        one_line(", ".join(dict.fromkeys(arm.pack_name for arm in run.arms)), 24),
+        one_line(", ".join(run.settings.agents), 60),
+        run.created[:16].replace("T", " "),
+    )
+    return [Text(str(run.id)), status, *map(Text, texts)]

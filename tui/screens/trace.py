@@ -1,0 +1,175 @@
+"""One trace, a step at a time, beside the history that it was written from."""
+
+import json
+from collections.abc import Sequence
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal
+from textual.widgets import Footer, Static
+
+from recflect.core.errors import RecflectError
+from recflect.core.runs import TraceRecord
+from recflect.core.text import printable
+from recflect.evaluation.views import trace_json
+from recflect.tui.render import steps
+from recflect.tui.render.history import history_lines, legend
+from recflect.tui.render.styles import lines
+from recflect.tui.screens.base import Page
+from recflect.tui.screens.dialogs import ChoiceDialog, FormDialog
+from recflect.tui.widgets.scrolling import Scroller
+from recflect.tui.widgets.trace_pane import TracePane
+
+
+class TraceScreen(Page):
+    AUTO_FOCUS = "#own"
+    KEYS: ClassVar[list[Binding]] = [
+        Binding("escape,backspace", "dismiss", "Back", key_display="esc"),
+        Binding("left,h", "step(-1)", "The step before", show=False, priority=True),
+        Binding("right,l", "step(1)", "Step", tooltip="The next step", priority=True),
+        Binding("a", "alongside", "Beside", tooltip="Put another agent's trace of this case alongside"),
+        Binding("n", "case(1)", "Next", tooltip="The next case in the list"),
+        Binding("p", "case(-1)", "The case before", show=False),
+        Binding("right_square_bracket", "severity(1)", "Severity", tooltip="The next severity"),
+        Binding("left_square_bracket", "severity(-1)", "The severity before", show=False),
+        Binding("m", "exchange", "Messages", tooltip="Unfold the exact messages and the raw reply"),
+        Binding("H", "history", "Give the history the whole screen, or back", show=False),
+        Binding("e", "note", "Note", tooltip="Write a note on this trace"),
+        Binding("plus", "mark('good')", "Mark as good", show=False),
+        Binding("minus", "mark('bad')", "Mark as bad", show=False),
+        Binding("y", "copy", "Copy", tooltip="Copy a text"),
+    ]
+    BINDINGS = [*KEYS]  # noqa: RUF012
+    GUIDE = (
+        "History: ► cited at this step, + inserted, − removed, ↕ moved, ? blanked, ≠ altered. The agent saw no marks.\n"
+        "Findings: ✗ is a fault, ~ asks for steadier evidence. Diffs: [-removed-] {+added+}.\n"
+        "Tab moves between panes. Text can also be selected with the mouse, and copied with ctrl+c."
+    )
+
+    def __init__(self, ids: Sequence[int], position: int) -> None:
+        super().__init__()
+        self._ids, self._position = ids, position
+        self._record = self.store.traces.record(ids[position])
+        self._other: TraceRecord | None = None
+        self._other_agent: str | None = None
+        self._step = 0
+
+    @property
+    def listed_trace(self) -> int:
+        return self._ids[self._position]
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="crumbs")
+        yield Static(id="recommended")
+        with Horizontal():
+            with Scroller(id="history", classes="panel"):
+                yield Static()
+            yield TracePane(id="own", classes="panel")
+            yield TracePane(id="other", classes="panel")
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self._open(self._record.result.id)
+
+    def _open(self, trace_id: int) -> None:
+        traces = self.store.traces
+        self._record = record = traces.record(trace_id)
+        others = [each for each in traces.of_case(record.result.case_id) if each.id != trace_id]
+        other = next((each for each in others if each.agent == self._other_agent), others[0] if others else None)
+        self._other = traces.record(other.id) if other and self._other_agent else None
+        self.set_class(self._other is not None, "paired")
+        self.set_crumbs(f"Run {record.result.run}", f"{self._position + 1:,}/{len(self._ids):,}", steps.title(record))
+        self.query_one("#recommended", Static).update(steps.recommended(record))
+        history = self.query_one("#history")
+        history.border_title, history.border_subtitle = "History, oldest first", legend(record.case)
+        self.action_step(0)
+
+    def action_step(self, step: int) -> None:
+        records = [record for record in (self._record, self._other) if record]
+        self._step = max(0, min(self._step + step, max(len(record.trace.steps) for record in records) - 1))
+        for pane, record in zip(self.query(TracePane), records, strict=False):
+            pane.show(record, self._step)
+        cited = steps.draft_of(self._record.trace, self.query_one("#own", TracePane).index).cited
+        self.query_one("#history Static", Static).update(lines(*history_lines(self._record.case, cited)))
+
+    def action_alongside(self) -> None:
+        result = self._record.result
+        others = [each.agent for each in self.store.traces.of_case(result.case_id) if each.agent != result.agent]
+        if not others:
+            self.say("No other agent has a trace of this case.")
+        shown = self._other.result.agent if self._other else None
+        cycle = [None, *others, None]
+        self._other_agent = cycle[cycle.index(shown) + 1]
+        self._open(result.id)
+
+    def action_case(self, step: int) -> None:
+        if 0 <= self._position + step < len(self._ids):
+            self._position += step
+            self._open(self.listed_trace)
+        else:
+            self.say(f"This is the {'last' if step > 0 else 'first'} case in the list.")
+
+    def action_severity(self, step: int) -> None:
+        result = self._record.result
+        family = [
+            each.id
+            for each in self.store.traces.of_user(result.run, result.user, result.agent)
+            if each.kind == result.kind
+        ]
+        place = family.index(result.id) + step
+        if 0 <= place < len(family):
+            self._open(family[place])
+        else:
+            self.say(f"The run has no {'higher' if step > 0 else 'lower'} severity of this case.")
+
+    def action_exchange(self) -> None:
+        for pane in self.query(TracePane):
+            pane.toggle_exchange()
+
+    def action_history(self) -> None:
+        self.toggle_class("history-only")
+        self.set_focus(self.query_one("#history" if self.has_class("history-only") else "#own"))
+
+    def action_mark(self, mark: str) -> None:
+        result = self._record.result
+        self._annotate("" if result.mark == mark else mark, result.note)
+
+    def action_note(self) -> None:
+        result = self._record.result
+        form = FormDialog(f"Trace {result.id}", "saves", [("Note", result.note, "what you noticed")])
+        self.app.push_screen(form, lambda values: self._annotate(result.mark, values[0]) if values else None)
+
+    def _annotate(self, mark: str, note: str) -> None:
+        try:
+            self.store.traces.annotate(self._record.result.id, mark, note)
+        except RecflectError as error:
+            self.say(str(error), error=True)
+        self._open(self._record.result.id)
+
+    def action_copy(self) -> None:
+        pane = self.query_one("#other" if self._other and self.query_one("#other").has_focus else "#own", TracePane)
+        texts = _copyable(pane.record or self._record, pane.index)
+
+        def copy(choice: int | None) -> None:
+            if choice is not None:
+                name, text = list(texts.items())[choice]
+                self.app.copy_to_clipboard(printable(text))
+                self.say(f"Copied: {name.lower()}.")
+
+        self.app.push_screen(ChoiceDialog("Copy", list(texts)), copy)
+
+
+def _copyable(record: TraceRecord, index: int) -> dict[str, str]:
+    step = record.trace.steps[index]
+    texts = {
+        "This step's text": step.text or steps.step_body(step).plain,
+        "The final text": record.result.text,
+        "The clean history's text": record.clean and record.clean.text,
+        "This step's messages": step.call and steps.messages(step.call).plain,
+        "This step's raw reply": step.call and step.call.reply.raw,
+        "The history": Text("\n").join(history_lines(record.case, ())).plain,
+        "The whole trace, as JSON": json.dumps(trace_json(record), indent=2),
+    }
+    return {name: text for name, text in texts.items() if text}

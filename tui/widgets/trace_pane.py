@@ -1,0 +1,82 @@
+"""One agent's trace, at one step."""
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.widgets import Collapsible, Static
+
+from recflect.core.runs import TraceRecord
+from recflect.core.trace import Trace
+from recflect.tui.render import steps
+from recflect.tui.render.styles import HEADING, QUIET, lines, plain
+from recflect.tui.widgets.scrolling import Scroller
+
+# Laying out more than this makes a key press lag. Copying gives the whole text.
+SHOWN, SHOWN_WHEN_UNFOLDED, SHOWN_OF_OTHER_STEPS = 3000, 20_000, 400
+
+
+class TracePane(Scroller):
+    record: TraceRecord | None = None
+    index = 0
+
+    def compose(self) -> ComposeResult:
+        yield Static(classes="graph")
+        yield Static(classes="earlier")
+        yield Static(classes="step")
+        with Collapsible(title="Messages and raw reply (m)"):
+            yield Static(classes="exchange")
+        yield Static(classes="later")
+        yield Static(classes="outcome")
+
+    def show(self, record: TraceRecord, index: int) -> None:
+        trace, result = record.trace, record.result
+        self.index = index = min(index, len(trace.steps) - 1)
+        step = trace.steps[index]
+        if record is not self.record:
+            self.record = record
+            note = plain(f"\nYour note: {result.mark} {result.note}", "italic") if result.mark or result.note else None
+            self._part("outcome").update(lines(steps.outcome(record, SHOWN), note))
+            self.border_title = plain(f"{result.agent} · trace {result.id}")
+        self._part("graph").update(_graph(trace, index))
+        heading = Text.assemble(
+            (f"{index + 1}. {step.node}", HEADING), (" (the answer)" if index == trace.kept else "", QUIET)
+        )
+        facts = steps.call_facts(step.call) if step.call else None
+        self._part("step").update(lines(heading, steps.step_body(step, SHOWN), steps.revision(trace, index), facts))
+        for name, others in (("earlier", range(index)), ("later", range(index + 1, len(trace.steps)))):
+            self._part(name).update(Text("\n\n").join(_in_brief(trace, other) for other in others))
+            self._part(name).set_class(not others, "empty")
+        self.query_one(Collapsible).display = step.call is not None
+        self._show_exchange()
+        self.scroll_home(animate=False)
+
+    def toggle_exchange(self) -> None:
+        fold = self.query_one(Collapsible)
+        fold.collapsed = not fold.collapsed
+
+    def on_collapsible_expanded(self) -> None:
+        self._show_exchange()
+
+    def _show_exchange(self) -> None:
+        call = self.record and self.record.trace.steps[self.index].call
+        if call and not self.query_one(Collapsible).collapsed:
+            limit = SHOWN_WHEN_UNFOLDED
+            self._part("exchange").update(
+                lines(steps.messages(call, limit), Text("reply", HEADING), steps.raw_reply(call, limit))
+            )
+
+    def _part(self, name: str) -> Static:
+        return self.query_one(f".{name}", Static)
+
+
+def _graph(trace: Trace, index: int) -> Text:
+    """The path taken, with the current node in brackets."""
+    nodes = [
+        Text(f"[{step.node}]", f"reverse {HEADING}") if number == index else Text(step.node)
+        for number, step in enumerate(trace.steps)
+    ]
+    return Text("→" if len(nodes) > 3 else " → ").join([*nodes, Text("end", QUIET)])
+
+
+def _in_brief(trace: Trace, index: int) -> Text:
+    step = trace.steps[index]
+    return lines(Text(f"{index + 1}. {step.node}", "bold"), steps.step_body(step, SHOWN_OF_OTHER_STEPS))
