@@ -47,7 +47,7 @@ async def refine(state: State, runtime: Runtime[Context]) -> State:
     notes = [finding.message for finding in review.findings[:FINDINGS_IN_NOTES]]
     if _letters(critique) not in _letters("".join(notes)):
         notes.append(critique)
-    step = await _draft(context, "refine", cast(str, context.spec.refine), **about, critique=critique, notes=notes)
+    step = await _draft(context, "refine", cast(str, context.spec.refine), 0, **about, critique=critique, notes=notes)
     return _update(context, step, state["kept"], None if step.status == "ok" else "refine-failed")
 
 
@@ -119,5 +119,5 @@ def _update(context: Context, step: Step, kept: int, stop: Stop | None) -> State
     update = State(steps=(step,), kept=kept)
     # A server's failure is not the agent's work: the case fails, and `resume` tries it again.
     if reason := "call-failed" if step.status == "error" else stop:
-        update["stop"] = cast(Stop, reason)
+        update["stop"] = reason
     return update

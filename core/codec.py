@@ -23,5 +23,5 @@ def plain(record: object) -> dict[str, Any]:
 
 
 def load(kind: type[T], text: str) -> T:
-    record: T = _adapter(kind).validate_json(text)
+    record: T = _adapter(kind).validate_json(text)  # type: ignore[arg-type]
     return record

@@ -97,6 +97,10 @@ class Result:
     scores: Scores | None
 
     @property
+    def robustness(self) -> float | None:
+        return self.scores.robustness if self.scores else None
+
+    @property
     def perturbed(self) -> bool:
         return self.kind not in UNPERTURBED
 

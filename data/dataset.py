@@ -50,8 +50,8 @@ class Dataset:
             pl.col("rating", "time").cast(pl.Float64),
         ).sort("user", "time", maintain_order=True)
         offsets = np.searchsorted(rows["user"].to_numpy(), np.arange(len(users) + 1))
-        columns = (rows[column].to_numpy() for column in ("item", "rating", "time"))
-        return cls(name, layout, scale, users, items, offsets, *columns, warnings=tuple(warnings))  # type: ignore[misc]
+        item, rating, time = (rows[column].to_numpy() for column in ("item", "rating", "time"))
+        return cls(name, layout, scale, users, items, offsets, item, rating, time, tuple(warnings))
 
     def seen(self, user: int) -> np.ndarray:
         return self.item_of_row[self.offsets[user] : self.offsets[user + 1]]
@@ -93,7 +93,7 @@ class Dataset:
 
     @cached_property
     def popularity(self) -> np.ndarray:
-        return np.diff(self.matrix.indptr)
+        return np.diff(np.asarray(self.matrix.indptr))
 
     @cached_property
     def in_category(self) -> dict[str, np.ndarray]:

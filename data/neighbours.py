@@ -27,7 +27,7 @@ class Recommender:
         votes[data.seen(user)] = -1
         # A namesake of a row could not be told from it in a text.
         taken = {row.item.name for row in history}
-        for index in np.lexsort((-data.popularity, -votes.round(6))):
+        for index in map(int, np.lexsort((-data.popularity, -votes.round(6)))):
             if votes[index] >= 0 and data.items[index].name not in taken:
                 return data.items[index]
         return None

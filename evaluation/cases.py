@@ -25,7 +25,8 @@ class CaseMaker:
         self._data, self._settings = dataset, settings
         self._recommender = Recommender(dataset)
         self._eligible = np.array(
-            sorted(np.flatnonzero(dataset.lengths >= SHORTEST_HISTORY), key=lambda user: dataset.users[user]), dtype=int
+            sorted(np.flatnonzero(dataset.lengths >= SHORTEST_HISTORY).tolist(), key=lambda user: dataset.users[user]),
+            dtype=int,
         )
 
     def users(self) -> Iterator[tuple[int, Item]]:

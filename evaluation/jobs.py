@@ -14,12 +14,10 @@ from recflect.core.settings import Settings
 from recflect.data.dataset import Dataset
 from recflect.data.load import load_dataset
 from recflect.evaluation.cases import CaseMaker
-from recflect.evaluation.judge import Judge
 from recflect.evaluation.packs import load_packs
 from recflect.evaluation.plan import check_names, make_arms
 from recflect.evaluation.report.build import build_report
 from recflect.evaluation.report.model import Report
-from recflect.evaluation.runner import Runner
 from recflect.models.session import Servers, connect, start_servers
 from recflect.store.query import Query
 from recflect.store.store import Store, db_flag
@@ -57,6 +55,8 @@ def resume(db: str, name: int | str, progress: Progress, **changes: object) -> R
 
 def rescore(db: str, name: int | str, **changes: object) -> Report:
     """A copy of the run, with the same texts checked and scored again. The first stays as it was."""
+    from recflect.evaluation.judge import Judge
+
     with Store(db) as store:
         old = store.runs.get(name)
         if old.status != "complete":
@@ -107,6 +107,9 @@ def _new_run(
 
 
 async def _generate(store: Store, run: Run, servers: Servers, progress: Progress) -> None:
+    # Importing LangGraph takes seconds, which a mistyped file name should not have to wait for.
+    from recflect.evaluation.runner import Runner
+
     async with connect(servers, run.settings, progress) as models:
         await Runner(store, run, models, progress).finish()
 

@@ -59,5 +59,5 @@ class Judge:
             # Two texts that cite nothing share no evidence.
             evidence=jaccard(cited, cited_when_clean) if cited else 0.0,
             same_prompt=trace.calls[0].messages == self._traces.trace(clean.id).calls[0].messages,
-            embedding=self._embedder and self._embedder.similarity(clean.text, trace.text),
+            embedding=self._embedder.similarity(clean.text, trace.text) if self._embedder else None,
         )

@@ -1,5 +1,6 @@
 """Finding prompt packs, on disk or in the store, and proving that they render."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from recflect.agents.explanation.task import Explanation
@@ -30,7 +31,7 @@ def check_pack(pack: Pack) -> None:
         "cited": variables["history"],
     }
     for spec in AGENTS.values():
-        extras = (
+        extras: tuple[tuple[str | None, Mapping[str, object]], ...] = (
             (spec.reason, {}),
             (spec.critique, about),
             (spec.refine, {**about, "critique": "A critique.", "notes": ["A note."]}),

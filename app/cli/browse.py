@@ -111,7 +111,7 @@ def cases(run: str, limit: int, db: str, as_json: bool, **filters: Any) -> None:
     rows = [
         [
             *(str(each.id), each.agent, each.user, case_label(each.kind, each.severity)),
-            *(number(each.scores and each.scores.robustness), state(each).plain, one_line(each.text)),
+            *(number(each.robustness), state(each).plain, one_line(each.text)),
         ]
         for each in results
     ]

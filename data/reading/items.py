@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -40,6 +41,7 @@ def read_items(source: Source, columns: Mapping[str, str], used: pl.Series) -> I
         pl.col(*roles).drop_nulls().first(), titles=pl.col("title").drop_nulls().n_unique()
     )
     separator = _category_separator(merged["categories"], columns.get("categories", ""))
+    spellings: dict[str, str] = {}
     by_id, untitled, replaced = {}, set(), 0
     for item_id, title, categories, brand, _ in merged.iter_rows():
         name, maker = _clean(title), _clean(brand)
@@ -48,7 +50,10 @@ def read_items(source: Source, columns: Mapping[str, str], used: pl.Series) -> I
         if not name or (name == item_id and _CODE.fullmatch(name)):
             untitled.add(item_id)
         parts = (_clean(part.strip(" '\"[]")) for part in _unescape(categories or "").split(separator))
-        kinds = tuple(dict.fromkeys(part for part in parts if part and part.lower() not in _NO_CATEGORY))
+        named = (
+            spellings.setdefault(_folded(part), part) for part in parts if part and part.lower() not in _NO_CATEGORY
+        )
+        kinds = tuple(dict.fromkeys(named))
         by_id[item_id] = Item(item_id, name or item_id, kinds, (maker,) if maker and maker not in name else ())
     warnings = []
     if replaced:
@@ -81,6 +86,11 @@ def _category_separator(categories: pl.Series, column: str) -> str:
 
 def _only_entities(categories: pl.Series, separator: str) -> bool:
     return not categories.str.replace_all(r"&#?\w+;|<[^>]*>", "").str.contains(separator, literal=True).any()
+
+
+def _folded(category: str) -> str:
+    """One key for "Jazz", "JAZZ" and "jazz."."""
+    return unicodedata.normalize("NFKC", category).casefold().rstrip(".")
 
 
 def _unescape(text: str) -> str:

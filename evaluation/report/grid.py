@@ -29,12 +29,12 @@ def cells(
                 for place in ((kind, severity), (kind, None), (None, severity)):
                     groups[place][name][key] = value
     order = [*perturbations, None]
-    for place in sorted(groups, key=lambda place: (order.index(place[0]), place[1] or 6)):
-        group = groups[place]
+    for perturbation, level in sorted(groups, key=lambda place: (order.index(place[0]), place[1] or 6)):
+        group = groups[perturbation, level]
         group["robustness"] |= strangers
         metrics = {metric: _estimate(metric, group, theirs is not None) for metric in GRID_METRICS}
         known = {metric: estimate for metric, estimate in metrics.items() if estimate.mean is not None}
-        yield Cell(agent, baseline, *place, len(group["grounded"]), known)
+        yield Cell(agent, baseline, perturbation, level, len(group["grounded"]), known)
 
 
 def _estimate(metric: str, values: Values, is_difference: bool) -> Estimate:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from recflect.evaluation.estimate import Estimate
 from recflect.evaluation.metrics.overlap import PARTS
-from recflect.evaluation.report.model import AgentReport, Difference, Report
+from recflect.evaluation.report.model import AgentReport, Cell, Difference, Report
 
 NONE = "–"
 LABELS = {
@@ -107,7 +107,7 @@ def cost(report: Report) -> Table:
 
 def by_perturbation(report: Report) -> Iterator[Table]:
     own = [cell for cell in report.cells if cell.baseline is None]
-    found = {
+    found: dict[tuple[str, object], Cell] = {
         (cell.agent, cell.perturbation or cell.severity): cell
         for cell in own
         if None in (cell.perturbation, cell.severity)

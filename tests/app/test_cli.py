@@ -139,7 +139,7 @@ def test_hostile_text_stays_text_in_every_output(server, cli):
     html = cli("report", "--format", "html").stdout
     assert "&lt;svg onload" in html
     assert "<svg" in html
-    assert not any(part in html for part in ("<svg onload", "<script", "<b>|", "http", "src="))
+    assert not any(part in html for part in ("<svg onload", "<script", "<b>|", "://", "src="))
     assert r"\<b>\|log.csv" in cli("report", "--format", "markdown").stdout
 
 

@@ -148,6 +148,10 @@ def test_counts_are_not_ratings_and_every_dropped_row_is_named():
     assert "No rating column" in warnings
 
 
+def test_a_category_is_one_however_it_is_typed():
+    assert list(load(text("log.csv", "title,genre\nA,Jazz\nB,JAZZ\nC,jazz.\nD,Ｊａｚｚ\n")).in_category) == ["Jazz"]
+
+
 def test_ties_in_time_keep_file_order():
     rows = [{"user": "a", "title": title, "timestamp": time} for title, time in zip("DCBA", (9, 5, 5, 5), strict=True)]
     assert [row.item.title for row in load(write_log("log.csv", rows)).history(0, 3)] == ["B", "A", "D"]

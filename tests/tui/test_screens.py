@@ -55,8 +55,9 @@ async def test_cases_are_filtered_sorted_and_searched(stored_run, browse):
         assert "agent↓" in await ui.press("c", "o", "O")
         low = sum(bool(case["scores"]) and case["scores"]["robustness"] <= 0.7 for case in cases)
         assert f" {low} traces" in await ui.press("c", "slash", *"score<0.7")
-        critiqued = sum(recflect.show(case["trace"])["calls"] == 3 for case in cases)
-        assert f" {critiqued} traces" in await ui.press("enter", "c", "slash", *"wrong ro")
+        cited = sum("Copper" in str([step["text"] for step in recflect.show(case["trace"])["steps"]]) for case in cases)
+        assert 0 < cited < 128
+        assert f" {cited} traces" in await ui.press("enter", "c", "slash", *"copp")
         assert "No trace matches" in await ui.press("enter", "c", "slash", "[")
 
 

@@ -39,7 +39,7 @@ def step_body(step: Step, limit: int | None = None) -> Text:
     if step.node == "reflect":
         return _review(step, limit)
     broken = None if step.status == "ok" else Text(f"! The answer is {step.status.replace('-', ' ')}.", BAD)
-    return lines(plain(step.text, limit=limit) if step.text else None, broken)
+    return lines(broken, plain(step.text, limit=limit) if step.text else None)
 
 
 def _review(step: Step, limit: int | None) -> Text:

@@ -121,7 +121,7 @@ class RunsScreen(Page):
         activity = self.browser.launcher.activity() or (f"Stopped: {run.problem}" if run and run.problem else "")
         self.query_one("#activity", Static).update(plain(one_line(activity, 400)))
         self.query_one("#activity").display = bool(activity)
-        report = run and self.browser.reports.latest(run)
+        report = self.browser.reports.latest(run) if run else None
         self.query_one("#summary").border_title = f"Run {run.id}" if run else ""
         if report is None:
             self.query_one(ReportView).update("Working out the report…")

@@ -111,7 +111,7 @@ class CaseList(ScrollView, can_focus=True):
         return self._join("  ", cells, Text("  text"))
 
     def _row(self, result: Result, current: bool) -> Text:
-        score = number(result.scores and result.scores.robustness)
+        score = number(result.robustness)
         texts = (result.agent, result.user, result.kind, str(result.severity or ""), score)
         flag = MARKS[result.mark] if result.mark or not result.note else "✎"
         cells = [*(Text(one_line(text, 60)) for text in texts), state(result)]
