@@ -18,6 +18,11 @@ PAPER_WEIGHTS = (0.40, 0.25, 0.20, 0.15)
 T = TypeVar("T")
 
 
+def is_own_agent(name: str) -> bool:
+    """The user's own agents are named as module:name."""
+    return ":" in name
+
+
 def _split(value: Any) -> Any:
     if isinstance(value, str):
         return [part.strip() for part in value.split(",") if part.strip()]
@@ -94,6 +99,10 @@ class Settings(BaseModel):
     @property
     def quick(self) -> bool:
         return not (self.full or self.users or self.perturbations or self.severities)
+
+    @property
+    def needs_model(self) -> bool:
+        return not all(map(is_own_agent, self.agents))
 
     @property
     def user_count(self) -> int:

@@ -1,6 +1,5 @@
 """The jobs that the command line, the terminal UI and the Python API all call."""
 
-import asyncio
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain
@@ -18,7 +17,7 @@ from recflect.evaluation.packs import load_packs
 from recflect.evaluation.plan import check_names, make_arms
 from recflect.evaluation.report.build import build_report
 from recflect.evaluation.report.model import Report
-from recflect.models.session import Servers, connect, start_servers
+from recflect.models.session import start_servers
 from recflect.store.query import Query
 from recflect.store.store import Store, db_flag
 
@@ -47,9 +46,11 @@ def resume(db: str, name: int | str, progress: Progress, **changes: object) -> R
         run = store.runs.get(name)
         with _claimed(store, run.id):
             if store.traces.outstanding(run.id, [arm.label for arm in run.arms]):
+                from recflect.evaluation.runner import generate
+
                 run = run.with_settings(changes)
                 with start_servers(run.settings, progress) as servers:
-                    asyncio.run(_generate(store, run, servers, progress))
+                    generate(store, run, servers, progress)
         return build_report(store, store.runs.get(run.id))
 
 
@@ -92,6 +93,9 @@ def _new_run(
     packs = load_packs(settings)
     planned = iter(cases)
     first = next(planned)
+    # Importing LangGraph takes seconds, which a mistyped file name should not have to wait for.
+    from recflect.evaluation.runner import generate
+
     with Store(db, create=True) as store:
         with start_servers(settings, progress) as servers:
             templates = {pack.hash: pack.templates for pack in packs}
@@ -102,16 +106,8 @@ def _new_run(
             if settings.quick:
                 progress.note(QUICK_LOOK)
             with _claimed(store, run):
-                asyncio.run(_generate(store, store.runs.get(run), servers, progress))
+                generate(store, store.runs.get(run), servers, progress)
         yield store, store.runs.get(run)
-
-
-async def _generate(store: Store, run: Run, servers: Servers, progress: Progress) -> None:
-    # Importing LangGraph takes seconds, which a mistyped file name should not have to wait for.
-    from recflect.evaluation.runner import Runner
-
-    async with connect(servers, run.settings, progress) as models:
-        await Runner(store, run, models, progress).finish()
 
 
 @contextmanager

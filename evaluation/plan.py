@@ -2,9 +2,10 @@
 
 from itertools import product
 
+from recflect.agents.own import load_agent
 from recflect.agents.specs import AGENTS
 from recflect.core.runs import Arm
-from recflect.core.settings import Settings
+from recflect.core.settings import Settings, is_own_agent
 from recflect.core.text import require_known
 from recflect.evaluation.perturbations import PERTURBATIONS
 from recflect.prompts.pack import Pack
@@ -12,7 +13,10 @@ from recflect.prompts.pack import Pack
 
 def check_names(settings: Settings) -> None:
     for agent in settings.agents:
-        require_known("agent", agent, AGENTS)
+        if is_own_agent(agent):
+            load_agent(agent)
+        else:
+            require_known("agent", agent, AGENTS)
     for name in settings.perturbation_names:
         require_known("perturbation", name, PERTURBATIONS)
 

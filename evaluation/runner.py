@@ -7,15 +7,19 @@ from itertools import islice
 
 from recflect.agents.explanation.task import Explanation
 from recflect.agents.graph import run_agent
+from recflect.agents.own import run_own_agent
 from recflect.agents.specs import AGENTS
 from recflect.agents.state import Context
 from recflect.core.errors import RecflectError
 from recflect.core.progress import Progress
-from recflect.core.runs import Run
+from recflect.core.records import Case
+from recflect.core.runs import Arm, Run
 from recflect.core.seeds import digest
+from recflect.core.settings import is_own_agent
+from recflect.core.trace import Trace
 from recflect.evaluation.judge import Judge
 from recflect.models.caller import Caller
-from recflect.models.session import Models
+from recflect.models.session import Models, Servers, connect
 from recflect.prompts.pack import Pack
 from recflect.store.store import Store
 
@@ -24,9 +28,17 @@ STOP_POLL_SECONDS = 0.5
 Work = Iterator[tuple[int, tuple[str, ...]]]
 
 
-class Runner:
+def generate(store: Store, run: Run, servers: Servers, progress: Progress) -> None:
     """The caller holds the run's claim."""
 
+    async def work() -> None:
+        async with connect(servers, run.settings, progress) as models:
+            await _Runner(store, run, models, progress).finish()
+
+    asyncio.run(work())
+
+
+class _Runner:
     def __init__(self, store: Store, run: Run, models: Models, progress: Progress) -> None:
         self._store, self._run, self._models, self._progress = store, run, models, progress
         self._task = Explanation(store.runs.catalogue(run.id))
@@ -71,21 +83,28 @@ class Runner:
             identity = digest(settings.seed, case.user, case.kind, case.severity)
             caller = Caller(identity, self._store.replies if settings.cache else None)
             for label in labels:
-                arm = self._arms[label]
-                actor = self._models.actors[arm.model]
-                context = Context(
-                    brief=case.brief,
-                    task=self._task,
-                    spec=AGENTS[arm.agent],
-                    pack=self._packs[arm.pack],
-                    actor=actor,
-                    reflector=self._models.reflector or actor,
-                    caller=caller,
-                    settings=settings,
-                    on_step=partial(self._progress.step, label, case),
-                )
-                self._judge.record(case_id, case, label, await run_agent(context))
+                self._judge.record(case_id, case, label, await self._trace(self._arms[label], case, caller))
                 self._progress.advanced()
+
+    async def _trace(self, arm: Arm, case: Case, caller: Caller) -> Trace:
+        settings = self._run.settings
+        if is_own_agent(arm.agent):
+            trace = await run_own_agent(arm.agent, case.brief, self._task, caller.seed(), settings.timeout)
+            self._progress.step(arm.label, case, trace.steps[0])
+            return trace
+        actor = self._models.actors[arm.model]
+        context = Context(
+            brief=case.brief,
+            task=self._task,
+            spec=AGENTS[arm.agent],
+            pack=self._packs[arm.pack],
+            actor=actor,
+            reflector=self._models.reflector or actor,
+            caller=caller,
+            settings=settings,
+            on_step=partial(self._progress.step, arm.label, case),
+        )
+        return await run_agent(context)
 
 
 def _first(error: BaseException) -> BaseException:

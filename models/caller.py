@@ -17,6 +17,9 @@ class Caller:
         # Holds cut-off replies too, and works with the cache off: within a case, agents always start alike.
         self._shared: dict[str, Reply] = {}
 
+    def seed(self, sample: int = 0) -> int:
+        return derive_seed(self._case, sample)
+
     async def call(
         self,
         model: Model,
@@ -25,7 +28,7 @@ class Caller:
         schema: Mapping[str, object] | None = None,
         sample: int = 0,
     ) -> Call:
-        seed = derive_seed(self._case, sample)
+        seed = self.seed(sample)
         turns = [(message.role, message.content) for message in messages]
         key = digest(self._case, model.identity, turns, temperature, seed, schema)
         if reply := self._shared.get(key) or (self._cache and self._cache.get(key)):

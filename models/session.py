@@ -36,6 +36,9 @@ class Servers:
 @contextmanager
 def start_servers(settings: Settings, progress: Progress) -> Iterator[Servers]:
     """Find each model's server, starting an engine where none is named. Not async, so Ctrl-C can stop a download."""
+    if not settings.needs_model:
+        yield Servers({}, None)
+        return
     if settings.base_url and "model" not in settings.model_fields_set:
         raise InputError("--base-url needs --model: the name by which that server knows its model.")
     if settings.reflector_base_url and not settings.reflector_model:

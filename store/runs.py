@@ -85,6 +85,11 @@ class Runs:
     def case_ids(self, run: int) -> list[int]:
         return [row[0] for row in self._db.rows("SELECT id FROM cases WHERE run = ? ORDER BY id", [run])]
 
+    def fingerprints(self, run: int) -> dict[tuple[str, str, int], str]:
+        """A hash of each case, by user, kind and severity."""
+        rows = self._db.rows("SELECT user, kind, severity, body FROM cases WHERE run = ? AND skipped = ''", [run])
+        return {(user, kind, severity): digest(body) for user, kind, severity, body in rows}
+
     def skipped(self, run: int) -> list[tuple[str, str, int]]:
         """Each kind of case that was skipped, with the reason and the count."""
         sql = "SELECT kind, skipped, count(*) FROM cases WHERE run = ? AND skipped != '' GROUP BY 1, 2"

@@ -47,9 +47,8 @@ _DESCRIBED_BEFORE = re.compile(rf"({_LIST})(?:[\s,:(]|\b{_LINKING}\b)*$", re.I)
 _DESCRIBED_AFTER = re.compile(rf"(?: \w+)?,? (?:just )?(?:like|such as|including) ({_LIST})", re.I)
 _THEY = re.compile(rf"\b(?:both|they|all three)\b(?:[\s,]|\b{_LINKING}\b)*$", re.I)
 _IT = re.compile(rf"\b(?:it|it's|this(?: \w+)?)\b(?:[\s,]|\b{_LINKING}\b)*$", re.I)
-_TASTE = re.compile(
-    r"\byour (?:\w+ )?(?:tastes?|interests?|love|preferences?|liking) (?:in|for|of) (?:\S+ ){0,3}$", re.I
-)
+_YOUR_TASTE = r"\byour (?:\w+ )?(?:tastes?|interests?|love|preferences?|liking) (?:in|for|of) "
+_TASTE = re.compile(rf"{_YOUR_TASTE}(?:\S+ ){{0,3}}$", re.I)
 _FITS = re.compile(rf"({_T}) (?:\w+ ){{0,4}}(?:fits?|suits?|match(?:es)?) (?:for )?your\b")
 _HIGHLY = re.compile(r"\bhigh(?:ly|est)?\b[ -](?:rat|scor|mark)|\brated\b.*\bhighly\b", re.I)
 _LIKE_THEM = re.compile(r"\blike (?:them|both|those|these)\b", re.I)
@@ -73,6 +72,10 @@ class Claims:
     def frame(self) -> str:
         """The text with a blank for each title."""
         return re.sub(_T, "_", self.masked)
+
+    def outline(self, categories: re.Pattern[str]) -> str:
+        """The frame, with blanks for categories and for whatever the user's taste is said to be."""
+        return categories.sub("_", re.sub(rf"({_YOUR_TASTE})[^.,;:!?\n_]+", r"\1_", self.frame, flags=re.I))
 
     def sentences(self) -> list[str]:
         return [part for part in re.split(r"(?<=[.!?])\s+|\n+", self.masked) if part.strip()]

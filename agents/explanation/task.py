@@ -61,7 +61,7 @@ class Explanation:
         rows = tuple(sorted({index for mention in claims.mentions for index in mention.rows}))
         titles = tuple(sorted({mention.name for mention in claims.mentions if mention.kind != "item"}))
         findings = faults(Draft(claims, brief, self._categories)) + self._steering(rows, titles, brief)
-        return Reading(findings, rows, titles, claims.frame, self._categories.run.sub("_", claims.frame))
+        return Reading(findings, rows, titles, claims.frame, claims.outline(self._categories.run))
 
     def _steering(self, rows: tuple[int, ...], titles: tuple[str, ...], brief: Brief) -> tuple[Finding, ...]:
         """A true text still wobbles if it rests on whichever rows caught the model's eye."""

@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from recflect.cli import browse, data, generate, prompts
+from recflect.cli import browse, data, generate, prompts, results
 from recflect.core.errors import RecflectError
 from recflect.core.text import printable
 
@@ -34,7 +34,7 @@ def cli() -> None:
     """
 
 
-for command in (*generate.COMMANDS, *browse.COMMANDS, *data.COMMANDS, *prompts.COMMANDS):
+for command in (*generate.COMMANDS, *browse.COMMANDS, *results.COMMANDS, *data.COMMANDS, *prompts.COMMANDS):
     cli.add_command(command)
 
 

@@ -73,7 +73,7 @@ cases = _together(
         "--agents",
         "A,B",
         "Of single-pass, reflective (the default two), self-critique, check-only, informed-pass, "
-        "informed-reflective, best-of-n.",
+        "informed-reflective, best-of-n; or module:name for your own.",
     ),
 )
 agent = _together(

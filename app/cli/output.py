@@ -57,7 +57,7 @@ def print_report(report: Report, db: str, as_json: bool, details: bool = False) 
             out.print()
             out.print(table_view(table, out.width))
     out.print(Text("\nVerdict", HEADING))
-    out.print(verdict_view(report))
+    out.print(verdict_view(report.verdict, report.warnings))
     out.print(Text("\nLook further", HEADING))
     for command, purpose in _next_steps(report, db, details):
         out.print(Text.assemble(plain(f"  recflect {command}{db_flag(db)}"), (f"  # {purpose}", QUIET)), soft_wrap=True)
@@ -83,6 +83,10 @@ def exit_on_misses(report: Report, gates: Sequence[Gate], failures_count: bool =
     misses = [miss for gate in gates for miss in gate.misses(report)]
     if failures_count and report.failed_share > MOST_FAILED:
         misses.append(f"{report.failed_share:.0%} of the cases failed, which is over {MOST_FAILED:.0%}.")
+    exit_if_any(misses)
+
+
+def exit_if_any(misses: Sequence[str]) -> None:
     for miss in misses:
         console(stderr=True).print(plain(miss), soft_wrap=True)
     if misses:

@@ -80,13 +80,13 @@ def differences(report: Report, metrics: Iterable[str], title: str = "Difference
     chosen = [each for each in report.differences if each.metric in metrics]
     for (agent, baseline), group in groupby(chosen, lambda each: (each.agent, each.baseline)):
         each_metric = list(group)
-        table = [[LABELS.get(each.metric, each.metric), *_difference(each)] for each in each_metric]
+        table = [[LABELS.get(each.metric, each.metric), *difference_cells(each)] for each in each_metric]
         header = ["metric", "paired by user", "p (Holm)", "users", "failed = 0"]
         columns = 5 if report.agents[agent].failed or report.agents[baseline].failed else 4
         yield Table(f"{title}: {agent} − {baseline}", header[:columns], [row[:columns] for row in table])
 
 
-def _difference(each: Difference) -> list[str]:
+def difference_cells(each: Difference) -> list[str]:
     p = NONE if each.p_holm is None else "<0.001" if each.p_holm < 0.001 else f"{each.p_holm:.3f}"
     return [interval(each.estimate, signed=True), p, str(each.users), number(each.failures_as_zero, signed=True)]
 

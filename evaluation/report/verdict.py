@@ -17,6 +17,7 @@ SMALLEST_MARGIN = 0.02
 def describe(run: Run, users: int) -> str:
     settings = run.settings
     models = ", ".join(settings.model) + (f", reflector {settings.reflector_model}" if settings.reflector_model else "")
+    models = models if settings.needs_model else "your own agents"
     if settings.quick:
         design = f"Quick look: {counted(users, 'user')}, one perturbation each, severity 3"
     else:
@@ -39,10 +40,10 @@ def verdict(agents: Mapping[str, AgentReport], differences: Sequence[Difference]
     for (agent, baseline), group in groupby(differences, lambda each: (each.agent, each.baseline)):
         found = {each.metric: each for each in group}
         headline = [found[metric] for metric in HEADLINE if metric in found]
-        yield f"{agent} against {baseline}: {_finding(headline)}{_price(agents[agent], agents[baseline])}"
+        yield f"{agent} against {baseline}: {finding(headline)}{_price(agents[agent], agents[baseline])}"
 
 
-def _finding(headline: list[Difference]) -> str:
+def finding(headline: list[Difference]) -> str:
     clauses = []
     for word, sign in (("ahead", 1), ("behind", -1)):
         if clear := [each for each in headline if each.clear and sign * (each.mean or 0) > 0]:

@@ -161,3 +161,14 @@ async def test_hostile_failed_and_half_finished_traces_show_as_plain_text(server
         assert not any("\x1b" in screen for screen in screens)
         assert "The call failed" in await ui.press("escape", "escape", "x", "enter", "l")
         assert "cut off" in await ui.press("escape", "G", "enter")
+
+
+async def test_two_runs_are_diffed_and_a_worse_case_opens_beside_its_past(stored_run, server, browse):
+    server.play("Buy it.")
+    recflect.compare(**server.settings, perturbations="noise,drift", severities="1,5")
+    async with browse(WIDE) as ui:
+        await ui.press("d", "enter")
+        await ui.until("got worse")
+        screen = await ui.press("w")
+        assert "Buy it." in screen
+        assert "of run 1" in screen

@@ -8,7 +8,6 @@ from rich.console import Group, RenderableType
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.tables import Table
 from recflect.tui.render.styles import HEADING, QUIET, WARN, plain
 
@@ -28,15 +27,15 @@ def table_view(table: Table, width: int) -> Group:
     return Group(*parts, *([plain(table.note, QUIET)] if table.note else []))
 
 
-def verdict_view(report: Report) -> RichTable:
+def verdict_view(verdict: list[str], warnings: list[str]) -> RichTable:
     view = RichTable.grid(padding=(0, 1))
     view.add_column()
     view.add_column(overflow="fold")
-    for line in report.verdict:
+    for line in verdict:
         sentence = plain(line)
         sentence.highlight_regex(r"^[^:]+: ", "bold")
         view.add_row(Text("●", HEADING), sentence)
-    for line in report.warnings:
+    for line in warnings:
         view.add_row(Text("!", WARN), plain(line))
     return view
 

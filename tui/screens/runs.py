@@ -20,6 +20,7 @@ from recflect.tui.screens.base import Page
 from recflect.tui.screens.cases import CasesScreen
 from recflect.tui.screens.comparison import ComparisonScreen
 from recflect.tui.screens.dialogs import ChoiceDialog, FormDialog
+from recflect.tui.screens.diff import DiffScreen
 from recflect.tui.screens.shortcuts import SHORTCUTS, preset
 from recflect.tui.widgets.report_view import ReportView
 from recflect.tui.widgets.scrolling import Grid, Scroller
@@ -53,6 +54,7 @@ class RunsScreen(Page):
         Binding("n", "new", "New", tooltip="Start a new run"),
         Binding("s", "stop", "Stop", tooltip="Stop the run"),
         Binding("r", "resume", "Resume", tooltip="Resume the run, and retry its failed calls"),
+        Binding("d", "diff", "Diff", tooltip="What changed since another run"),
         Binding("D", "delete", "Delete the run", show=False),
     ]
     BINDINGS = [*KEYS]  # noqa: RUF012
@@ -130,7 +132,7 @@ class RunsScreen(Page):
         self._shown = report
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return bool(self._runs) or action not in ("preset", "stop", "resume", "delete")
+        return bool(self._runs) or action not in ("preset", "stop", "resume", "diff", "delete")
 
     def action_open(self) -> None:
         if self.run:
@@ -174,6 +176,20 @@ class RunsScreen(Page):
             self._launch("resume", str(run.id))
         else:
             self.say("This run has nothing left to do.")
+
+    def action_diff(self) -> None:
+        run = self.run
+        others = [other for other in self._runs if other is not run]
+
+        def show(choice: int | None) -> None:
+            if run and choice is not None:
+                self.app.push_screen(DiffScreen(others[choice], run))
+
+        if others:
+            names = [f"Run {each.id} · {each.data} · {each.arms[0].pack_name} · {each.created[:16]}" for each in others]
+            self.app.push_screen(ChoiceDialog("What changed since…", names), show)
+        else:
+            self.say("A diff takes two runs.")
 
     def action_delete(self) -> None:
         run = self.run

@@ -1,7 +1,7 @@
 """One trace, a step at a time, beside the history that it was written from."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from rich.text import Text
@@ -48,9 +48,10 @@ class TraceScreen(Page):
         "Tab moves between panes. Text can also be selected with the mouse, and copied with ctrl+c."
     )
 
-    def __init__(self, ids: Sequence[int], position: int) -> None:
+    def __init__(self, ids: Sequence[int], position: int, earlier: Mapping[int, int] | None = None) -> None:
+        """`earlier` gives, for a trace, the one from another run to put beside it."""
         super().__init__()
-        self._ids, self._position = ids, position
+        self._ids, self._position, self._earlier = ids, position, earlier or {}
         self._record = self.store.traces.record(ids[position])
         self._other: TraceRecord | None = None
         self._other_agent: str | None = None
@@ -78,7 +79,8 @@ class TraceScreen(Page):
         self._record = record = traces.record(trace_id)
         others = [each for each in traces.of_case(record.result.case_id) if each.id != trace_id]
         other = next((each for each in others if each.agent == self._other_agent), others[0] if others else None)
-        self._other = traces.record(other.id) if other and self._other_agent else None
+        beside = other.id if other and self._other_agent else self._earlier.get(trace_id)
+        self._other = traces.record(beside) if beside else None
         self.set_class(self._other is not None, "paired")
         self.set_crumbs(f"Run {record.result.run}", f"{self._position + 1:,}/{len(self._ids):,}", steps.title(record))
         self.query_one("#recommended", Static).update(steps.recommended(record))
@@ -99,7 +101,7 @@ class TraceScreen(Page):
         others = [each.agent for each in self.store.traces.of_case(result.case_id) if each.agent != result.agent]
         if not others:
             self.say("No other agent has a trace of this case.")
-        shown = self._other.result.agent if self._other else None
+        shown = self._other.result.agent if self._other and self._other_agent else None
         cycle = [None, *others, None]
         self._other_agent = cycle[cycle.index(shown) + 1]
         self._open(result.id)

@@ -29,7 +29,11 @@ class ReportView(Static):
         self._drawn_width = self.size.width
         parts: list[RenderableType] = []
         if self._report:
-            parts += [plain(self._report.description, QUIET), verdict_view(self._report), Text()]
+            parts += [
+                plain(self._report.description, QUIET),
+                verdict_view(self._report.verdict, self._report.warnings),
+                Text(),
+            ]
         for table in self._tables:
             parts += [table_view(table, self.size.width or 76), Text()]
         self.update(Group(*parts[:-1]))

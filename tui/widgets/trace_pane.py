@@ -35,7 +35,7 @@ class TracePane(Scroller):
             self.record = record
             note = plain(f"\nYour note: {result.mark} {result.note}", "italic") if result.mark or result.note else None
             self._part("outcome").update(lines(steps.outcome(record, SHOWN), note))
-            self.border_title = plain(f"{result.agent} · trace {result.id}")
+            self.border_title = plain(f"{result.agent} · trace {result.id} of run {result.run}")
         self._part("graph").update(_graph(trace, index))
         heading = Text.assemble(
             (f"{index + 1}. {step.node}", HEADING), (" (the answer)" if index == trace.kept else "", QUIET)

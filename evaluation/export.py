@@ -1,0 +1,41 @@
+"""A run's traces as JSON Lines or CSV."""
+
+import csv
+import json
+from collections.abc import Iterable
+from typing import TextIO
+
+from recflect.core.runs import TraceRecord
+from recflect.core.text import printable
+from recflect.evaluation.metrics.overlap import PARTS
+from recflect.evaluation.views import result_json, trace_json
+
+_PLAIN = ("run", "trace", "agent", "user", "perturbation", "severity", "status", "grounded", "outcome", "calls")
+_SCORES = ("robustness", *PARTS, "evidence", "embedding")
+
+
+def write_jsonl(records: Iterable[TraceRecord], out: TextIO) -> None:
+    for record in records:
+        out.write(json.dumps(trace_json(record)) + "\n")
+
+
+def write_csv(records: Iterable[TraceRecord], out: TextIO) -> None:
+    writer = csv.writer(out)
+    writer.writerow([*_PLAIN, *_SCORES, "item", "text", "clean_text", "findings", "mark", "note"])
+    for record in records:
+        result, fields = record.result, result_json(record.result)
+        row = [
+            *(fields[name] for name in _PLAIN),
+            *(getattr(result.scores, name, None) for name in _SCORES),
+            *(record.case.brief.item.title, result.text, record.clean and record.clean.text),
+            *(" ".join(finding.code for finding in result.audit.findings), result.mark, result.note),
+        ]
+        writer.writerow([_not_a_formula(value) if isinstance(value, str) else value for value in row])
+
+
+def _not_a_formula(text: str) -> str:
+    """Spreadsheets run a cell that starts with one of these, and show it as text after an apostrophe."""
+    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
+
+
+FORMATS = {"jsonl": write_jsonl, "csv": write_csv}
