@@ -16,7 +16,8 @@ class CategoryWords:
         self._category_of = {form: category for category in categories for form in _forms(category.lower())}
         self._category_of |= {category.lower(): category for category in self._category_of.values()}
         forms = sorted(self._category_of, key=len, reverse=True)
-        one = r"\b(?:" + ("|".join(map(re.escape, forms)) or "(?!)") + r")\b"
+        # History is a category in some catalogues, but "your history" is not about it.
+        one = r"\b(?!(?<=your )history|(?<=the )history)(?:" + ("|".join(map(re.escape, forms)) or "(?!)") + r")\b"
         self._one = re.compile(one, re.I)
         self.run = re.compile(rf"{one}(?:(?:, and |, | and | or |[ /-]){one})*", re.I)
 
@@ -26,4 +27,5 @@ class CategoryWords:
 
 def _forms(name: str) -> tuple[str, ...]:
     plural = name[:-1] + "ies" if name.endswith("y") else name + "s"
-    return tuple(form for form in (name, plural, name.removesuffix("s"), *_ALSO_WRITTEN.get(name, ())) if form)
+    singular = name if name == "news" else name.removesuffix("s")
+    return tuple(form for form in (name, plural, singular, *_ALSO_WRITTEN.get(name, ())) if form)

@@ -82,7 +82,6 @@ def wrong_ratings(draft: Draft) -> Iterator[Finding]:
 
 def wrong_categories(draft: Draft) -> Iterator[Finding]:
     brief = draft.brief
-    items = (brief.item, *(row.item for row in brief.history))
     taste = {name for row in brief.history if not brief.scale.disliked(row.rating) for name in row.item.categories}
     for run, subjects, as_taste in draft.claims.descriptions(draft.categories.run):
         for category in draft.categories.named_in(run):

@@ -25,7 +25,8 @@ class Entry:
 
     @classmethod
     def of(cls, item: Item, rating: str = "") -> "Entry":
-        return cls(item.name, item.categories, item.attributes, rating)
+        # Prompts put names in double quotes, so one inside a name (a 12" pan) would seem to end it.
+        return cls(item.name.replace('"', "″"), item.categories, item.attributes, rating)
 
     def __str__(self) -> str:
         details = ", ".join(self.categories + self.attributes)
@@ -47,6 +48,7 @@ class Explanation:
             "history": history,
             "item": Entry.of(brief.item),
             "evidence": [history[index] for index in evidence.rows],
+            "rated": any(row.rating is not None for row in brief.history),
             "liked": all(brief.scale.liked(brief.history[index].rating) for index in evidence.rows),
             "link": evidence.link,
             "stray": [history[index] for index in evidence.stray],

@@ -18,7 +18,9 @@ def describe(run: Run, users: int) -> str:
     settings = run.settings
     models = ", ".join(settings.model) + (f", reflector {settings.reflector_model}" if settings.reflector_model else "")
     models = models if settings.needs_model else "your own agents"
-    if settings.quick:
+    if run.planned == 1:
+        design = "One explanation"
+    elif settings.quick:
         design = f"Quick look: {counted(users, 'user')}, one perturbation each, severity 3"
     else:
         levels = ", ".join(map(str, settings.severity_levels))

@@ -32,7 +32,7 @@ TASK = Explanation(
             "Puppet Tale 2 (1999)",
             "Fun (1994)",
         ),
-        ("Comedy", "Animation", "Horror", "Sci-Fi", "Drama", "Western"),
+        ("Comedy", "Animation", "Horror", "Sci-Fi", "Drama", "Western", "News", "History"),
     )
 )
 
@@ -52,6 +52,7 @@ def faults(text):
         'Unlike "Grim Tide", which you rated 1/5, "The Best Men" is light, like "Up".',
         'You did not like "Grim Tide", but you enjoyed "Up", so try "The Best Men".',
         'You enjoy comedies such as "Up" and "Black Coffee". Fun awaits in "The Best Men".',
+        '"The Best Men" is a new one. It fits your taste for the history you have, like "Up", in a western town.',
         'If you enjoyed "Moon Patrol", you will love "The Best Men", starring Jo Marsh.',
     ],
 )
@@ -97,6 +98,12 @@ def test_each_fault_is_named_and_nothing_else_is(text, code):
 def test_cited_rows_are_found_however_the_title_is_written():
     text = "You liked up-beat films: Long Weekend, The Last Orbit and Black Coffee. Cheer up!"
     assert TASK.check(text, BRIEF).rows == (0, 3, 4)
+
+
+def test_a_title_with_a_quotation_mark_is_found_as_the_prompt_writes_it():
+    brief = Brief((row('Iron 12" Pan', "Drama", 5),), Item("new", "Lid"), Scale(1, 5))
+    reading = TASK.check(f'Try "Lid", as you liked "{TASK.variables(brief)["history"][0].name}".', brief)
+    assert (reading.rows, reading.grounded) == ((0,), True)
 
 
 def test_titles_in_other_scripts_are_found():

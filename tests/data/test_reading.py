@@ -201,6 +201,7 @@ def test_one_persons_export_runs_and_skips_what_cannot_apply(server):
     assert {each["perturbation"] for each in report["skipped"]} == {"drift", "stranger"}
     agent = report["agents"]["reflective"]
     assert (agent["scored"], agent["margin"]["mean"]) == (1, None)
+    assert not any(words in str(server.requests[0]) for words in ("high ratings", "/5"))
     assert "Tried: " in server.requests[-1]["messages"][-1]["content"]
 
 

@@ -15,7 +15,7 @@ def write_pack(**templates):
 
 
 def test_the_baseline_prompt_is_frozen():
-    assert digest(load_pack().templates["reason"]) == "8afaaeb857c3b7123bc4f95e6d467274"
+    assert digest(load_pack().templates["reason"]) == "ececf63501e9042604d6e9264e6d48a3"
 
 
 def test_data_is_never_a_template_a_message_or_a_special_token():
