@@ -11,6 +11,7 @@ from textual.screen import Screen
 from recflect.store.store import Store
 from recflect.tui.launcher import Launcher
 from recflect.tui.reports import Reports
+from recflect.tui.screens.base import TALL, WIDE
 from recflect.tui.screens.comparison import ComparisonScreen
 from recflect.tui.screens.dialogs import HelpDialog
 from recflect.tui.screens.runs import RunsScreen
@@ -19,8 +20,8 @@ from recflect.tui.screens.runs import RunsScreen
 class Browser(App[None]):
     TITLE = "Recflect"
     CSS_PATH = "app.tcss"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (150, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (36, "-tall")]  # noqa: RUF012
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (TALL, "-tall")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("question_mark,f1", "help", "Keys", key_display="?"),
         Binding("t", "toggle_dark", "Light or dark theme", show=False),

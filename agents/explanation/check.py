@@ -87,8 +87,6 @@ def wrong_categories(draft: Draft) -> Iterator[Finding]:
         for category in draft.categories.named_in(run):
             if as_taste and category not in taste:
                 yield Finding("wrong-category", f"The history shows no taste for {category}.")
-            elif not subjects and not any(category in item.categories for item in items):
-                yield Finding("wrong-category", f"Nothing in the history is {category}.")
             for mention in subjects:
                 # A row with no categories can't contradict the claim.
                 known = [row.item.categories for row in draft.rows(mention)]

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from recflect.tui.app import Browser
 
 POLL_SECONDS = 1.0
+WIDE, TALL = 150, 36
 BACK = Binding("escape,backspace", "app.pop_screen", "Back", key_display="esc")
 
 

@@ -15,7 +15,7 @@ from recflect.core.text import counted, one_line
 from recflect.store.query import ORDERS, STATES, Query
 from recflect.tui.render import steps
 from recflect.tui.render.styles import HEADING, QUIET, plain
-from recflect.tui.screens.base import Page
+from recflect.tui.screens.base import TALL, Page
 from recflect.tui.screens.shortcuts import SHORTCUTS, preset
 from recflect.tui.screens.trace import TraceScreen
 from recflect.tui.widgets.case_list import CaseList
@@ -100,7 +100,7 @@ class CasesScreen(Page):
             return
         record = self.store.traces.record(self._current)
         preview.border_title = steps.title(record)
-        short = self.has_class("-short") and record.result.scores
+        short = self.app.size.height < TALL and record.result.scores
         preview.update(steps.against_clean(record) if short else steps.outcome(record, PREVIEWED))
 
     def on_case_list_opened(self) -> None:

@@ -8,6 +8,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal
+from textual.geometry import Region
 from textual.widgets import Footer, Static
 
 from recflect.core.errors import RecflectError
@@ -15,7 +16,7 @@ from recflect.core.runs import TraceRecord
 from recflect.core.text import printable
 from recflect.evaluation.views import trace_json
 from recflect.tui.render import steps
-from recflect.tui.render.history import history_lines, legend
+from recflect.tui.render.history import CITED, history_lines, legend
 from recflect.tui.render.styles import lines
 from recflect.tui.screens.base import Page
 from recflect.tui.screens.dialogs import ChoiceDialog, FormDialog
@@ -94,7 +95,12 @@ class TraceScreen(Page):
         for pane, record in zip(self.query(TracePane), records, strict=False):
             pane.show(record, self._step)
         cited = steps.draft_of(self._record.trace, self.query_one("#own", TracePane).index).cited
-        self.query_one("#history Static", Static).update(lines(*history_lines(self._record.case, cited)))
+        rows = history_lines(self._record.case, cited)
+        self.query_one("#history Static", Static).update(lines(*rows))
+        # On a short screen, the rows that the text cites are the ones to keep in view.
+        if places := [place for place, row in enumerate(rows) if row.plain.startswith(CITED)]:
+            region = Region(0, places[0], 1, places[-1] - places[0] + 1)
+            self.call_after_refresh(self.query_one("#history").scroll_to_region, region, animate=False)
 
     def action_alongside(self) -> None:
         result = self._record.result

@@ -36,7 +36,7 @@ class TracePane(Scroller):
             note = plain(f"\nYour note: {result.mark} {result.note}", "italic") if result.mark or result.note else None
             self._part("outcome").update(lines(steps.outcome(record, SHOWN), note))
             self.border_title = plain(f"{result.agent} · trace {result.id} of run {result.run}")
-        self._part("graph").update(_graph(trace, index))
+        self._part("graph").update(_graph(trace, index, self.app.size.width))
         heading = Text.assemble(
             (f"{index + 1}. {step.node}", HEADING), (" (the answer)" if index == trace.kept else "", QUIET)
         )
@@ -68,13 +68,13 @@ class TracePane(Scroller):
         return self.query_one(f".{name}", Static)
 
 
-def _graph(trace: Trace, index: int) -> Text:
+def _graph(trace: Trace, index: int, screen_width: int) -> Text:
     """The path taken, with the current node in brackets."""
     nodes = [
         Text(f"[{step.node}]", f"reverse {HEADING}") if number == index else Text(step.node)
         for number, step in enumerate(trace.steps)
     ]
-    return Text("→" if len(nodes) > 3 else " → ").join([*nodes, Text("end", QUIET)])
+    return Text("→" if screen_width < 30 * len(nodes) else " → ").join([*nodes, Text("end", QUIET)])
 
 
 def _in_brief(trace: Trace, index: int) -> Text:
