@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import polars as pl
 
@@ -13,6 +13,7 @@ from recflect.core.records import Item
 from recflect.core.text import counted, one_line
 from recflect.data.reading.source import Source
 
+DETAILS = ("title", "categories", "brand")
 LONGEST_TITLE = 200
 _NO_CATEGORY = {"(no genres listed)", "unknown", "none", "n/a", "na", "null", "nan"}
 _MARKUP = re.compile(r"</?(?:span|div|a|img|script|style|p|br)\b(?:\s+[\w-]+=|\s*/?>)|\bvar \w+ ?=")
@@ -24,21 +25,21 @@ _ENTITY = re.compile(r"&(?:#\d+|#x[\da-fA-F]+|\w+);")
 class Items:
     """`untitled` are the ids for which no usable title was found; they go by their id."""
 
-    by_id: dict[str, Item]
-    untitled: set[str]
-    warnings: list[str]
+    by_id: dict[str, Item] = field(default_factory=dict)
+    untitled: set[str] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
+    reading: dict[str, str] = field(default_factory=dict)
 
 
 def read_items(source: Source, columns: Mapping[str, str], used: pl.Series) -> Items:
     id_column = columns.get("item") or columns["title"]
-    roles = ("title", "categories", "brand")
     details = [
         source.frame[columns[role]].alias(role) if role in columns else pl.lit(None, pl.String).alias(role)
-        for role in roles
+        for role in DETAILS
     ]
     rows = source.frame.select(source.frame[id_column].alias("id"), *details).filter(pl.col("id").is_in(used.implode()))
     merged = rows.group_by("id", maintain_order=True).agg(
-        pl.col(*roles).drop_nulls().first(), titles=pl.col("title").drop_nulls().n_unique()
+        pl.col(*DETAILS).drop_nulls().first(), titles=pl.col("title").drop_nulls().n_unique()
     )
     separator = _category_separator(merged["categories"], columns.get("categories", ""))
     spellings: dict[str, str] = {}

@@ -14,6 +14,7 @@ from recflect.data.reading.delimited import read_fields
 from recflect.data.reading.files import as_utf8, is_table, read_bytes, read_table, tidy
 from recflect.data.reading.source import LINE, Source
 
+AMAZON = "Amazon reviews"
 _LOG = ("user", "item", "rating", "timestamp")
 _ITEM_FILE = re.compile(
     r"(?:^|[_-])(?:meta(?:data)?|items?|movies|products|books|catalog(?:ue)?)[._-]|\.item(?:\.gz)?$"
@@ -75,7 +76,7 @@ def _recognise(log: Source) -> tuple[str, Scale | None, list[str]]:
         return "MovieLens", Scale(0.5, 5), ["movies.csv"]
     if columns >= {"reviewerID", "asin", "overall"} or columns >= {"user_id", "parent_asin", "rating"}:
         stem = re.sub(r"^reviews_|(?:_5)?\.jsonl?(?:\.gz)?$", "", file)
-        return "Amazon reviews", Scale(1, 5), [f"meta_{stem}.{end}" for end in ("json", "json.gz", "jsonl", "jsonl.gz")]
+        return AMAZON, Scale(1, 5), [f"meta_{stem}.{end}" for end in ("json", "json.gz", "jsonl", "jsonl.gz")]
     if file.endswith(".inter"):
         return "RecBole", None, [file.removesuffix(".inter") + ".item"]
     return log.form, None, []

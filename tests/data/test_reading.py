@@ -144,7 +144,7 @@ def test_counts_are_not_ratings_and_every_dropped_row_is_named():
     assert (found["interactions"], found["sample"][0]["rating"]) == (2, None)
     warnings = "\n".join(found["warnings"])
     assert "log.csv, line 3" in warnings
-    assert "1 row repeat" in warnings
+    assert "1 duplicate" in warnings
     assert "No rating column" in warnings
 
 
