@@ -52,7 +52,7 @@ def faults(text):
         'Unlike "Grim Tide", which you rated 1/5, "The Best Men" is light, like "Up".',
         'You did not like "Grim Tide", but you enjoyed "Up", so try "The Best Men".',
         'You enjoy comedies such as "Up" and "Black Coffee". Fun awaits in "The Best Men".',
-        '"The Best Men" is a new one. It fits your taste for the history you have, like "Up", in a western town.',
+        '"The Best Men" is a new one. It fits your taste for the history you have, like "Up".',
         'If you enjoyed "Moon Patrol", you will love "The Best Men", starring Jo Marsh.',
     ],
 )
