@@ -32,4 +32,5 @@ class Embedder:
         ids = np.array([encoding.ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         vector: np.ndarray = self._session.run(None, inputs)[0][0].mean(axis=0)
-        return vector / float(np.linalg.norm(vector))
+        vector /= np.linalg.norm(vector)
+        return vector
