@@ -14,7 +14,7 @@ STATES = {
     "fixed": "outcome = 'fixed'",
     "broke": "outcome = 'broke'",
     "failed": "status != 'ok'",
-    "marked": "(mark != '' OR note != '')",
+    "marked": "(mark != '' OR traces.note != '')",
 }
 ORDERS = {
     "case": "case_id",
@@ -43,8 +43,11 @@ class Query:
     order: str = "case"
     descending: bool = False
 
-    def where(self) -> tuple[str, list[object]]:
+    def sql(self) -> tuple[str, list[object]]:
+        """Selects the ids, in order."""
+        searching = bool(self.search.strip())
         tests = {
+            "search MATCH ?": _match(self.search) if searching else None,
             # The plus makes SQLite read the table in order, which beats an index when one run fills most of it.
             "+run = ?": self.run,
             "agent = ?": self.agent,
@@ -53,16 +56,13 @@ class Query:
             "user = ?": self.user,
             "robustness <= ?": self.below,
             "robustness >= ?": self.above,
-            "+id IN (SELECT rowid FROM search WHERE search MATCH ?)": _match(self.search)
-            if self.search.strip()
-            else None,
         }
         given = {test: value for test, value in tests.items() if value is not None}
-        return " AND ".join([*given, STATES[self.state] if self.state else "1"]), list(given.values())
-
-    def order_by(self) -> str:
-        direction = " DESC" if self.descending else ""
-        return ", ".join(f"{column}{direction} NULLS LAST" for column in ORDERS[self.order].split(", ")) + ", id"
+        tables = "search CROSS JOIN traces ON id = search.rowid" if searching else "traces"
+        where = " AND ".join([*given, STATES[self.state] if self.state else "1"])
+        direction = (" DESC" if self.descending else "") + (" NULLS LAST" if self.order == "score" else "")
+        order = ", ".join(column + direction for column in ORDERS[self.order].split(", "))
+        return f"SELECT id FROM {tables} WHERE {where} ORDER BY {order}, id", list(given.values())
 
 
 def _match(search: str) -> str:

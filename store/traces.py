@@ -1,5 +1,6 @@
 """Traces, their scores, and the user's notes on them."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -87,9 +88,10 @@ class Traces:
         return _result(row) if row else None
 
     def find(self, query: Query) -> list[int]:
-        where, parameters = query.where()
-        sql = f"SELECT id FROM traces WHERE {where} ORDER BY {query.order_by()}"
-        return [row[0] for row in self._db.rows(sql, parameters)]
+        sql, parameters = query.sql()
+        # One row of JSON reaches Python faster than 100,000 rows do.
+        [(ids,)] = self._db.rows(f"SELECT json_group_array(id) FROM ({sql})", parameters)
+        return list(json.loads(ids))
 
     def result(self, name: int | str) -> Result:
         row = self._db.row(f"{_RESULT} WHERE id = ?", [int(name)]) if re.fullmatch(r"[0-9]{1,18}", str(name)) else None

@@ -1,5 +1,6 @@
 """The application: the store, the screens' shared services, and the keys that work everywhere."""
 
+import gc
 from collections.abc import Iterable
 from functools import partial
 from typing import Any, ClassVar
@@ -69,5 +70,7 @@ class Browser(App[None]):
 
 
 def browse(db: str, run: str | None) -> None:
+    # Otherwise the collector now and then walks every imported object, in the middle of a key press.
+    gc.freeze()
     with Store(db, create=run is None) as store:
         Browser(store, None if run is None else store.runs.get(run).id).run()
