@@ -1,17 +1,21 @@
 """Downloads from Hugging Face. Its client shows progress, and puts a file in place only once it is whole."""
 
+import gc
+from contextlib import nullcontext
 from pathlib import Path
 
 from recflect.core.errors import InputError, ModelError
 from recflect.core.text import one_line
 
 
-def download(name: str, patterns: list[str]) -> Path:
+def download(name: str, patterns: list[str], quiet: bool = False) -> Path:
     from huggingface_hub import snapshot_download
     from huggingface_hub.errors import HFValidationError
+    from huggingface_hub.utils.tqdm import disable_progress_bars
 
     try:
-        return Path(snapshot_download(name, allow_patterns=patterns))
+        with disable_progress_bars() if quiet else nullcontext():
+            folder = snapshot_download(name, allow_patterns=patterns)
     except Exception as error:  # the client raises its own errors, httpx's and the disk's
         response = getattr(error, "response", None) or getattr(error.__cause__, "response", None)
         if isinstance(error, HFValidationError) or getattr(response, "status_code", 0) in (401, 403, 404):
@@ -22,3 +26,6 @@ def download(name: str, patterns: list[str]) -> Path:
         raise ModelError(
             f"Can't download {name}: {one_line(str(error))} Check the network and free disk space, then try again."
         ) from None
+    # The client's bars close only when they are collected, and until then write over whatever is printed.
+    gc.collect()
+    return Path(folder)

@@ -50,7 +50,7 @@ def _converted(name: str, stem: str, folder: Path | None, progress: Progress) ->
             if not target.exists():
                 if folder is None:
                     progress.note(f"Downloading {name}. This happens once.")
-                    folder = download(name, _DESCRIPTION)
+                    folder = download(name, _DESCRIPTION, quiet=True)
                     require_convertible(name, read_json(folder / "config.json"), read_json(folder / "tokenizer.json"))
                     folder = download(name, [*_DESCRIPTION, "model*.safetensors"])
                 progress.note(f"Converting it to {target}")
