@@ -14,7 +14,7 @@ from langgraph.graph.state import CompiledStateGraph
 from recflect.agents import nodes
 from recflect.agents.specs import AgentSpec
 from recflect.agents.state import Context, State
-from recflect.core.trace import Trace
+from recflect.core.trace import Node, Step, Trace
 
 
 async def _go_on(to: str, state: State) -> str:
@@ -26,14 +26,19 @@ async def _sample_until(count: int, state: State) -> str:
 
 
 @cache
-def build_graph(spec: AgentSpec, drafts: int) -> CompiledStateGraph[State, Context, Any, Any]:
+def build_graph(spec: AgentSpec, drafts: int, start: Node) -> CompiledStateGraph[State, Context, Any, Any]:
     graph = StateGraph(State, context_schema=Context)
     graph.add_node(nodes.reason)
-    graph.add_edge(START, "reason")
+    graph.add_edge(START, start)
     if spec.refine:
         graph.add_node(nodes.reflect)
         graph.add_node(nodes.refine)
         for source, target in (("reason", "reflect"), ("reflect", "refine"), ("refine", "reflect")):
+            graph.add_conditional_edges(source, partial(_go_on, target), [target, END])
+    elif spec.filters:
+        graph.add_node(nodes.reflect)
+        graph.add_node(nodes.sample)
+        for source, target in (("reason", "reflect"), ("reflect", "sample"), ("sample", "reflect")):
             graph.add_conditional_edges(source, partial(_go_on, target), [target, END])
     elif spec.pick:
         graph.add_node(nodes.sample)
@@ -43,6 +48,8 @@ def build_graph(spec: AgentSpec, drafts: int) -> CompiledStateGraph[State, Conte
     return graph.compile()
 
 
-async def run_agent(context: Context) -> Trace:
-    state = await build_graph(context.spec, context.settings.drafts).ainvoke(State(steps=()), context=context)
+async def run_agent(context: Context, earlier: tuple[Step, ...] = (), start: Node = "reason") -> Trace:
+    """A fork gives the `earlier` steps that it keeps, and the node to go on from."""
+    graph = build_graph(context.spec, context.settings.drafts, start)
+    state = await graph.ainvoke(State(steps=earlier, kept=nodes.best_draft(earlier)), context=context)
     return Trace(state["steps"], state["stop"], state["kept"])

@@ -36,8 +36,10 @@ async def run_own_agent(name: str, brief: Brief, task: Task, seed: int, timeout:
     """What the agent does inside can't be seen, so it is one step and one call. It is never cached: code changes."""
     agent, started = load_agent(name), time.perf_counter()
     case = {
-        "history": [{**_item(row.item), "rating": row.rating, "time": row.time} for row in brief.history],
-        "item": _item(brief.item),
+        "history": [
+            {**_item(row.item), "rating": row.rating, "time": row.time, "review": row.review} for row in brief.history
+        ],
+        "item": {**_item(brief.item), "rating": brief.rating},
         "scale": [brief.scale.low, brief.scale.high],
         "seed": seed,
     }

@@ -5,16 +5,28 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class AgentSpec:
-    """The strings name templates. An agent with no `critique` template never calls the reflector model."""
+    """The strings name templates. An agent with no `critique` template never calls the reflector model.
+
+    One that `filters` has each of several drafts judged. One that `predicts` also says whether the item will be liked.
+    """
 
     reason: str = "reason"
     check: bool = False
     critique: str | None = None
     refine: str | None = None
     pick: str | None = None
+    filters: bool = False
+    predicts: bool = False
+
+    @property
+    def templates(self) -> tuple[str, ...]:
+        return tuple(filter(None, (self.reason, self.critique, self.refine, self.pick)))
+
+    def template_of(self, node: str) -> str | None:
+        return {"reflect": self.critique, "refine": self.refine, "pick": self.pick}.get(node, self.reason)
 
 
-BASELINE = "single-pass"
+BASELINE, TEACHER = "single-pass", "teacher"
 
 AGENTS = {
     BASELINE: AgentSpec(),
@@ -24,4 +36,6 @@ AGENTS = {
     "informed-pass": AgentSpec(reason="informed"),
     "informed-reflective": AgentSpec(reason="informed", check=True, critique="critique", refine="refine"),
     "best-of-n": AgentSpec(check=True, pick="pick"),
+    "filter": AgentSpec(check=True, critique="critique", filters=True),
+    TEACHER: AgentSpec(check=True, critique="critique", refine="refine", predicts=True),
 }

@@ -1,19 +1,16 @@
 """What flows through the graph, and what its nodes depend on."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Annotated, TypedDict
 
+from recflect.agents.prompting import Prompter
 from recflect.agents.specs import AgentSpec
-from recflect.agents.task import Task
-from recflect.core.records import Brief
 from recflect.core.settings import Settings
 from recflect.core.trace import Step, Stop
 from recflect.models.caller import Caller
 from recflect.models.request import Model
-from recflect.prompts.pack import Pack
 
 
 class State(TypedDict, total=False):
@@ -26,16 +23,13 @@ class State(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Context:
-    brief: Brief
-    task: Task
-    spec: AgentSpec
-    pack: Pack
+    prompter: Prompter
     actor: Model
     reflector: Model
     caller: Caller
     settings: Settings
     on_step: Callable[[Step], None]
 
-    @cached_property
-    def variables(self) -> Mapping[str, object]:
-        return self.task.variables(self.brief)
+    @property
+    def spec(self) -> AgentSpec:
+        return self.prompter.spec

@@ -1,9 +1,10 @@
-"""Reading the reflector's answer. A schema is asked for, but never trusted to have been obeyed."""
+"""Reading answers in JSON. A schema is asked for, but never trusted to have been obeyed."""
 
 import json
 import re
 from typing import Any
 
+from recflect.core.records import DISLIKE, LIKE
 from recflect.core.text import whole_characters
 from recflect.core.trace import Reply, Verdict
 
@@ -22,6 +23,11 @@ VERDICT_SCHEMA = _schema(
 )
 
 
+PREDICTION_SCHEMA = _schema(
+    knowledge={"type": "string", "maxLength": 400}, prediction={"type": "string", "enum": [LIKE, DISLIKE]}
+)
+
+
 def choice_schema(count: int) -> dict[str, object]:
     return _schema(best={"type": "integer", "enum": list(range(1, count + 1))})
 
@@ -37,6 +43,14 @@ def read_verdict(reply: Reply) -> tuple[Verdict, str]:
     if plain := _PLAIN.match(reply.text):
         return _VERDICTS[plain[1].lower()], plain[2].strip()
     return "unreadable", reply.text
+
+
+def read_prediction(reply: Reply) -> tuple[str, str]:
+    """A teacher's knowledge, and its prediction: empty if that can't be read."""
+    fields = _json_object(reply.text)
+    prediction = str(fields.get("prediction")).strip().lower()
+    knowledge = whole_characters(str(fields.get("knowledge") or "")).strip()
+    return knowledge or reply.text, prediction if knowledge and prediction in (LIKE, DISLIKE) else ""
 
 
 def read_choice(reply: Reply, count: int) -> int | None:

@@ -46,7 +46,7 @@ def fill(path: Path, traces: int) -> None:
         large = store.runs.create(run.settings, run.data, run.arms, packs, store.runs.catalogue(1), cases)
         for case_id, (case, results) in zip(store.runs.case_ids(large), copies, strict=True):
             for result, trace in results:
-                store.traces.save(large, case_id, case, result.agent, trace, result.audit, result.scores)
+                store.traces.save(large, case_id, case, result.agent, trace, result.audit, result.cost, result.scores)
         build_report(store, store.runs.get(large))
 
 

@@ -13,8 +13,9 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
     return TypeAdapter(kind)
 
 
-def dump(record: object) -> str:
-    return _adapter(type(record)).dump_json(record).decode()  # type: ignore[arg-type]
+def dump(record: object, defaults: bool = True) -> str:
+    """Without its `defaults`, a record keeps the same text when its class gains a field."""
+    return _adapter(type(record)).dump_json(record, exclude_defaults=not defaults).decode()  # type: ignore[arg-type]
 
 
 def plain(record: object) -> dict[str, Any]:

@@ -15,6 +15,12 @@ class StoreError(RecflectError):
     """The database can't be opened, read or written."""
 
 
+class BudgetError(RecflectError):
+    """The run has spent its budget. It can be resumed with a larger one."""
+
+    exit_status = 1
+
+
 class ModelError(RecflectError):
     """The model can't be reached, or refuses every request."""
 

@@ -13,6 +13,9 @@ class Progress:
     def started(self, run: int, done: int, planned: int) -> None:
         """Generation begins, with `done` of `planned` traces already stored."""
 
+    def counting(self, what: str, done: int, planned: int) -> None:
+        """Work other than generation has reached this point."""
+
     def step(self, agent: str, case: Case, step: Step) -> None:
         """An agent finished a step."""
 

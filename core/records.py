@@ -7,7 +7,11 @@ from typing import Literal
 from recflect.core.titles import names
 
 CLEAN, REPEAT, STRANGER = "clean", "repeat", "stranger"
-UNPERTURBED = (CLEAN, REPEAT, STRANGER)
+SIMPLE, HARD, SUBJECT, EDITED = "simple", "hard", "subject", "edited"
+# These are not scored against another text of the run: the two test sets of reviews, and a subject of knowledge.
+UNCOMPARED = (CLEAN, SIMPLE, HARD, SUBJECT)
+UNPERTURBED = (*UNCOMPARED, REPEAT, STRANGER)
+LIKE, DISLIKE = "like", "dislike"
 
 Mark = Literal["", "inserted", "moved", "blanked", "altered"]
 
@@ -49,6 +53,7 @@ class Row:
     item: Item
     rating: float | None = None
     time: int | None = None
+    review: str = ""
 
 
 History = tuple[Row, ...]
@@ -69,13 +74,29 @@ class Affinity:
 
 
 @dataclass(frozen=True, slots=True)
+class Knowledge:
+    """What a model has written of the user's taste, and of the item's audience."""
+
+    user: str = ""
+    item: str = ""
+
+
+@dataclass(frozen=True, slots=True)
 class Brief:
-    """All that an agent is told. It holds no trace of the perturbation or of the clean history."""
+    """All that an agent is told. It holds no trace of the perturbation or of the clean history.
+
+    For a review, `rating` is the one to be put into words. For item knowledge, `history` is that of someone who liked
+    the item, `detractor` that of someone who did not, and `prospect` that of the user whose liking a teacher predicts.
+    """
 
     history: History
     item: Item
     scale: Scale
     affinities: tuple[Affinity, ...] = ()
+    rating: float | None = None
+    detractor: History = ()
+    prospect: History = ()
+    knowledge: Knowledge = Knowledge()
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,7 +110,10 @@ class Changes:
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """One history to explain. `kind` is a perturbation or a control; for a stranger, `severity` numbers them."""
+    """One history to write from. `kind` is a perturbation or a control; `severity` also numbers cases of one kind.
+
+    `truth` is the user's real review, or whether they liked the item. It is no part of the brief.
+    """
 
     user: str
     kind: str
@@ -97,6 +121,7 @@ class Case:
     brief: Brief
     changes: Changes = Changes()
     skipped: str = ""
+    truth: str = ""
 
     @property
     def label(self) -> str:

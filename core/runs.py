@@ -2,10 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Literal, TypeVar
 
+from recflect.core.prices import CHARACTERS_A_TOKEN, Prices
 from recflect.core.records import UNPERTURBED, Case
 from recflect.core.settings import Settings, make_settings
-from recflect.core.trace import Audit, Scores, Status, Trace
+from recflect.core.trace import Audit, Call, Scores, Status, Trace
+
+Job = Literal["compare", "fork", "reviews", "teach", "ctr", "knowledge"]
+N = TypeVar("N", int, float)
 
 
 @dataclass(frozen=True)
@@ -21,7 +26,10 @@ class Arm:
 
 @dataclass(frozen=True)
 class Run:
-    """`revision` grows with every change to the results. `problem` says why the run last stopped early."""
+    """`revision` grows with every change to the results. `problem` says why the run last stopped early.
+
+    `parent` is the trace that a fork was made from. `spent` is what counts against the budget.
+    """
 
     id: int
     created: str
@@ -33,6 +41,9 @@ class Run:
     revision: int
     problem: str
     running: bool
+    job: Job = "compare"
+    parent: int | None = None
+    spent: float = 0.0
 
     @property
     def status(self) -> str:
@@ -44,7 +55,7 @@ class Run:
 
 @dataclass(frozen=True, slots=True)
 class Cost:
-    """`calls`, tokens and seconds are as if the agent ran alone and uncached; `sent` is what went out."""
+    """`sent` and `spent` are of the calls that went out. The rest is as if the agent ran alone and uncached."""
 
     calls: int
     sent: int
@@ -54,11 +65,14 @@ class Cost:
     verdicts: int
     unreadable: int
     cut_prompts: int
+    money: float | None = None
+    spent: float = 0.0
 
     @classmethod
-    def of(cls, trace: Trace) -> "Cost":
+    def of(cls, trace: Trace, prices: Prices) -> "Cost":
         replies = [call.reply for call in trace.calls]
-        answered = [reply for reply in replies if reply.status != "error"]
+        paid = [call for call in trace.calls if call.reply.status != "error"]
+        answered = [call.reply for call in paid]
         verdicts = [step.model_verdict for step in trace.steps if step.model_verdict and step.status != "error"]
         return cls(
             calls=len(replies),
@@ -69,10 +83,19 @@ class Cost:
             verdicts=len(verdicts),
             unreadable=verdicts.count("unreadable"),
             cut_prompts=sum(bool(reply.warning) for reply in replies),
+            money=total([prices.cost(each.model, each.reply.prompt_tokens, each.reply.output_tokens) for each in paid]),
+            spent=sum(_charge(call, prices) for call in paid if not call.cached),
         )
 
 
-def total(counts: list[int | None]) -> int | None:
+def _charge(call: Call, prices: Prices) -> float:
+    """A server that counts no tokens must not slip past the budget, so its calls are estimated."""
+    reply = call.reply
+    prompt = reply.prompt_tokens or sum(len(message.content) for message in call.messages) / CHARACTERS_A_TOKEN
+    return prices.cost(call.model, prompt, reply.output_tokens or len(reply.raw) / CHARACTERS_A_TOKEN) or 0.0
+
+
+def total(counts: list[N | None]) -> N | None:
     """Unknown if any part is."""
     return None if None in counts else sum(count or 0 for count in counts)
 
@@ -113,3 +136,4 @@ class TraceRecord:
     case: Case
     trace: Trace
     clean: Result | None
+    task: str

@@ -8,14 +8,18 @@ from typing import Annotated, Any, Literal, TypeVar
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from recflect.core.errors import InputError
+from recflect.core.prices import Prices, parse_prices
 from recflect.core.text import require_known
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 SETTINGS_FILE = Path("recflect.toml")
 PAPER_PERTURBATIONS = ("noise", "shuffle", "dilution", "drift", "missing")
 PAPER_WEIGHTS = (0.40, 0.25, 0.20, 0.15)
+TASK_WINDOWS = {"review": 5, "user-knowledge": 10, "item-knowledge": 10}
 
 T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
+TaskName = Literal["explanation", "review", "user-knowledge", "item-knowledge"]
 
 
 def is_own_agent(name: str) -> bool:
@@ -45,6 +49,11 @@ def _weights(values: tuple[float, ...]) -> tuple[float, ...]:
     return values
 
 
+def _prices(values: tuple[str, ...]) -> tuple[str, ...]:
+    parse_prices(values)
+    return values
+
+
 Text = Annotated[
     str, BeforeValidator(lambda value: str(value) if isinstance(value, Path) else value), Field(min_length=1)
 ]
@@ -57,6 +66,7 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
+    task: TaskName = "explanation"
     data: Text = "synthetic"
     items: Text | None = None
     recommendations: Text | None = None
@@ -66,9 +76,12 @@ class Settings(BaseModel):
     encoding: Text | None = None
     users: int | None = Field(None, ge=1)
     pool: Literal["all", "tune", "test"] = "all"
-    window: int = Field(20, ge=2, le=500)
+    window: int = Field(20, ge=1, le=500)
+    ratings: bool = True
+    knowledge: bool = False
     seed: int = Field(0, ge=0)
     full: bool = False
+    rotate: bool = False
     perturbations: Commas[str] | None = None
     severities: Commas[Annotated[int, Field(ge=1, le=5)]] | None = None
 
@@ -91,14 +104,31 @@ class Settings(BaseModel):
     cache: bool = True
     exact: bool = False
     langsmith: bool = False
+    price: Annotated[Repeated, AfterValidator(_prices)] | None = None
+    budget: float | None = Field(None, gt=0)
 
     scorer: Literal["paper", "reference"] = "paper"
     weights: Annotated[tuple[float, ...], BeforeValidator(_split), AfterValidator(_weights)] = PAPER_WEIGHTS
     embeddings: bool = False
 
+    def with_defaults(self, **defaults: object) -> "Settings":
+        """A job's own defaults, for the settings that the user left alone."""
+        return self.model_copy(update={name: v for name, v in defaults.items() if name not in self.model_fields_set})
+
+    def for_task(self, task: TaskName) -> "Settings":
+        return self.with_defaults(window=TASK_WINDOWS.get(task, self.window)).model_copy(update={"task": task})
+
+    @property
+    def prices(self) -> Prices:
+        return parse_prices(self.price or ())
+
     @property
     def quick(self) -> bool:
         return not (self.full or self.users or self.perturbations or self.severities)
+
+    @property
+    def rotating(self) -> bool:
+        return self.quick or self.rotate
 
     @property
     def needs_model(self) -> bool:
@@ -122,8 +152,14 @@ def make_settings(given: Mapping[str, Any], defaults: Mapping[str, Any] | None =
     values = {**(defaults or {}), **{name: value for name, value in given.items() if value is not None}}
     for name in values:
         require_known("setting", name, Settings.model_fields)
+    settings = validated(Settings, values, given)
+    return settings.for_task(settings.task) if settings.task in TASK_WINDOWS else settings
+
+
+def validated(kind: type[M], values: Mapping[str, Any], given: Mapping[str, Any]) -> M:
+    """A value that is not among those `given` came from the settings file."""
     try:
-        return Settings(**values)
+        return kind(**values)
     except ValidationError as error:
         problem = error.errors()[0]
         name = str(problem["loc"][0])

@@ -28,6 +28,29 @@ def whole_characters(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
+def words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.lower())
+
+
+def holds(text: str, part: str) -> bool:
+    """Whether the words of `part` stand in `text`, whatever their case and punctuation."""
+    return bool(part) and f" {' '.join(words(part))} " in f" {' '.join(words(text))} "
+
+
+def first_words(text: str, count: int) -> str:
+    parts = text.split()
+    return " ".join(parts[:count]) + "…" * (len(parts) > count)
+
+
+def first_sentences(text: str, most_words: int) -> str:
+    """As many whole sentences as fit; if not even one does, its first words."""
+    parts = text.split()
+    if len(parts) <= most_words:
+        return " ".join(parts)
+    ends = [at for at, word in enumerate(parts[:most_words], 1) if word.endswith((".", "!", "?"))]
+    return " ".join(parts[: max(ends, default=most_words)])
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

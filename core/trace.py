@@ -1,13 +1,13 @@
 """What an agent did, step by step."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Role = Literal["system", "user", "assistant"]
 Status = Literal["ok", "cut-off", "empty", "error"]
 Node = Literal["reason", "reflect", "refine", "sample", "pick"]
 Verdict = Literal["accept", "reject", "unreadable"]
-Stop = Literal["single-call", "accepted", "out-of-rounds", "refine-failed", "picked", "call-failed"]
+Stop = Literal["single-call", "accepted", "out-of-rounds", "refine-failed", "picked", "filtered", "call-failed"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,10 @@ class Finding:
 
 @dataclass(frozen=True, slots=True)
 class Step:
-    """`text` is a draft, or the critique in a reflect step. `cited` are the history rows that the draft cites."""
+    """`text` is a draft, or the critique in a reflect step. `cited` are the history rows that the draft cites.
+
+    A teacher's draft comes with a `prediction`: like or dislike.
+    """
 
     node: Node
     text: str = ""
@@ -60,6 +63,11 @@ class Step:
     cited: tuple[int, ...] = ()
     verdict: Verdict | None = None
     model_verdict: Verdict | None = None
+    prediction: str = ""
+
+    def reused(self) -> "Step":
+        """The step as part of another trace, for which nothing was sent."""
+        return replace(self, call=self.call and replace(self.call, cached=True))
 
     @property
     def is_draft(self) -> bool:
@@ -78,6 +86,9 @@ class Trace:
     stop: Stop
     kept: int = 0
 
+    def reused(self) -> "Trace":
+        return replace(self, steps=tuple(step.reused() for step in self.steps))
+
     @property
     def status(self) -> Status:
         return "error" if self.stop == "call-failed" else self.steps[self.kept].status
@@ -85,6 +96,15 @@ class Trace:
     @property
     def text(self) -> str:
         return self.steps[self.kept].text
+
+    @property
+    def answers(self) -> tuple[str, ...]:
+        """The final text; or, from a filter, every draft that was accepted, and all of them if none was."""
+        if self.stop != "filtered":
+            return (self.text,) if self.status == "ok" else ()
+        whole = [pair for pair in zip(self.steps[::2], self.steps[1::2], strict=True) if pair[0].status == "ok"]
+        accepted = [pair for pair in whole if pair[1].verdict == "accept"]
+        return tuple(draft.text for draft, _ in accepted or whole)
 
     @property
     def calls(self) -> tuple[Call, ...]:

@@ -27,6 +27,7 @@ class Dataset:
     item_of_row: np.ndarray
     ratings: np.ndarray
     times: np.ndarray
+    reviews: pl.Series | None = None
     warnings: tuple[str, ...] = ()
     reading: Mapping[str, str] = field(default_factory=dict)
     recommendations: Mapping[str, Sequence[str]] | None = None
@@ -41,25 +42,41 @@ class Dataset:
         items: Sequence[Item],
         warnings: Sequence[str] = (),
     ) -> "Dataset":
-        """`log` has the columns user, item, rating and time, in file order; `items` covers every item in it."""
+        """`log` has the columns user, item, rating, time and perhaps review, in file order; `items` covers it."""
         items = sorted(items, key=lambda item: item.id)
         users = log["user"].unique(maintain_order=True).to_list()
         rows = log.select(
             pl.col("user").cast(pl.Enum(users)).to_physical().cast(pl.Int32),
             pl.col("item").cast(pl.Enum([item.id for item in items])).to_physical().cast(pl.Int32),
             pl.col("rating", "time").cast(pl.Float64),
+            *(name for name in log.columns if name == "review"),
         ).sort("user", "time", maintain_order=True)
         offsets = np.searchsorted(rows["user"].to_numpy(), np.arange(len(users) + 1))
         item, rating, time = (rows[column].to_numpy() for column in ("item", "rating", "time"))
-        return cls(name, layout, scale, users, items, offsets, item, rating, time, tuple(warnings))
+        reviews = rows["review"].fill_null("") if "review" in rows.columns else None
+        return cls(name, layout, scale, users, items, offsets, item, rating, time, reviews, tuple(warnings))
+
+    def rows_of(self, user: int) -> range:
+        return range(self.offsets[user], self.offsets[user + 1])
+
+    def user_of(self, row: int) -> int:
+        return int(np.searchsorted(self.offsets, row, "right")) - 1
+
+    def rows_with(self, item: Item) -> np.ndarray:
+        order, starts = self._rows_by_item
+        index = self.index_of[item.id]
+        return order[starts[index] : starts[index + 1]]
 
     def seen(self, user: int) -> np.ndarray:
         return self.item_of_row[self.offsets[user] : self.offsets[user + 1]]
 
     def history(self, user: int, window: int) -> History:
-        """The latest rows, one for each item."""
+        return self.latest(self.rows_of(user), window)
+
+    def latest(self, rows: Sequence[int], window: int) -> History:
+        """The latest of these rows, one for each item."""
         latest: dict[int, int] = {}
-        for index in range(self.offsets[user + 1] - 1, self.offsets[user] - 1, -1):
+        for index in reversed(rows):
             latest.setdefault(self.item_of_row[index], index)
             if len(latest) == window:
                 break
@@ -71,7 +88,13 @@ class Dataset:
             self.items[self.item_of_row[index]],
             None if np.isnan(rating) else float(rating),
             None if np.isnan(time) else int(time),
+            "" if self.reviews is None else self.reviews[int(index)],
         )
+
+    @cached_property
+    def _rows_by_item(self) -> tuple[np.ndarray, np.ndarray]:
+        order = np.argsort(self.item_of_row, kind="stable")
+        return order, np.searchsorted(self.item_of_row[order], np.arange(len(self.items) + 1))
 
     @cached_property
     def index_of(self) -> dict[str, int]:

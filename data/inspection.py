@@ -61,7 +61,7 @@ def inspect(dataset: Dataset) -> Inspection:
     ratings, times = (column[~np.isnan(column)] for column in (dataset.ratings, dataset.times))
     sample = []
     for index in range(min(SAMPLE_ROWS, len(dataset.item_of_row))):
-        row, user = dataset.row(index), dataset.users[int(np.searchsorted(dataset.offsets, index, "right")) - 1]
+        row, user = dataset.row(index), dataset.users[dataset.user_of(index)]
         sample.append(SampleRow(user, row.item.id, row.item.title, row.item.categories, row.rating, _moment(row.time)))
     return Inspection(
         name=dataset.name,

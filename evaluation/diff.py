@@ -7,6 +7,7 @@ from typing import Any
 from recflect.core.records import CLEAN, case_label
 from recflect.core.runs import Result, Run
 from recflect.core.text import counted, one_line
+from recflect.evaluation.packs import pack_of
 from recflect.evaluation.report.contrasts import differences
 from recflect.evaluation.report.measures import Key
 from recflect.evaluation.report.model import Difference
@@ -70,7 +71,7 @@ def diff_runs(store: Store, old: Run, new: Run) -> RunDiff:
     same = {key for key, fingerprint in old_cases.items() if new_cases.get(key) == fingerprint}
     # Every score is against the clean case, so a user whose clean case differs has no case in common.
     same = {key for key in same if (key[0], CLEAN, 0) in same}
-    pairs = _paired_arms(old, new)
+    pairs = paired_arms(old, new)
     before, after = (_results(store, run, same) for run in (old, new))
     tallies, changes = {}, []
     for was, now in pairs:
@@ -139,7 +140,7 @@ def _setting(value: object) -> str:
     return ",".join(map(str, value)) if isinstance(value, list) else "default" if value is None else str(value)
 
 
-def _paired_arms(old: Run, new: Run) -> list[tuple[str, str]]:
+def paired_arms(old: Run, new: Run) -> list[tuple[str, str]]:
     """By label; two runs of one agent each are paired whatever they are called."""
     if len(old.arms) == len(new.arms) == 1:
         return [(old.arms[0].label, new.arms[0].label)]
@@ -162,8 +163,7 @@ def _change(before: Result, after: Result) -> Change:
 
 def _prompt_changes(store: Store, old: Run, new: Run, pairs: list[tuple[str, str]]) -> dict[str, str]:
     def pack(run: Run, label: str) -> Pack:
-        arm = next(arm for arm in run.arms if arm.label == label)
-        return Pack(arm.pack_name, store.runs.templates(arm.pack))
+        return pack_of(store, run, next(arm for arm in run.arms if arm.label == label))
 
     return {name: text for was, now in pairs for name, text in pack_diff(pack(old, was), pack(new, now)).items()}
 

@@ -21,13 +21,13 @@ def write_jsonl(records: Iterable[TraceRecord], out: TextIO) -> None:
 
 def write_csv(records: Iterable[TraceRecord], out: TextIO) -> None:
     writer = csv.writer(out)
-    writer.writerow([*_PLAIN, *_SCORES, "item", "text", "clean_text", "findings", "mark", "note"])
+    writer.writerow([*_PLAIN, *_SCORES, "task", "generated", "item", "text", "clean_text", "findings", "mark", "note"])
     for record in records:
         result, fields = record.result, result_json(record.result)
         row = [
             *(fields[name] for name in _PLAIN),
             *(getattr(result.scores, name, None) for name in _SCORES),
-            *(record.case.brief.item.title, result.text, record.clean and record.clean.text),
+            *(record.task, True, record.case.brief.item.title, result.text, record.clean and record.clean.text),
             *(" ".join(finding.code for finding in result.audit.findings), result.mark, result.note),
         ]
         writer.writerow([_not_a_formula(value) if isinstance(value, str) else value for value in row])

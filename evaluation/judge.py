@@ -1,18 +1,23 @@
 """Auditing and scoring a finished trace. Only here are the clean text and the perturbation's marks in view."""
 
 from recflect.agents.task import Task
-from recflect.core.records import CLEAN, Case
-from recflect.core.runs import Result
+from recflect.core.records import CLEAN, UNCOMPARED, Case
+from recflect.core.runs import Cost, Result
 from recflect.core.settings import Settings
-from recflect.core.trace import Audit, Scores, Trace
+from recflect.core.trace import Audit, Message, Scores, Trace
 from recflect.evaluation.metrics.overlap import jaccard
 from recflect.evaluation.metrics.scorers import score_pair
 from recflect.store.store import Store
+
+REMEMBERED = 512
+
+Clean = tuple[Result, tuple[Message, ...]]  # with its first prompt
 
 
 class Judge:
     def __init__(self, store: Store, run: int, task: Task, settings: Settings) -> None:
         self._traces, self._run, self._task, self._settings = store.traces, run, task, settings
+        self._recent: dict[tuple[str, str], Clean] = {}
         self._embedder = None
         if settings.embeddings:
             from recflect.models.embeddings import Embedder
@@ -22,16 +27,16 @@ class Judge:
     def record(self, case_id: int, case: Case, agent: str, trace: Trace) -> int:
         """Store the trace. Cases finish in any order, so a clean one scores those that were waiting for it."""
         audit = self._audit(case, trace)
-        clean = None if case.kind == CLEAN else self._traces.clean(self._run, case.user, agent)
-        trace_id = self._traces.save(self._run, case_id, case, agent, trace, audit, self._score(trace, audit, clean))
+        scores = None if case.kind in UNCOMPARED else self._score(case.user, agent, trace, audit)
+        cost = Cost.of(trace, self._settings.prices)
+        trace_id = self._traces.save(self._run, case_id, case, agent, trace, audit, cost, scores)
         if case.kind == CLEAN:
             self.catch_up(case.user)
         return trace_id
 
     def catch_up(self, user: str | None = None) -> None:
         for result in self._traces.unscored(self._run, user):
-            clean = self._traces.clean(self._run, result.user, result.agent)
-            if scores := self._score(self._traces.trace(result.id), result.audit, clean):
+            if scores := self._score(result.user, result.agent, self._traces.trace(result.id), result.audit):
                 self._traces.set_scores(result, scores)
 
     def _audit(self, case: Case, trace: Trace) -> Audit:
@@ -50,14 +55,26 @@ class Judge:
             frame=reading.frame,
         )
 
-    def _score(self, trace: Trace, audit: Audit, clean: Result | None) -> Scores | None:
-        if clean is None or clean.status != "ok" or trace.status != "ok":
+    def _clean(self, user: str, agent: str) -> Clean | None:
+        """A whole answer is never written again, so it can be remembered for the user's other cases."""
+        if (user, agent) not in self._recent:
+            clean = self._traces.clean(self._run, user, agent)
+            if clean is None or clean.status != "ok":
+                return None
+            if len(self._recent) >= REMEMBERED:
+                del self._recent[next(iter(self._recent))]
+            self._recent[user, agent] = clean, self._traces.trace(clean.id).calls[0].messages
+        return self._recent[user, agent]
+
+    def _score(self, user: str, agent: str, trace: Trace, audit: Audit) -> Scores | None:
+        if trace.status != "ok" or (found := self._clean(user, agent)) is None:
             return None
+        clean, clean_prompt = found
         cited, cited_when_clean = set(audit.cited_titles), set(clean.audit.cited_titles)
         return Scores(
             **score_pair(clean.text, trace.text, self._settings.scorer, self._settings.weights),
             # Two texts that cite nothing share no evidence.
             evidence=jaccard(cited, cited_when_clean) if cited else 0.0,
-            same_prompt=trace.calls[0].messages == self._traces.trace(clean.id).calls[0].messages,
+            same_prompt=trace.calls[0].messages == clean_prompt,
             embedding=self._embedder.similarity(clean.text, trace.text) if self._embedder else None,
         )

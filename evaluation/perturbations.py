@@ -9,7 +9,10 @@ from itertools import pairwise
 import numpy as np
 
 from recflect.core.records import Changes, History, Item, Mark, Row, top_categories
+from recflect.core.text import holds
 from recflect.data.dataset import Dataset
+
+BORROWED_AMONG = 50
 
 
 class NotApplicable(Exception):
@@ -18,11 +21,15 @@ class NotApplicable(Exception):
 
 @dataclass(frozen=True)
 class Source:
-    """Where new rows come from. `allowed` marks the items that the user has not seen, less the recommended one."""
+    """Where new rows come from. `allowed` marks the items that the user has not seen, less the recommended one.
+
+    No new row's review holds the text `withheld`.
+    """
 
     dataset: Dataset
     allowed: np.ndarray
     rng: np.random.Generator
+    withheld: str = ""
 
     def draw(self, count: int, among: np.ndarray) -> list[Item]:
         candidates = np.flatnonzero(among)
@@ -48,8 +55,15 @@ class Source:
     def pick(self, count: int, among: list[int]) -> list[int]:
         return sorted(int(index) for index in self.rng.choice(among, min(count, len(among)), replace=False))
 
-    def rating_like(self, history: History) -> float | None:
-        return history[self.rng.integers(len(history))].rating
+    def row_like(self, history: History, item: Item, time: int | None) -> Row:
+        """A row without a review would stand out among rows that have one, so it borrows another user's."""
+        model = history[self.rng.integers(len(history))]
+        rows = self.rng.permutation(self.dataset.rows_with(item))[:BORROWED_AMONG] if model.review else ()
+        real = [row for row in map(self.dataset.row, rows) if row.review and not holds(row.review, self.withheld)]
+        if not real:
+            return Row(item, model.rating, time)
+        nearest = min(real, key=lambda row: abs((row.rating or 0) - (model.rating or 0)))
+        return Row(item, None if model.rating is None else nearest.rating, time, nearest.review)
 
 
 @dataclass(frozen=True)
@@ -96,7 +110,7 @@ def drift(history: History, count: int, source: Source) -> Edit:
     among[large_enough[source.rng.integers(len(large_enough))]] = True
     latest = range(len(history) - count, len(history))
     new = {
-        place: Row(item, source.rating_like(history), history[place].time)
+        place: source.row_like(history, item, history[place].time)
         for place, item in zip(latest, source.draw(count, among), strict=True)
     }
     return Edit(_rewrite(history, new, "inserted").rows, tuple((latest.start, history[place]) for place in latest))
@@ -185,7 +199,7 @@ def _insert(history: History, items: list[Item], source: Source) -> Edit:
     for item in items:
         place = int(source.rng.integers(len(rows) + 1))
         time = _time_at(place, [row.time for row, _ in rows], source.rng)
-        rows.insert(place, (Row(item, source.rating_like(history), time), "inserted"))
+        rows.insert(place, (source.row_like(history, item, time), "inserted"))
     return Edit(rows)
 
 

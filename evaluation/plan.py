@@ -4,11 +4,19 @@ from itertools import product
 
 from recflect.agents.own import load_agent
 from recflect.agents.specs import AGENTS
+from recflect.core.errors import InputError
 from recflect.core.runs import Arm
 from recflect.core.settings import Settings, is_own_agent
 from recflect.core.text import require_known
 from recflect.evaluation.perturbations import PERTURBATIONS
-from recflect.prompts.pack import Pack
+from recflect.prompts.pack import Pack, built_in_pack
+
+
+def agents_for(task: str) -> list[str]:
+    """Those whose templates the task has. Only knowledge can be taught."""
+    templates = built_in_pack(task).templates
+    usable = (name for name, spec in AGENTS.items() if set(spec.templates) <= set(templates))
+    return [name for name in usable if task.endswith("knowledge") or not AGENTS[name].predicts]
 
 
 def check_names(settings: Settings) -> None:
@@ -16,9 +24,20 @@ def check_names(settings: Settings) -> None:
         if is_own_agent(agent):
             load_agent(agent)
         else:
-            require_known("agent", agent, AGENTS)
+            require_known(
+                f"agent for --task {settings.task}:" if agent in AGENTS else "agent", agent, agents_for(settings.task)
+            )
+    if settings.knowledge and settings.task != "explanation":
+        raise InputError("--knowledge is an input of explanations. Leave it out, or leave out --task.")
     for name in settings.perturbation_names:
         require_known("perturbation", name, PERTURBATIONS)
+
+
+def check_budget(settings: Settings) -> None:
+    """A budget that can't count a model's calls would never stop them."""
+    for model in (*settings.model, *filter(None, [settings.reflector_model])):
+        if settings.budget and settings.prices.cost(model, 1, 1) is None:
+            raise InputError(f"--budget needs the price of {model}, as in --price {model}=0.15,0.60")
 
 
 def make_arms(settings: Settings, packs: list[Pack]) -> list[Arm]:

@@ -2,25 +2,19 @@
 
 import asyncio
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 
-from recflect.agents.explanation.task import Explanation
-from recflect.agents.graph import run_agent
-from recflect.agents.own import run_own_agent
-from recflect.agents.specs import AGENTS
-from recflect.agents.state import Context
-from recflect.core.errors import RecflectError
+from recflect.agents.tasks import TASKS
+from recflect.core.errors import BudgetError, RecflectError
 from recflect.core.progress import Progress
-from recflect.core.records import Case
-from recflect.core.runs import Arm, Run
-from recflect.core.seeds import digest
-from recflect.core.settings import is_own_agent
-from recflect.core.trace import Trace
+from recflect.core.runs import Run
 from recflect.evaluation.judge import Judge
+from recflect.evaluation.packs import pack_of
+from recflect.evaluation.writer import Writer, case_identity
 from recflect.models.caller import Caller
 from recflect.models.session import Models, Servers, connect
-from recflect.prompts.pack import Pack
 from recflect.store.store import Store
 
 STOP_POLL_SECONDS = 0.5
@@ -41,17 +35,18 @@ def generate(store: Store, run: Run, servers: Servers, progress: Progress) -> No
 class _Runner:
     def __init__(self, store: Store, run: Run, models: Models, progress: Progress) -> None:
         self._store, self._run, self._models, self._progress = store, run, models, progress
-        self._task = Explanation(store.runs.catalogue(run.id))
-        self._judge = Judge(store, run.id, self._task, run.settings)
+        task = TASKS[run.settings.task](store.runs.catalogue(run.id))
+        self._writer, self._judge = Writer(task, models, run.settings), Judge(store, run.id, task, run.settings)
+        self._stopped_by_budget = False
         self._arms = {arm.label: arm for arm in run.arms}
-        self._packs = {arm.pack: Pack(arm.pack_name, store.runs.templates(arm.pack)) for arm in run.arms}
+        self._packs = {arm.pack: pack_of(store, run, arm) for arm in run.arms}
 
     async def finish(self) -> None:
         """Returns when no case is left, or when another process asks the run to stop."""
         outstanding = self._store.traces.outstanding(self._run.id, list(self._arms))
         left = sum(len(agents) for _, agents in outstanding)
         self._progress.started(self._run.id, self._run.planned - left, self._run.planned)
-        try:
+        with first_error():
             async with asyncio.TaskGroup() as group:
                 tasks = [
                     group.create_task(self._work_through(iter(outstanding))),
@@ -60,9 +55,12 @@ class _Runner:
                 await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
                 for task in tasks:
                     task.cancel()
-        except ExceptionGroup as errors:
-            raise _first(errors.subgroup(RecflectError) or errors) from None
         self._judge.catch_up()
+        if self._stopped_by_budget:
+            spent = self._store.runs.spent(self._run.id)
+            raise BudgetError(
+                f"The run has spent {spent:.4g} of its budget of {self._run.settings.budget:g}. Give a larger --budget."
+            )
 
     async def _work_through(self, work: Work) -> None:
         # One case goes alone: a wrong key costs one call, and the first text is not held up by the others.
@@ -80,31 +78,29 @@ class _Runner:
         settings = self._run.settings
         for case_id, labels in work:
             case = self._store.runs.case(case_id)
-            identity = digest(settings.seed, case.user, case.kind, case.severity)
-            caller = Caller(identity, self._store.replies if settings.cache else None)
-            for label in labels:
-                self._judge.record(case_id, case, label, await self._trace(self._arms[label], case, caller))
+            caller = Caller(case_identity(settings, case), self._store.replies if settings.cache else None)
+            for arm in map(self._arms.__getitem__, labels):
+                if self._over_budget():
+                    return
+                on_step = partial(self._progress.step, arm.label, case)
+                trace = await self._writer.write(arm, self._packs[arm.pack], case, caller, on_step)
+                self._judge.record(case_id, case, arm.label, trace)
                 self._progress.advanced()
 
-    async def _trace(self, arm: Arm, case: Case, caller: Caller) -> Trace:
-        settings = self._run.settings
-        if is_own_agent(arm.agent):
-            trace = await run_own_agent(arm.agent, case.brief, self._task, caller.seed(), settings.timeout)
-            self._progress.step(arm.label, case, trace.steps[0])
-            return trace
-        actor = self._models.actors[arm.model]
-        context = Context(
-            brief=case.brief,
-            task=self._task,
-            spec=AGENTS[arm.agent],
-            pack=self._packs[arm.pack],
-            actor=actor,
-            reflector=self._models.reflector or actor,
-            caller=caller,
-            settings=settings,
-            on_step=partial(self._progress.step, arm.label, case),
-        )
-        return await run_agent(context)
+    def _over_budget(self) -> bool:
+        """Traces under way are finished, as their calls are paid for already."""
+        budget = self._run.settings.budget
+        self._stopped_by_budget = budget is not None and self._store.runs.spent(self._run.id) >= budget
+        return self._stopped_by_budget
+
+
+@contextmanager
+def first_error() -> Iterator[None]:
+    """Of the errors that end a group of tasks, raise the one that the user can act on."""
+    try:
+        yield
+    except ExceptionGroup as errors:
+        raise _first(errors.subgroup(RecflectError) or errors) from None
 
 
 def _first(error: BaseException) -> BaseException:

@@ -9,6 +9,9 @@ from recflect.core.runs import Result, Run, TraceRecord
 def run_json(run: Run) -> dict[str, Any]:
     return {
         "run": run.id,
+        "job": run.job,
+        "parent": run.parent,
+        "spent": run.spent,
         "created": run.created,
         "status": run.status,
         "running": run.running,
@@ -45,8 +48,11 @@ def trace_json(record: TraceRecord) -> dict[str, Any]:
     brief = plain(record.case.brief)
     return {
         **result_json(record.result),
+        "task": record.task,
+        "generated": True,
+        "truth": record.case.truth or None,
         "clean_text": record.clean and record.clean.text,
-        **{key: brief[key] for key in ("item", "history", "scale")},
+        **{key: brief[key] for key in ("item", "history", "scale", "rating", "detractor", "knowledge")},
         "changes": plain(record.case.changes),
         **plain(record.trace),
     }

@@ -1,6 +1,6 @@
 """The calls of one case: their seeds, and which replies may be used again."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from recflect.core.cache import ReplyCache
 from recflect.core.seeds import derive_seed, digest
@@ -11,9 +11,16 @@ from recflect.models.request import Model, Request
 class Caller:
     """A key holds the request and the case, so agents share a first draft and two cases never share a reply."""
 
-    def __init__(self, case: str, cache: ReplyCache | None) -> None:
-        self._case = case
-        self._cache = cache
+    def __init__(
+        self,
+        case: str,
+        cache: ReplyCache | None,
+        on_text: Callable[[str], None] | None = None,
+        cache_broken: bool = False,
+    ) -> None:
+        """`cache_broken` keeps cut-off and empty replies too, for work that must take the same path when repeated."""
+        self._case, self._cache, self._on_text = case, cache, on_text
+        self._cached_statuses = ("ok", "cut-off", "empty") if cache_broken else ("ok",)
         # Holds cut-off replies too, and works with the cache off: within a case, agents always start alike.
         self._shared: dict[str, Reply] = {}
 
@@ -33,7 +40,7 @@ class Caller:
         key = digest(self._case, model.identity, turns, temperature, seed, schema)
         if reply := self._shared.get(key) or (self._cache and self._cache.get(key)):
             return Call(model.name, messages, reply, cached=True)
-        reply = self._shared[key] = await model.complete(Request(messages, temperature, seed, schema))
-        if self._cache and reply.status == "ok":
+        reply = self._shared[key] = await model.complete(Request(messages, temperature, seed, schema, self._on_text))
+        if self._cache and reply.status in self._cached_statuses:
             self._cache.put(key, reply)
         return Call(model.name, messages, reply)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from typing import Any
 
+import httpx2
 import openai
 from langchain_openai import ChatOpenAI
 
@@ -19,6 +20,7 @@ from recflect.models.answers import read_answer
 from recflect.models.endpoint import Endpoint
 from recflect.models.request import Request
 from recflect.models.throttle import Throttle
+from recflect.models.transport import ask, stream
 
 FIRST_RETRY_SECONDS = 0.25
 LONGEST_WAIT_SECONDS = 300
@@ -33,7 +35,7 @@ _OPTIONAL_FIELDS = {
     "max_tokens": ("max_completion_tokens", "'max_tokens' is not supported"),
 }
 # What the libraries raise for a status of 200 that holds no completion.
-_MALFORMED = (ValueError, TypeError, LookupError, AttributeError)
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, openai.APIError)
 
 
 class ChatModel:
@@ -70,7 +72,7 @@ class ChatModel:
                     return self._failed(problem, parameters)
             except (openai.APITimeoutError, TimeoutError):
                 problem = f"no reply within {self._settings.timeout:g} s (see --timeout)"
-            except openai.APIConnectionError as error:
+            except (openai.APIConnectionError, httpx2.TransportError) as error:
                 problem = self._describe(error.__cause__ or error)
                 if attempt >= self._settings.retries:
                     cure = (
@@ -92,7 +94,8 @@ class ChatModel:
 
     def _parameters(self, request: Request) -> dict[str, Any]:
         limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
-        fields: dict[str, Any] = {"temperature": request.temperature, "seed": request.seed, limit: self._max_tokens}
+        most = request.max_tokens or self._max_tokens
+        fields: dict[str, Any] = {"temperature": request.temperature, "seed": request.seed, limit: most}
         if request.schema:
             schema = {"name": "answer", "strict": True, "schema": request.schema}
             fields["response_format"] = {"type": "json_schema", "json_schema": schema}
@@ -103,12 +106,12 @@ class ChatModel:
     async def _send(self, request: Request, parameters: dict[str, Any]) -> Reply:
         started = time.perf_counter()
         async with asyncio.timeout(self._settings.timeout):
-            turns = [(message.role, message.content) for message in request.messages]
-            answer = await self._chat.ainvoke(turns, extra_body=parameters)
-        reasoning = self._without_key(answer.additional_kwargs["reasoning"])
-        reply = read_answer(self._without_key(answer.text), reasoning, answer.response_metadata.get("finish_reason"))
-        usage = answer.response_metadata.get("token_usage") or {}
-        prompt_tokens, output_tokens = (_count(usage.get(name)) for name in ("prompt_tokens", "completion_tokens"))
+            if show := request.on_text:
+                answer = await stream(self._chat, request.messages, parameters, lambda t: show(self._without_key(t)))
+            else:
+                answer = await ask(self._chat, request.messages, parameters)
+        reply = read_answer(self._without_key(answer.text), self._without_key(answer.reasoning), answer.finish_reason)
+        prompt_tokens, output_tokens = _count(answer.prompt_tokens), _count(answer.output_tokens)
         characters = sum(len(message.content) for message in request.messages)
         cut = prompt_tokens is not None and prompt_tokens * MOST_CHARACTERS_A_TOKEN < characters
         return replace(

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 import onnxruntime
-from tokenizers import Tokenizer, Truncation
+from tokenizers import Tokenizer
 
 from recflect.models.hub import download
 
@@ -15,7 +15,9 @@ MOST_TOKENS = 256
 class Embedder:
     def __init__(self) -> None:
         folder = download(EMBEDDING_MODEL, ["tokenizer.json", "onnx/model.onnx"])
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MOST_TOKENS)
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         # More threads would fight the embedded engine for its cores.
@@ -28,8 +30,7 @@ class Embedder:
 
     def _embed(self, text: str) -> np.ndarray:
         """The mean of the token vectors, at unit length."""
-        encoding = self._tokenizer.encode(text, padding=None, truncation=Truncation(max_length=MOST_TOKENS))
-        ids = np.array([encoding.ids], dtype=np.int64)
+        ids = np.array([self._tokenizer.encode(text).ids], dtype=np.int64)
         inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         vector: np.ndarray = self._session.run(None, inputs)[0][0].mean(axis=0)
         vector /= np.linalg.norm(vector)

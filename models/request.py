@@ -1,6 +1,6 @@
 """What is asked of a model, and the one method that every model has."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -9,10 +9,14 @@ from recflect.core.trace import Message, Reply
 
 @dataclass(frozen=True, slots=True)
 class Request:
+    """With `on_text` the reply is streamed, and it gets the whole text so far each time that grows."""
+
     messages: tuple[Message, ...]
     temperature: float
     seed: int
     schema: Mapping[str, object] | None = None
+    on_text: Callable[[str], None] | None = None
+    max_tokens: int | None = None
 
 
 class Model(Protocol):

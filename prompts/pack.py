@@ -2,23 +2,25 @@
 
 import difflib
 import re
-import shutil
+import tomllib
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import cast
+from typing import cast, get_args
 
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from recflect.core.errors import InputError
 from recflect.core.seeds import digest
+from recflect.core.settings import TaskName
 from recflect.core.text import require_known
 from recflect.core.trace import Message, Role
 
-BUILT_IN = Path(__file__).parent / "explanation"
+BUILT_IN = Path(__file__).parent
+TASK_FILE = "pack.toml"
 
 _HEADER = re.compile(r"^### +(.*?) *$", re.MULTILINE)
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
@@ -37,6 +39,10 @@ class _Part:
 class Pack:
     name: str
     templates: Mapping[str, str]
+    task: str = "explanation"
+
+    def with_template(self, name: str, text: str, called: str) -> "Pack":
+        return Pack(called, {**self.templates, name: text}, self.task)
 
     @cached_property
     def hash(self) -> str:
@@ -89,28 +95,56 @@ class Pack:
         return parts
 
 
-def load_pack(folder: str | None = None) -> Pack:
-    """The built-in pack, with any templates in `folder` in place of its own."""
-    templates = _read(BUILT_IN)
-    if folder is None:
-        return Pack("built-in", templates)
+def sections(source: str) -> list[tuple[str, str]]:
+    """Each header of a template, with the source under it."""
+    pieces = _HEADER.split(source)
+    return [(header, body.strip()) for header, body in zip(pieces[1::2], pieces[2::2], strict=True)]
+
+
+def literal(text: str) -> str:
+    """Template source that renders as exactly this text."""
+    return re.sub(r"\{(?=[{%#]|$)|^#", lambda match: '{{ "' + match[0] + '" }}', text, flags=re.MULTILINE)
+
+
+def built_in_pack(task: str = "explanation") -> Pack:
+    require_known("task", task, get_args(TaskName))
+    return Pack("built-in", _read(BUILT_IN / task), task)
+
+
+def load_pack(folder: str) -> Pack:
+    """The built-in pack of the folder's task, with the folder's templates in place of its own."""
     own = _read(Path(folder))
     if not own:
         raise InputError(f"No prompt templates (*.txt) in {folder}. Make a pack with: recflect prompts init {folder}")
+    base = built_in_pack(_task_of(Path(folder) / TASK_FILE))
     for name in own:
-        require_known(f"template in {folder}:", name, templates)
-    return Pack(Path(folder).resolve().name, templates | own)
+        require_known(f"template in {folder}:", name, base.templates)
+    return Pack(Path(folder).resolve().name, {**base.templates, **own}, base.task)
+
+
+def _task_of(file: Path) -> str:
+    try:
+        return str(tomllib.loads(file.read_text(encoding="utf-8-sig"))["task"]) if file.exists() else "explanation"
+    except (OSError, ValueError, KeyError):
+        raise InputError(f'{file} should hold one line, such as: task = "explanation"') from None
+
+
+def require_empty(folder: str) -> None:
+    path = Path(folder)
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise InputError(f"{folder} is not empty, and was left as it is. Name a new folder.")
 
 
 def write_pack(pack: Pack, folder: str) -> None:
     path = Path(folder)
     try:
-        if path.exists() and any(path.iterdir()):
-            raise InputError(f"{folder} is not empty, and was left as it is. Name a new folder.")
+        require_empty(folder)
         path.mkdir(parents=True, exist_ok=True)
         for name, text in pack.templates.items():
             (path / f"{name}.txt").write_text(text, encoding="utf-8")
-        shutil.copyfile(BUILT_IN / "README.md", path / "README.md")
+        (path / TASK_FILE).write_text(f'task = "{pack.task}"\n', encoding="utf-8")
+        guide = [(each / "README.md").read_text(encoding="utf-8") for each in (BUILT_IN, BUILT_IN / pack.task)]
+        (path / "README.md").write_text("\n".join(guide), encoding="utf-8")
     except OSError as error:
         raise InputError(f"Can't write to {folder}: {error.strerror}. Name another folder.") from None
 

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -76,6 +76,17 @@ class Database:
             except BaseException:
                 connection.rollback()
                 raise
+
+    def stage(self, table: str, rows: Iterable[Sequence[object]]) -> None:
+        """Fill a temporary table, given as "name (columns)". That takes neither the write lock nor much memory."""
+        name, connection = table.partition(" ")[0], self.utils.conn
+        with self._explained():
+            connection.execute(f"DROP TABLE IF EXISTS temp.{name}")
+            connection.execute(f"CREATE TEMP TABLE {table}")
+            try:
+                connection.executemany(f"INSERT INTO {name} VALUES (?{', ?' * table.count(',')})", rows)
+            finally:
+                connection.commit()
 
     def rows(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[tuple[Any, ...]]:
         with self._explained():

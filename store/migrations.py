@@ -73,3 +73,13 @@ def m001_first_schema(db: Database) -> None:
     for statement in _FIRST_SCHEMA.split(";"):
         db.execute(statement)
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+
+
+@migrations()
+def m002_jobs(db: Database) -> None:
+    """Runs that are not comparisons, with their results; forks; and what a run has spent."""
+    db.execute("ALTER TABLE runs ADD COLUMN job TEXT NOT NULL DEFAULT 'compare'")
+    db.execute("ALTER TABLE runs ADD COLUMN parent INTEGER REFERENCES traces ON DELETE SET NULL")
+    db.execute("ALTER TABLE runs ADD COLUMN spent REAL NOT NULL DEFAULT 0")
+    db.execute("CREATE TABLE studies (run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE, body TEXT NOT NULL)")
+    db.execute("DROP INDEX traces_by_score")

@@ -14,12 +14,12 @@ from filelock import FileLock, Timeout
 from recflect.core.codec import dump, load
 from recflect.core.errors import InputError, StoreError
 from recflect.core.records import Case, Catalogue
-from recflect.core.runs import Arm, Run
+from recflect.core.runs import Arm, Job, Run
 from recflect.core.seeds import digest
 from recflect.core.settings import Settings
 from recflect.store.database import Database
 
-_RUN = "SELECT id, created, settings, data, arms, planned, done, revision, problem FROM runs"
+_RUN = "SELECT id, created, settings, data, arms, planned, done, revision, problem, job, parent, spent FROM runs"
 
 
 class Runs:
@@ -34,9 +34,15 @@ class Runs:
         packs: Mapping[str, Mapping[str, str]],
         catalogue: Catalogue,
         cases: Iterable[Case],
+        job: Job = "compare",
+        parent: int | None = None,
     ) -> int:
         # Made before the write lock is taken, so that planning a large run holds up no other process.
-        rows = [(case.user, case.kind, case.severity, case.skipped, dump(case)) for case in cases]
+        self._db.stage(
+            "planned (user, kind, severity, skipped, body)",
+            ((case.user, case.kind, case.severity, case.skipped, dump(case, defaults=False)) for case in cases),
+        )
+        [(count,)] = self._db.rows("SELECT count(*) FROM planned WHERE skipped = ''")
         documents = {name: json.dumps(dict(templates)) for name, templates in packs.items()}
         documents[catalogue_hash := digest(catalogue.titles, catalogue.categories)] = dump(catalogue)
         with self._db.writing() as db:
@@ -47,10 +53,13 @@ class Runs:
                 "data": data,
                 "arms": json.dumps([asdict(arm) for arm in arms]),
                 "catalogue": catalogue_hash,
-                "planned": len(arms) * sum(not row[3] for row in rows),
+                "planned": len(arms) * count,
+                "job": job,
+                "parent": parent,
             }
             run = int(db.table("runs").insert(record).last_rowid or 0)
-            db.conn.executemany("INSERT INTO cases VALUES (NULL, ?, ?, ?, ?, ?, ?)", ((run, *row) for row in rows))
+            db.execute("INSERT INTO cases SELECT NULL, ?, * FROM planned ORDER BY rowid", [run])
+            db.execute("DROP TABLE planned")
         return run
 
     def all(self) -> list[Run]:
@@ -59,7 +68,7 @@ class Runs:
     def get(self, name: int | str) -> Run:
         row = None
         if name == "latest":
-            row = self._db.row(f"{_RUN} ORDER BY id DESC LIMIT 1")
+            row = self._db.row(f"{_RUN} WHERE job != 'fork' ORDER BY id DESC LIMIT 1")
         elif re.fullmatch(r"[0-9]{1,18}", str(name)):
             row = self._db.row(f"{_RUN} WHERE id = ?", [int(name)])
         if row is None:
@@ -85,6 +94,10 @@ class Runs:
     def case_ids(self, run: int) -> list[int]:
         return [row[0] for row in self._db.rows("SELECT id FROM cases WHERE run = ? ORDER BY id", [run])]
 
+    def kinds(self, run: int) -> list[str]:
+        sql = "SELECT kind FROM cases WHERE run = ? GROUP BY kind ORDER BY min(id)"
+        return [row[0] for row in self._db.rows(sql, [run])]
+
     def fingerprints(self, run: int) -> dict[tuple[str, str, int], str]:
         """A hash of each case, by user, kind and severity."""
         rows = self._db.rows("SELECT user, kind, severity, body FROM cases WHERE run = ? AND skipped = ''", [run])
@@ -103,6 +116,25 @@ class Runs:
     def save_summary(self, run: Run, body: str) -> None:
         with self._db.writing() as db:
             db.execute("REPLACE INTO summaries SELECT id, ?, ? FROM runs WHERE id = ?", [run.revision, body, run.id])
+
+    def study(self, run: int) -> str | None:
+        """The result of a job other than a comparison. Unlike a summary, it can't always be worked out again."""
+        row = self._db.row("SELECT body FROM studies WHERE run = ?", [run])
+        return row[0] if row else None
+
+    def save_study(self, run: int, body: str) -> None:
+        with self._db.writing() as db:
+            db.execute("REPLACE INTO studies VALUES (?, ?)", [run, body])
+            db.execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", [run])
+
+    def set_budget(self, run: Run) -> None:
+        with self._db.writing() as db:
+            sql = "UPDATE runs SET settings = json_set(settings, '$.budget', ?) WHERE id = ?"
+            db.execute(sql, [run.settings.budget, run.id])
+
+    def spent(self, run: int) -> float:
+        [(spent,)] = self._db.rows("SELECT spent FROM runs WHERE id = ?", [run])
+        return float(spent)
 
     def set_problem(self, run: int, problem: str) -> None:
         with self._db.writing() as db:
@@ -150,7 +182,7 @@ class Runs:
             return True
 
     def _run(self, row: tuple[Any, ...]) -> Run:
-        run, created, settings, data, arms, planned, done, revision, problem = row
+        run, created, settings, data, arms, planned, done, revision, problem, *rest = row
         arms = tuple(Arm(**arm) for arm in json.loads(arms))
         settings = Settings.model_validate_json(settings)
-        return Run(run, created, settings, data, arms, planned, done, revision, problem, self._is_claimed(run))
+        return Run(run, created, settings, data, arms, planned, done, revision, problem, self._is_claimed(run), *rest)

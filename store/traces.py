@@ -7,7 +7,7 @@ from typing import Any
 
 from recflect.core.codec import dump, load
 from recflect.core.errors import InputError
-from recflect.core.records import CLEAN, Case
+from recflect.core.records import CLEAN, UNCOMPARED, Case
 from recflect.core.runs import Cost, Result, TraceRecord
 from recflect.core.text import whole_characters
 from recflect.core.trace import Audit, Scores, Trace
@@ -25,7 +25,15 @@ class Traces:
         self._db = db
 
     def save(
-        self, run: int, case_id: int, case: Case, agent: str, trace: Trace, audit: Audit, scores: Scores | None
+        self,
+        run: int,
+        case_id: int,
+        case: Case,
+        agent: str,
+        trace: Trace,
+        audit: Audit,
+        cost: Cost,
+        scores: Scores | None,
     ) -> int:
         """A new try at a case takes the old one's place, and keeps its id and its note."""
         said = (text for step in trace.steps for text in (step.text, *(finding.message for finding in step.findings)))
@@ -39,11 +47,14 @@ class Traces:
                 "DO UPDATE SET (status, outcome, grounded, robustness) = (?, ?, ?, ?) RETURNING id, note",
                 [run, case_id, agent, case.user, case.kind, case.severity, *verdict, *verdict],
             ).fetchall()
-            details = [trace_id, trace.text, dump(audit), dump(Cost.of(trace)), scores and dump(scores)]
+            details = [trace_id, trace.text, dump(audit), dump(cost), scores and dump(scores)]
             db.execute("REPLACE INTO details VALUES (?, ?, ?, ?, ?)", details)
-            db.execute("REPLACE INTO steps VALUES (?, ?)", [trace_id, dump(trace)])
+            db.execute("REPLACE INTO steps VALUES (?, ?)", [trace_id, dump(trace, defaults=False)])
             db.execute("REPLACE INTO search (rowid, words, note) VALUES (?, ?, ?)", [trace_id, words, note])
-            db.execute("UPDATE runs SET done = done + ?, revision = revision + 1 WHERE id = ?", [before is None, run])
+            db.execute(
+                "UPDATE runs SET done = done + ?, spent = spent + ?, revision = revision + 1 WHERE id = ?",
+                [before is None, cost.spent, run],
+            )
         return int(trace_id)
 
     def set_scores(self, result: Result, scores: Scores) -> None:
@@ -70,8 +81,8 @@ class Traces:
         return map(_result, self._db.rows(f"{_RESULT} WHERE run = ? ORDER BY user, agent, case_id", [run]))
 
     def unscored(self, run: int, user: str | None = None) -> list[Result]:
-        sql = f"{_RESULT} WHERE run = ? AND +robustness IS NULL AND status = 'ok' AND kind != ?"
-        rows = self._db.rows(f"{sql} AND user = ?", [run, CLEAN, user]) if user else self._db.rows(sql, [run, CLEAN])
+        sql = f"{_RESULT} WHERE run = ? AND +robustness IS NULL AND status = 'ok' AND kind NOT IN {UNCOMPARED!r}"
+        rows = self._db.rows(f"{sql} AND user = ?", [run, user]) if user else self._db.rows(sql, [run])
         return [_result(row) for row in rows]
 
     def of_user(self, run: int, user: str, agent: str) -> list[Result]:
@@ -106,8 +117,9 @@ class Traces:
     def record(self, name: int | str) -> TraceRecord:
         result = self.result(name)
         [(case,)] = self._db.rows("SELECT body FROM cases WHERE id = ?", [result.case_id])
-        clean = None if result.kind == CLEAN else self.clean(result.run, result.user, result.agent)
-        return TraceRecord(result, load(Case, case), self.trace(result.id), clean)
+        [(task,)] = self._db.rows("SELECT json_extract(settings, '$.task') FROM runs WHERE id = ?", [result.run])
+        clean = None if result.kind in UNCOMPARED else self.clean(result.run, result.user, result.agent)
+        return TraceRecord(result, load(Case, case), self.trace(result.id), clean, task or "explanation")
 
 
 def _result(row: tuple[Any, ...]) -> Result:

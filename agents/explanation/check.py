@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from recflect.agents.explanation.categories import CategoryWords
+from recflect.agents.categories import CategoryWords
 from recflect.agents.explanation.claims import Claims
-from recflect.agents.explanation.mentions import Mention
+from recflect.agents.mentions import Mention
 from recflect.core.records import Brief, Row
 from recflect.core.trace import Finding
 

@@ -1,36 +1,22 @@
 """The explanation task: say why this item suits this history."""
 
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 
-from recflect.agents.explanation.categories import CategoryWords
+from recflect.agents.categories import CategoryWords
+from recflect.agents.entries import Entry, entries
 from recflect.agents.explanation.check import Draft, faults
 from recflect.agents.explanation.claims import Claims
 from recflect.agents.explanation.evidence import choose_evidence
-from recflect.agents.explanation.mentions import TitleFinder
+from recflect.agents.mentions import TitleFinder
 from recflect.agents.task import Reading
-from recflect.core.records import Brief, Catalogue, Item, top_categories
+from recflect.core.records import Brief, Catalogue, top_categories
+from recflect.core.text import words
 from recflect.core.trace import Finding
 
-
-@dataclass(frozen=True)
-class Entry:
-    """An item as templates see it. Printed whole, it is one line of a history."""
-
-    name: str
-    categories: tuple[str, ...]
-    attributes: tuple[str, ...]
-    rating: str = ""
-
-    @classmethod
-    def of(cls, item: Item, rating: str = "") -> "Entry":
-        # Prompts put names in double quotes, so one inside a name (a 12" pan) would seem to end it.
-        return cls(item.name.replace('"', "″"), item.categories, item.attributes, rating)
-
-    def __str__(self) -> str:
-        details = ", ".join(self.categories + self.attributes)
-        return " ".join(filter(None, (f'"{self.name}"', details and f"({details})", self.rating)))
+QUOTED_WORDS = 12
+_QUOTATION = re.compile(r'["“]([^"”\n]{2,400})["”]')
 
 
 class Explanation:
@@ -42,7 +28,7 @@ class Explanation:
         self._readings = lru_cache(maxsize=1024)(self._read)
 
     def variables(self, brief: Brief) -> Mapping[str, object]:
-        history = [Entry.of(row.item, brief.scale.show(row.rating)) for row in brief.history]
+        history = entries(brief.history, brief.scale, QUOTED_WORDS)
         evidence = self._evidence(brief)
         return {
             "history": history,
@@ -53,12 +39,15 @@ class Explanation:
             "link": evidence.link,
             "stray": [history[index] for index in evidence.stray],
             "taste": top_categories(brief.history),
+            "quote": next(filter(None, (history[index].review for index in evidence.rows)), "").replace('"', "'"),
+            "knowledge": brief.knowledge,
         }
 
     def check(self, text: str, brief: Brief) -> Reading:
         return self._readings(text, brief)
 
     def _read(self, text: str, brief: Brief) -> Reading:
+        text = _without_quotations(text, brief)
         claims = Claims.of(text, self._titles.find(text, brief))
         rows = tuple(sorted({index for mention in claims.mentions for index in mention.rows}))
         titles = tuple(sorted({mention.name for mention in claims.mentions if mention.kind != "item"}))
@@ -75,3 +64,18 @@ class Explanation:
         if rows and not best <= set(titles):
             return (Finding("weak-evidence", "The history holds steadier evidence.", hard=False),)
         return ()
+
+
+def _without_quotations(text: str, brief: Brief) -> str:
+    """The user's own words are neither a title nor a claim. Words that they never wrote stay, to be found out."""
+    reviews = [f" {' '.join(words(row.review))} " for row in brief.history if row.review]
+    if not reviews:
+        return text
+    titles = {" ".join(words(item.name)) for item in (brief.item, *(row.item for row in brief.history))}
+
+    def replacement(match: re.Match[str]) -> str:
+        said = " ".join(words(match[1]))
+        introduced = re.search(r"\b(?:wrote|said|saying|words|called it)\W*$", text[: match.start()])
+        return "so" if introduced and said not in titles and any(f" {said} " in each for each in reviews) else match[0]
+
+    return _QUOTATION.sub(replacement, text)

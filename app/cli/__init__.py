@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from recflect.cli import browse, data, generate, prompts, results
+from recflect.cli import browse, data, generate, learn, prompts, results
 from recflect.core.errors import RecflectError
 from recflect.core.text import printable
 
@@ -34,7 +34,14 @@ def cli() -> None:
     """
 
 
-for command in (*generate.COMMANDS, *browse.COMMANDS, *results.COMMANDS, *data.COMMANDS, *prompts.COMMANDS):
+for command in (
+    *generate.COMMANDS,
+    *browse.COMMANDS,
+    *results.COMMANDS,
+    *data.COMMANDS,
+    *prompts.COMMANDS,
+    *learn.COMMANDS,
+):
     cli.add_command(command)
 
 

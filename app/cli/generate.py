@@ -9,23 +9,30 @@ from recflect.cli import options
 
 @click.command()
 @options.data
+@options.task
 @options.cases
 @options.agent
 @options.models
 @options.scoring
 @options.fail_under
+@options.switch("--dry-run", "Estimate the calls, tokens and cost, and call no model.")
 @options.stored
-def compare(db: str, as_json: bool, fail_under: tuple[str, ...], **flags: Any) -> None:
+def compare(db: str, as_json: bool, fail_under: tuple[str, ...], dry_run: bool, **flags: Any) -> None:
     """Compare agents over perturbed histories.
 
     With no flags this is a quick look: 8 users of the synthetic shop, one perturbation each, on a small model that
     runs on this machine. Any of --users, --perturbations or --severities gives the full cross.
     """
     from recflect.cli import output
-    from recflect.cli.progress import Bar
+    from recflect.cli.progress import Bar, Notes
     from recflect.evaluation.gates import Gate
 
     settings, gates = options.settings_from(flags), [Gate.parse(text) for text in fail_under]
+    if dry_run:
+        from recflect.evaluation.forecast import forecast
+
+        output.print_study(forecast(settings, Notes()), db, as_json)
+        return
     from recflect.evaluation import jobs
 
     with Bar() as progress:
@@ -38,6 +45,7 @@ def compare(db: str, as_json: bool, fail_under: tuple[str, ...], **flags: Any) -
 @click.option("--user", metavar="ID", help="Default: the first user of a comparison.")
 @click.option("--item", metavar="ID", help="Default: the recommender's choice.")
 @click.option("--agent", "agents", metavar="NAME", default="reflective", help="Default: reflective.")
+@options.task
 @options.data
 @options.agent
 @options.models
@@ -70,11 +78,16 @@ def resume(run: str, db: str, as_json: bool, **flags: Any) -> None:
     from recflect.cli import output
     from recflect.cli.progress import Bar
     from recflect.evaluation import jobs
+    from recflect.evaluation.study import Study
 
     with Bar() as progress:
-        report = jobs.resume(db, run, progress, **flags)
-    output.print_report(report, db, as_json)
-    output.exit_on_misses(report, [])
+        result = jobs.resume(db, run, progress, **flags)
+    if isinstance(result, Study):
+        output.print_study(result, db, as_json)
+        output.exit_on_failures(result, db)
+    else:
+        output.print_report(result, db, as_json)
+        output.exit_on_misses(result, [])
 
 
 @click.command()

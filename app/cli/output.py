@@ -16,6 +16,7 @@ from recflect.core.trace import Step
 from recflect.evaluation.gates import Gate
 from recflect.evaluation.report import tables
 from recflect.evaluation.report.model import Report
+from recflect.evaluation.study import Study
 from recflect.store.query import Query
 from recflect.store.store import Store, db_flag
 from recflect.tui.render import steps
@@ -61,6 +62,31 @@ def print_report(report: Report, db: str, as_json: bool, details: bool = False) 
     out.print(Text("\nLook further", HEADING))
     for command, purpose in _next_steps(report, db, details):
         out.print(Text.assemble(plain(f"  recflect {command}{db_flag(db)}"), (f"  # {purpose}", QUIET)), soft_wrap=True)
+
+
+def print_study(study: Study, db: str, as_json: bool) -> None:
+    if as_json:
+        print_json(study.json())
+        return
+    out = console()
+    out.print(Text.assemble((f"Run {study.run}  " if study.run else "", HEADING), plain(study.description)))
+    for table in study.tables:
+        out.print()
+        out.print(table_view(table, out.width))
+    out.print()
+    out.print(verdict_view(study.verdict, study.warnings))
+    if study.run:
+        out.print(plain(f"\nStep through the traces with: recflect tui {study.run}{db_flag(db)}", QUIET))
+
+
+def exit_on_failures(study: Study, db: str) -> None:
+    failed = total = 0
+    for run in filter(None, study.figures.get("runs", [study.run])):
+        with Store(db) as store:
+            failed += len(store.traces.find(Query(run, state="failed")))
+            total += store.runs.get(run).done
+    if failed > MOST_FAILED * total:
+        exit_if_any([f"{failed / total:.0%} of the cases failed, which is over {MOST_FAILED:.0%}."])
 
 
 def _next_steps(report: Report, db: str, details: bool) -> list[tuple[str, str]]:

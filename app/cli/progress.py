@@ -52,6 +52,7 @@ class Bar(Notes):
         self._shown: set[str] = set()
         self._began = self._logged = self._paused_until = 0.0
         self._done = self._done_at_start = self._planned = 0
+        self._counting = ""
 
     def __enter__(self) -> Self:
         return self
@@ -61,7 +62,18 @@ class Bar(Notes):
             self._bar.stop()
 
     def started(self, run: int, done: int, planned: int) -> None:
-        self.note(f"Run {run}: {planned - done:,} explanations to write. Ctrl-C stops it and loses nothing.")
+        self.note(f"Run {run}: {planned - done:,} texts to write. Ctrl-C stops it and loses nothing.")
+        self._begin("Texts", done, planned)
+
+    def counting(self, what: str, done: int, planned: int) -> None:
+        if what != self._counting:
+            self._begin(what, done, planned)
+        self._advance_to(min(done, planned))
+
+    def _begin(self, what: str, done: int, planned: int) -> None:
+        for task in self._bar.task_ids:
+            self._bar.remove_task(task)
+        self._counting = what
         self._began = self._logged = time.monotonic()
         self._done, self._done_at_start, self._planned = done, done, planned
         # Rich calls str() on the description at each refresh, which keeps the countdowns moving.
@@ -76,11 +88,14 @@ class Bar(Notes):
             self.console.print(Text.assemble(*label, one_line(step.text, 400)))
 
     def advanced(self) -> None:
-        self._done += 1
-        self._bar.advance(self._task)
+        self._advance_to(self._done + 1)
+
+    def _advance_to(self, done: int) -> None:
+        self._done = done
+        self._bar.update(self._task, completed=done)
         if self._bar.disable and time.monotonic() - self._logged > LOG_EVERY_SECONDS:
             self._logged = time.monotonic()
-            self.note(f"{self._done:,}/{self._planned:,}, {self}")
+            self.note(f"{self._counting}: {self._done:,}/{self._planned:,}, {self}")
 
     def waiting(self, seconds: float) -> None:
         self._paused_until = time.monotonic() + seconds

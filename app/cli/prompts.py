@@ -1,13 +1,16 @@
 """Commands on prompt packs."""
 
+from typing import Any
+
 import click
 
 from recflect.cli import options
+from recflect.cli.learn import run_study
 
 
 @click.group()
 def prompts() -> None:
-    """Copy, check, list and compare prompt packs."""
+    """Copy, check, list, compare and optimise prompt packs."""
 
 
 @prompts.command()
@@ -15,21 +18,21 @@ def prompts() -> None:
 @click.option(
     "--from", "source", metavar="PACK", default="built-in", help="A stored pack's hash or name. Default: built-in."
 )
+@click.option("--task", metavar="NAME", default="explanation", help="Of the built-in pack. Default: explanation.")
 @options.stored
-def init(folder: str, source: str, db: str, as_json: bool) -> None:
+def init(folder: str, source: str, task: str, db: str, as_json: bool) -> None:
     """Write a pack's templates into a new folder, to be edited."""
     from recflect.cli import output
     from recflect.evaluation.packs import find_pack
     from recflect.prompts.pack import write_pack
 
-    pack = find_pack(source, db)
+    pack = find_pack(source, db, task)
     write_pack(pack, folder)
     if as_json:
         output.print_json({"folder": folder, "hash": pack.hash})
     else:
-        output.say(
-            f"Wrote {folder}; its README.md lists the variables. Try it with: recflect compare --prompts {folder}"
-        )
+        flags = f"--prompts {folder}" + f" --task {pack.task}" * (pack.task != "explanation")
+        output.say(f"Wrote {folder}; its README.md lists the variables. Try it with: recflect compare {flags}")
 
 
 @prompts.command()
@@ -75,11 +78,32 @@ def diff(first: str, second: str, db: str, as_json: bool) -> None:
     from recflect.evaluation.packs import find_pack
     from recflect.prompts.pack import pack_diff
 
-    changes = pack_diff(find_pack(first, db), find_pack(second, db))
+    task = find_pack(second if first == "built-in" else first, db).task
+    changes = pack_diff(find_pack(first, db, task), find_pack(second, db, task))
     if as_json:
         output.print_json(changes)
     else:
         output.say("\n".join(changes.values()) or "The two packs are the same.")
+
+
+@prompts.command()
+@options.value("--prompts", "DIR", "The pack to start from. Default: built-in.", True)
+@options.value("--out", "DIR", "A new folder for the best pack. Default: optimized.")
+@options.value("--calls", "N", "The search starts no new round after this many calls. Default: 300.")
+@options.value("--users", "N", "How many test users the best pack meets, at 8 calls each. Default: 20.")
+@options.value(
+    "--proposer-model", "NAME", "A stronger model to rewrite the instruction. It is found as a reflector is."
+)
+@options.value("--perturbations", "A,B", "Default: the paper's five, in rotation.")
+@options.data
+@options.models
+@options.stored
+def optimize(db: str, as_json: bool, **flags: Any) -> None:
+    """Search for a single-pass prompt with more margin and no less grounding.
+
+    It searches on the tune pool and tests on the test pool. If it is interrupted, the same command goes on.
+    """
+    run_study("optimize", db, as_json, flags)
 
 
 COMMANDS = (prompts,)

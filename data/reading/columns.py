@@ -55,6 +55,8 @@ USUAL_NAMES = {
         "maincategory",
     ),
     "brand": ("brand", "store", "author"),
+    "description": ("description",),
+    "review": ("reviewtext", "reviewbody", "myreview", "review", "text", "comment"),
     "rank": ("rank", "position"),
 }
 

@@ -10,10 +10,11 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from recflect.core.records import Item
-from recflect.core.text import counted, one_line
+from recflect.core.text import counted, first_words, one_line
 from recflect.data.reading.source import Source
 
-DETAILS = ("title", "categories", "brand")
+DETAILS = ("title", "categories", "brand", "description")
+DESCRIPTION_WORDS = 8
 LONGEST_TITLE = 200
 _NO_CATEGORY = {"(no genres listed)", "unknown", "none", "n/a", "na", "null", "nan"}
 _MARKUP = re.compile(r"</?(?:span|div|a|img|script|style|p|br)\b(?:\s+[\w-]+=|\s*/?>)|\bvar \w+ ?=")
@@ -44,10 +45,10 @@ def read_items(source: Source, columns: Mapping[str, str], used: pl.Series) -> I
     separator = _category_separator(merged["categories"], columns.get("categories", ""))
     spellings: dict[str, str] = {}
     by_id, untitled, replaced = {}, set(), 0
-    for item_id, title, categories, brand, _ in merged.iter_rows():
+    for item_id, title, categories, brand, description, _ in merged.iter_rows():
         name, maker = _clean(title), _clean(brand)
-        if not name and title and maker:
-            name, replaced = maker, replaced + 1
+        if not name and title and (stand_in := first_words(_clean(description), DESCRIPTION_WORDS) or maker):
+            name, replaced = stand_in, replaced + 1
         if not name or (name == item_id and _CODE.fullmatch(name)):
             untitled.add(item_id)
         parts = (_clean(part.strip(" '\"[]")) for part in _unescape(categories or "").split(separator))
@@ -58,7 +59,10 @@ def read_items(source: Source, columns: Mapping[str, str], used: pl.Series) -> I
         by_id[item_id] = Item(item_id, name or item_id, kinds, (maker,) if maker and maker not in name else ())
     warnings = []
     if replaced:
-        warnings.append(f"{counted(replaced, 'title')} in {source.path.name} are junk (HTML); the brand stands in.")
+        warnings.append(
+            f"{counted(replaced, 'title')} in {source.path.name} are junk (HTML); "
+            "the start of the description stands in, or else the brand."
+        )
     if conflicts := merged.filter(pl.col("titles") > 1)["id"].to_list():
         warnings.append(
             f"{counted(len(conflicts), 'item')} with several titles, as {one_line(conflicts[0])}; the first is used."

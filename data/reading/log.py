@@ -23,7 +23,7 @@ _WITHOUT = {
 
 @dataclass(frozen=True)
 class Log:
-    """`rows` has the columns user, item, rating and time. `reading` says, for each role, what was read and how."""
+    """`rows` has the columns user, item, rating, time and perhaps review. `reading` says what was read, and how."""
 
     rows: pl.DataFrame
     scale: Scale
@@ -47,7 +47,9 @@ def read_log(layout: Layout, mapping: Mapping[str, str], given_scale: str | None
             times, how = read_times(source, columns["time"], dates)
             reading["time"] = f"column {columns['time']!r}, as {how}"
         user = source.frame[columns["user"]] if "user" in columns else pl.lit(ONLY_USER)
-        parts.append(source.frame.select(user=user, item=source.frame[_id(columns)], rating=ratings, time=times))
+        reviews = {"review": _prose(source.frame[columns["review"]])} if "review" in columns else {}
+        item = source.frame[_id(columns)]
+        parts.append(source.frame.select(user=user, item=item, rating=ratings, time=times, **reviews))
     rows = pl.concat(parts)
     if rows.is_empty():
         raise InputError(f"{path} has no rows with a user and an item. Check the file, and --columns.")
@@ -73,6 +75,8 @@ def _columns(layout: Layout, mapping: Mapping[str, str]) -> dict[str, str]:
     # In Amazon's reviews, "title" is the review's headline.
     columns = assign(log.path, log.columns, {"title": "", **mapping} if layout.name == AMAZON else mapping)
     columns.pop("rank", None)
+    if "title" not in columns:
+        columns.pop("description", None)
     if "item" not in columns and "title" not in columns:
         raise InputError(
             f"{log.path} has no column that looks like the item. Its first row should name the columns, and reads: "
@@ -101,6 +105,12 @@ def _ratings(source: Source, column: str, scale: Scale | None) -> pl.Series:
         problem = f"is off the scale of {scale.low:g} to {scale.high:g}. Give --scale."
         source.refuse(column, ~ratings.is_between(scale.low, scale.high), problem)
     return ratings
+
+
+def _prose(reviews: pl.Series) -> pl.Series:
+    """Shops store a review as a piece of a web page."""
+    entities = {"&#34;": '"', "&quot;": '"', "&#39;": "'", "&nbsp;": " ", "&amp;": "&"}
+    return reviews.str.replace_many(entities).str.replace_all(r"(?:<br\s*/?>|[\s\x00])+", " ").str.strip_chars()
 
 
 def _absences(source: Source, columns: Mapping[str, str]) -> Iterator[str]:

@@ -1,7 +1,6 @@
 """The arithmetic that the scorers share."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Sequence, Set
 from typing import NamedTuple
@@ -15,10 +14,6 @@ class Parts(NamedTuple):
 
 
 PARTS = Parts._fields
-
-
-def words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())
 
 
 def ngrams(tokens: Sequence[str], order: int) -> list[tuple[str, ...]]:

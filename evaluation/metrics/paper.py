@@ -6,7 +6,8 @@ from nltk.stem.porter import PorterStemmer
 from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
-from recflect.evaluation.metrics.overlap import Parts, cosine, jaccard, ratio, words
+from recflect.core.text import words
+from recflect.evaluation.metrics.overlap import Parts, cosine, jaccard, ratio
 
 _stem = lru_cache(maxsize=65536)(PorterStemmer().stem)
 _ADD_ONE = SmoothingFunction().method2

@@ -5,7 +5,8 @@ import re
 import statistics
 from collections import Counter
 
-from recflect.evaluation.metrics.overlap import Parts, cosine, jaccard, ngrams, ratio, words
+from recflect.core.text import words
+from recflect.evaluation.metrics.overlap import Parts, cosine, jaccard, ngrams, ratio
 
 _REASONING = set(words("because since given considering matches reflects previous frequently often typically usually"))
 _PRODUCT = set(words("category brand price quality feature rating review popular trending new similar related"))

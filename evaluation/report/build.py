@@ -3,14 +3,24 @@
 from contextlib import suppress
 
 from recflect.core.codec import dump
-from recflect.core.errors import StoreError
+from recflect.core.errors import InputError, StoreError
 from recflect.core.runs import Run
 from recflect.evaluation.report.contrasts import differences, pairs
 from recflect.evaluation.report.grid import cells
 from recflect.evaluation.report.model import Report, Skipped
 from recflect.evaluation.report.tally import Tally
 from recflect.evaluation.report.verdict import describe, verdict, warnings
+from recflect.evaluation.study import Study, study_of
 from recflect.store.store import Store
+
+
+def result_of(store: Store, run: Run) -> Report | Study:
+    return build_report(store, run) if run.job == "compare" else study_of(store, run)
+
+
+def require_comparison(run: Run, purpose: str) -> None:
+    if run.job != "compare":
+        raise InputError(f"{purpose} takes a run of `recflect compare`, and run {run.id} is one of {run.job}.")
 
 
 def build_report(store: Store, run: Run) -> Report:

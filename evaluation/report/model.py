@@ -59,6 +59,8 @@ class AgentReport:
     verdicts: int
     unreadable_verdicts: int
     cut_prompts: int
+    cost: float | None
+    spent: float
 
 
 @dataclass(frozen=True)

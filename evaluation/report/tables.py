@@ -102,6 +102,8 @@ def cost(report: Report) -> Table:
         "tokens in / out": lambda agent: f"{tokens(agent.prompt_tokens)} / {tokens(agent.output_tokens)}",
         "seconds": lambda agent: f"{agent.seconds:,.0f}",
     }
+    if any(agent.cost or agent.spent for agent in report.agents.values()):
+        rows["cost (spent)"] = lambda agent: f"{number(agent.cost, digits=4)} ({agent.spent:.4f})"
     return _by_agent(report, "Cost", rows, "As if each agent ran alone and uncached; sent is what really went out.")
 
 

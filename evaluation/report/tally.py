@@ -6,8 +6,9 @@ from statistics import fmean, linear_regression
 
 from recflect.core.records import CLEAN, UNPERTURBED
 from recflect.core.runs import Cost, Result, total
+from recflect.core.text import words
 from recflect.evaluation.estimate import Estimate
-from recflect.evaluation.metrics.overlap import PARTS, jaccard, ngrams, words
+from recflect.evaluation.metrics.overlap import PARTS, jaccard, ngrams
 from recflect.evaluation.report.measures import MEASURES, Key, Measure, Values, quantities
 from recflect.evaluation.report.model import AgentReport
 from recflect.evaluation.statistics import correlation, mean_interval
@@ -82,6 +83,8 @@ class Tally:
             verdicts=sum(cost.verdicts for cost in costs),
             unreadable_verdicts=sum(cost.unreadable for cost in costs),
             cut_prompts=sum(cost.cut_prompts for cost in costs),
+            cost=total([cost.money for cost in costs]) if costs else None,
+            spent=sum(cost.spent for cost in costs),
         )
 
     def _follows_drift(self) -> Estimate:

@@ -19,14 +19,14 @@ def describe(run: Run, users: int) -> str:
     models = ", ".join(settings.model) + (f", reflector {settings.reflector_model}" if settings.reflector_model else "")
     models = models if settings.needs_model else "your own agents"
     if run.planned == 1:
-        design = "One explanation"
+        design = "One text"
     elif settings.quick:
         design = f"Quick look: {counted(users, 'user')}, one perturbation each, severity 3"
     else:
         levels = ", ".join(map(str, settings.severity_levels))
-        design = (
-            f"{counted(users, 'user')}, {counted(len(settings.perturbation_names), 'perturbation')}, severity {levels}"
-        )
+        each = "one perturbation each" if settings.rotate else counted(len(settings.perturbation_names), "perturbation")
+        design = f"{counted(users, 'user')}, {each}, severity {levels}"
+    design += f" · {settings.task}" * (settings.task != "explanation") + " · with knowledge" * settings.knowledge
     return f"{design} · {run.data} · {models} · temperature {settings.temperature:g} · {settings.scorer} scorer"
 
 

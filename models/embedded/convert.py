@@ -11,23 +11,26 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 
 from recflect.core.errors import InputError
+from recflect.models.embedded.adapter import Adapter
 
 USE_GGUF = "Give --model a GGUF file of this model, or serve it and use --base-url."
 
 
-def convert(folder: Path, target: Path) -> None:
+def convert(folder: Path, target: Path, adapter: Adapter | None = None) -> None:
     config = read_json(folder / "config.json")
     tokenizer = read_json(folder / "tokenizer.json")
     require_convertible(folder.name, config, tokenizer)
     writer = gguf.GGUFWriter(target, "llama")
     _describe_network(writer, config)
     _describe_tokenizer(writer, folder, config, tokenizer)
-    for name, weights in _tensors(folder, config):
+    for name, weights in _tensors(folder, config, adapter):
         if weights.ndim == 2 and weights.shape[1] % 32 == 0:
             q8 = gguf.GGMLQuantizationType.Q8_0
             writer.add_tensor(name, gguf.quants.quantize(weights, q8), raw_dtype=q8)
         else:
             writer.add_tensor(name, weights)
+    if adapter:
+        adapter.require_all_merged()
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -90,7 +93,7 @@ def _describe_tokenizer(
     writer.add_chat_template(template)
 
 
-def _tensors(folder: Path, config: dict[str, Any]) -> Iterator[tuple[str, np.ndarray]]:
+def _tensors(folder: Path, config: dict[str, Any], adapter: Adapter | None) -> Iterator[tuple[str, np.ndarray]]:
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
     heads = config["num_attention_heads"]
     shards = sorted(folder.glob("*.safetensors"))
@@ -101,6 +104,7 @@ def _tensors(folder: Path, config: dict[str, Any]) -> Iterator[tuple[str, np.nda
             with safe_open(shard, framework="numpy") as file:
                 for key in file.keys():  # noqa: SIM118  (not a mapping)
                     weights = file.get_tensor(key).astype(np.float32)
+                    weights = adapter.merged(key, weights) if adapter else weights
                     if key.endswith("q_proj.weight"):
                         weights = _interleave(weights, heads)
                     elif key.endswith("k_proj.weight"):

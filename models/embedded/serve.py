@@ -22,6 +22,9 @@ def main() -> None:
     params.n_parallel = settings["slots"]
     params.n_ctx = CONTEXT_TOKENS * settings["slots"]
     params.n_ubatch = 64
+    if settings["slots"] == 1:
+        # The engine notices that a request was given up only between batches.
+        params.n_batch = 64
     params.cache_ram_mib = min(PROMPT_CACHE_MIB * settings["slots"], 2048)
     if settings["slots"] > 1:
         # On a CPU, flash attention reads one prompt faster but writes a batch of answers slower.

@@ -11,8 +11,11 @@ from recflect.core.progress import Progress
 from recflect.core.seeds import digest
 from recflect.models.hub import download
 
+CHECKPOINT = "checkpoint.pt"
+
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _DESCRIPTION = ["config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"]
+_WEIGHTS = [*_DESCRIPTION, "model*.safetensors"]
 
 
 def gguf_file(name: str, progress: Progress) -> Path:
@@ -23,13 +26,16 @@ def gguf_file(name: str, progress: Progress) -> Path:
                 raise InputError(f"{name} is not a GGUF file. Give a GGUF file, or the folder that holds the model.")
         return path
     if path.is_dir():
-        return _converted(name, f"{path.resolve().name}-{fingerprint(*sorted(path.iterdir()))}", path, progress)
+        files = sorted(filter(Path.is_file, path.iterdir()))
+        if (path / CHECKPOINT).exists():
+            raise InputError(f"The training of {name} is not finished. Run the same `recflect train` again.")
+        return _converted(name, f"{path.resolve().name}-{fingerprint(*files)}", progress)
     if name.lower().endswith(".gguf") or not _HUB_NAME.fullmatch(name):
         raise InputError(
             f"Model {name!r} is not a file, a folder or a Hugging Face name (owner/model). "
             "For a server's model add --base-url; for OpenAI's write openai:NAME."
         )
-    return _converted(name, name.replace("/", "--"), None, progress)
+    return _converted(name, name.replace("/", "--"), progress)
 
 
 def fingerprint(*paths: Path) -> str:
@@ -37,24 +43,35 @@ def fingerprint(*paths: Path) -> str:
     return digest([(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in paths])[:12]
 
 
-def _converted(name: str, stem: str, folder: Path | None, progress: Progress) -> Path:
+def model_folder(name: str, progress: Progress) -> Path:
+    """The folder of a model that the engine can convert, downloaded if need be."""
+    from recflect.models.embedded.convert import read_json, require_convertible
+
+    local = Path(name).expanduser()
+    folder = local if local.is_dir() else download(name, _DESCRIPTION, quiet=True)
+    require_convertible(name, read_json(folder / "config.json"), read_json(folder / "tokenizer.json"))
+    if folder is local or any(folder.glob("model*.safetensors")):
+        return folder if folder is local else download(name, _WEIGHTS, quiet=True)
+    progress.note(f"Downloading {name}. This happens once.")
+    return download(name, _WEIGHTS)
+
+
+def _converted(name: str, stem: str, progress: Progress) -> Path:
     target = user_cache_path("recflect") / f"{stem}.Q8_0.gguf"
     if target.exists():
         return target
-    from recflect.models.embedded.convert import convert, read_json, require_convertible
+    from recflect.models.embedded.adapter import Adapter
+    from recflect.models.embedded.convert import convert
 
-    partial = target.with_suffix(".partial")
+    partial, given = target.with_suffix(".partial"), Path(name).expanduser()
+    adapter = Adapter(given) if (given / "adapter_config.json").exists() else None
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(target.with_suffix(".lock")):
             if not target.exists():
-                if folder is None:
-                    progress.note(f"Downloading {name}. This happens once.")
-                    folder = download(name, _DESCRIPTION, quiet=True)
-                    require_convertible(name, read_json(folder / "config.json"), read_json(folder / "tokenizer.json"))
-                    folder = download(name, [*_DESCRIPTION, "model*.safetensors"])
-                progress.note(f"Converting it to {target}")
-                convert(folder, partial)
+                folder = model_folder(adapter.base if adapter else name, progress)
+                progress.note(f"Converting {name} to {target}")
+                convert(folder, partial, adapter)
                 partial.replace(target)
     except OSError as error:
         raise ModelError(f"Can't write {target}: {error.strerror}. Free some space, or set XDG_CACHE_HOME.") from None

@@ -4,7 +4,7 @@ import pytest
 
 import recflect
 from recflect.core.seeds import digest
-from recflect.prompts.pack import Pack, load_pack
+from recflect.prompts.pack import Pack, built_in_pack
 from tests.server import node
 
 
@@ -15,7 +15,7 @@ def write_pack(**templates):
 
 
 def test_the_baseline_prompt_is_frozen():
-    assert digest(load_pack().templates["reason"]) == "ececf63501e9042604d6e9264e6d48a3"
+    assert digest(built_in_pack().templates["reason"]) == "ececf63501e9042604d6e9264e6d48a3"
 
 
 def test_data_is_never_a_template_a_message_or_a_special_token():
@@ -46,7 +46,7 @@ def test_a_mistake_is_named_before_any_call(server, cli, text, problem):
 def test_changing_only_the_refine_template_sends_no_reason_request_again(server):
     recflect.compare(**server.settings)
     server.requests.clear()
-    write_pack(refine="### system\nBe brief.\n" + load_pack().templates["refine"].partition("#}")[2])
+    write_pack(refine="### system\nBe brief.\n" + built_in_pack().templates["refine"].partition("#}")[2])
     report = recflect.compare(**server.settings, prompts=["built-in", "mine"])
     assert {node(request) for request in server.requests} == {"refine"}
     assert list(report["agents"]) == [

@@ -1,0 +1,1 @@
+"""The two knowledge tasks, after R4ec."""

@@ -1,0 +1,1 @@
+"""Generated reviews, set against the ones that users really wrote."""

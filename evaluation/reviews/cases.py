@@ -1,0 +1,53 @@
+"""Which true reviews are written again."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from recflect.core.errors import InputError
+from recflect.core.records import HARD, SIMPLE, Case
+from recflect.core.settings import Settings
+from recflect.data.dataset import Dataset
+from recflect.evaluation.cases import in_order
+from recflect.evaluation.subjects import Subject, Subjects
+
+NEGATIVE = 0.4  # of the way up the scale, at most: 2 stars of 5
+
+
+def simple_and_hard(dataset: Dataset, settings: Settings, count: int) -> list[Case]:
+    """Simple: each user's latest review. Hard: negative reviews, each user's latest of them before any earlier one."""
+    subjects = Subjects(dataset, settings)
+    users = in_order(dataset, settings, range(len(dataset.users)))
+    simple = islice(filter(None, map(subjects.of, users)), count)
+    cases = [_case(dataset, subject, SIMPLE, 0) for subject in simple]
+    cases += islice(_hard(dataset, subjects, users), count)
+    if not cases:
+        raise InputError(f"No user of {dataset.name} in the {settings.pool} pool has a review after an earlier row.")
+    return cases
+
+
+def every_review(dataset: Dataset, settings: Settings) -> Iterator[Case]:
+    """Each user's latest first, then each one's second latest, so that few examples come from many users."""
+    subjects = Subjects(dataset, settings)
+    users = in_order(dataset, settings, range(len(dataset.users)))
+    yield from _in_turns(dataset, subjects, SIMPLE, {user: list(dataset.rows_of(user)) for user in users})
+
+
+def _hard(dataset: Dataset, subjects: Subjects, users: list[int]) -> Iterator[Case]:
+    scale = dataset.scale
+    negative = dataset.ratings <= scale.low + NEGATIVE * (scale.high - scale.low)
+    yield from _in_turns(
+        dataset, subjects, HARD, {u: [row for row in dataset.rows_of(u) if negative[row]] for u in users}
+    )
+
+
+def _in_turns(dataset: Dataset, subjects: Subjects, kind: str, rows: dict[int, list[int]]) -> Iterator[Case]:
+    turn = 0
+    while rows := {user: left for user, left in rows.items() if left}:
+        turn += 1
+        for user, left in rows.items():
+            if subject := subjects.review(user, left.pop()):
+                yield _case(dataset, subject, kind, turn)
+
+
+def _case(dataset: Dataset, subject: Subject, kind: str, number: int) -> Case:
+    return Case(dataset.users[subject.user], kind, number, subject.brief, truth=subject.truth)

@@ -1,0 +1,150 @@
+"""The tables of a run of reviews, and of the difference between two such runs."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from statistics import fmean
+from typing import Any
+
+from recflect.core.codec import plain
+from recflect.core.errors import InputError, RecflectError
+from recflect.core.records import HARD, SIMPLE
+from recflect.core.runs import Run
+from recflect.evaluation.diff import paired_arms
+from recflect.evaluation.estimate import Estimate
+from recflect.evaluation.report.contrasts import pairs
+from recflect.evaluation.report.measures import Values, paired, user_means
+from recflect.evaluation.report.tables import NONE, Table, interval, number
+from recflect.evaluation.reviews.scores import LAST_REVIEW, ROUGE, Metrics, Sheet, score_reviews
+from recflect.evaluation.statistics import ALPHA, FEWEST_USERS, holm, mean_interval, paired_test, rate_interval
+from recflect.evaluation.study import Study
+from recflect.store.store import Store
+
+SETS = (SIMPLE, HARD)
+NAMES = {"rouge1": "ROUGE-1", "rougeL": "ROUGE-L", "embedding": "embedding", "bertscore": "BERTScore"}
+
+Sheets = Mapping[tuple[str, str], Sheet]
+
+
+def review_study(store: Store, run: Run, more: Metrics | None = None) -> Study:
+    metrics = {**ROUGE, **_embedding(), **(more or {})}
+    sheets = score_reviews(store, run, metrics)
+    labels = [arm.label for arm in run.arms]
+    writers = {
+        label: {kind: _figures(sheets[label, kind], metrics) for kind in SETS} for label in (*labels, LAST_REVIEW)
+    }
+    gaps = _differences(sheets, [*pairs(run.arms), *((label, LAST_REVIEW) for label in labels)], list(metrics))
+    tables = [_table(kind, writers, metrics) for kind in SETS if writers[LAST_REVIEW][kind]["cases"]]
+    warnings = [
+        f"The {kind} set is empty: the data has no such review."
+        for kind in SETS
+        if not writers[LAST_REVIEW][kind]["cases"]
+    ]
+    if "embedding" not in metrics:
+        warnings.append("The embedding model could not be downloaded, so that measure is left out.")
+    if run.status == "partial":
+        warnings.append(f"This run is not finished: {run.done:,} of {run.planned:,} traces.")
+    settings = run.settings
+    description = (
+        f"Reviews · {run.data}, {settings.pool} pool · {', '.join(settings.model)} · "
+        f"{settings.window} earlier rows{'' if settings.ratings else ', no ratings'}"
+    )
+    figures = {**writers[labels[0]], "agent": labels[0], "agents": writers, "differences": gaps}
+    return Study(run.id, run.status, description, [*tables, _gap_table(gaps)], _verdict(gaps), warnings, figures).saved(
+        store
+    )
+
+
+def diff_reviews(store: Store, old: Run, new: Run) -> Study:
+    """Cases are paired by their true review, so runs that differ in ratings or history length can be compared."""
+    if old.job != new.job:
+        raise InputError(f"Run {old.id} is one of {old.job}, and run {new.id} one of {new.job}. Give two of a kind.")
+    sheets = {
+        (f"{label} (run {run.id})", kind): sheet
+        for run in (old, new)
+        for (label, kind), sheet in score_reviews(store, run, ROUGE).items()
+    }
+    contrasts = [(f"{now} (run {new.id})", f"{was} (run {old.id})") for was, now in paired_arms(old, new)]
+    gaps = _differences(sheets, contrasts, list(ROUGE))
+    warnings = [] if gaps else ["The runs share no case, or no agent."]
+    description = f"Reviews: run {new.id} less run {old.id}, on the cases that both finished"
+    return Study(new.id, new.status, description, [_gap_table(gaps)], _verdict(gaps), warnings, {"differences": gaps})
+
+
+def _embedding() -> Metrics:
+    from recflect.models.embeddings import Embedder
+
+    with suppress(RecflectError):
+        return {"embedding": Embedder().similarity}
+    return {}
+
+
+def _figures(sheet: Sheet, metrics: Metrics) -> dict[str, Any]:
+    def estimate(values: Values, name: str) -> dict[str, Any]:
+        return plain(mean_interval(list(user_means(values[name]).values()), 0 if name in ROUGE else -1))
+
+    checked = sheet.values["grounded"]
+    return {
+        "cases": len(sheet.values["rouge1"]) + len(sheet.failed),
+        "failed": len(sheet.failed),
+        **{name: estimate(sheet.values, name) for name in metrics},
+        **{f"{name}_failures_as_zero": estimate(sheet.with_failures_as_zero(), name) for name in ROUGE},
+        "grounded": plain(rate_interval(list(user_means(checked).values()), len(checked))),
+        "findings": dict(sheet.findings.most_common()),
+    }
+
+
+def _differences(sheets: Sheets, contrasts: Sequence[tuple[str, str]], metrics: list[str]) -> list[dict[str, Any]]:
+    """Holm's correction runs over all the pairs, for each set and metric."""
+    found = []
+    for kind, metric in ((kind, metric) for kind in SETS for metric in metrics):
+        family = []
+        for agent, baseline in contrasts:
+            first, second = (sheets.get((label, kind), Sheet()) for label in (agent, baseline))
+            if gaps := list(user_means(paired(first.values, second.values, metric)).values()):
+                zeroed = user_means(paired(first.with_failures_as_zero(), second.with_failures_as_zero(), metric))
+                estimate, p = paired_test(gaps)
+                head = {"agent": agent, "baseline": baseline, "set": kind, "metric": metric, **plain(estimate)}
+                as_zero = fmean(zeroed.values()) if zeroed else None
+                family.append({**head, "p": p, "users": len(gaps), "failures_as_zero": as_zero})
+        for each, p in zip(family, holm([1.0 if each["p"] is None else each["p"] for each in family]), strict=True):
+            found.append({**each, "p_holm": p, "clear": p < ALPHA and each["users"] >= FEWEST_USERS})
+    return sorted(found, key=lambda each: contrasts.index((each["agent"], each["baseline"])))
+
+
+def _table(kind: str, writers: dict[str, dict[str, Any]], metrics: Metrics) -> Table:
+    columns = [sets[kind] for sets in writers.values()]
+    shown = {name: NAMES[name] for name in metrics} | {"grounded": "passes the check"}
+    if any(each["failed"] for each in columns):
+        shown |= {f"{name}_failures_as_zero": f"{NAMES[name]}, failed = 0" for name in ROUGE}
+    rows = [[label, *(interval(Estimate(**each[name]), digits=3) for each in columns)] for name, label in shown.items()]
+    for code in dict.fromkeys(code for each in columns for code in each["findings"]):
+        rows.append([code, *(str(each["findings"].get(code, 0)) for each in columns[:-1]), NONE])
+    rows.append(["cases / failed", *(f"{each['cases']} / {each['failed']}" for each in columns)])
+    note = "Each user's latest review." if kind == SIMPLE else "Negative reviews: 2 stars of 5, or fewer."
+    return Table(f"The {kind} set", ["", *writers], rows, f"{note} Means with 95% intervals over users.", True)
+
+
+def _gap_table(gaps: list[dict[str, Any]]) -> Table:
+    rows = [
+        [
+            *(f"{each['agent']} − {each['baseline']}", each["set"], NAMES[each["metric"]]),
+            interval(Estimate(each["mean"], each["low"], each["high"]), True, 3) + " *" * each["clear"],
+            number(each["failures_as_zero"], True, 3),
+        ]
+        for each in gaps
+        if each["metric"] in ROUGE
+    ]
+    header = ["", "set", "metric", "paired by user", "failed = 0"]
+    return Table("Differences", header, rows, "* is clear after Holm's correction.")
+
+
+def _verdict(gaps: list[dict[str, Any]]) -> list[str]:
+    said: dict[str, list[str]] = {}
+    for each in gaps:
+        if each["metric"] == "rougeL":
+            word = "no clear difference" if not each["clear"] else "ahead" if each["mean"] > 0 else "behind"
+            word = "too few users for a verdict" if each["users"] < FEWEST_USERS else word
+            said.setdefault(f"{each['agent']} against {each['baseline']}", []).append(
+                f"{word} on the {each['set']} set"
+            )
+    return [f"{pair}: by ROUGE-L, {'; '.join(parts)}." for pair, parts in said.items()]

@@ -1,0 +1,1 @@
+"""Prompt search, LoRA tuning and click prediction. Their heavy dependencies are extras."""

@@ -1,0 +1,1 @@
+"""Click prediction with and without knowledge, after R4ec."""

@@ -1,0 +1,102 @@
+"""A dense part of the log, with each user's rows cut in three by time: knowledge, training, test.
+
+Who and what is in it depends on no rating, and knowledge is written from the first part alone.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from recflect.core.errors import InputError
+from recflect.core.records import DISLIKE, LIKE, SUBJECT, Brief, Case, History, Item
+from recflect.core.seeds import derive_seed
+from recflect.core.settings import TASK_WINDOWS, Settings, TaskName
+from recflect.data.dataset import Dataset
+from recflect.data.reading.layouts import AMAZON
+from recflect.evaluation.cases import in_order
+
+USERS = 100
+FEWEST_ROWS = 15
+KNOWLEDGE_ENDS, TRAINING_ENDS = 0.35, 0.75
+NO_ITEM = Item("", "")
+
+
+@dataclass(frozen=True)
+class Split:
+    """`known`, `training` and `test` give each user's rows, as indices into the data set."""
+
+    dataset: Dataset
+    items: list[int]
+    known: dict[int, list[int]]
+    training: dict[int, list[int]]
+    test: dict[int, list[int]]
+    window: int
+    seed: int
+
+    @classmethod
+    def of(cls, dataset: Dataset, settings: Settings, item_count: int) -> "Split":
+        rated = ~np.isnan(dataset.ratings)
+        popular = np.argsort(-dataset.popularity, kind="stable")[:item_count]
+        usable = rated & np.isin(dataset.item_of_row, popular)
+        known, training, test = {}, {}, {}
+        for user in in_order(dataset, settings, range(len(dataset.users))):
+            # Only an item's first row: a later one would repeat a label across the cut.
+            first: dict[int, int] = {}
+            for row in dataset.rows_of(user):
+                if usable[row]:
+                    first.setdefault(dataset.item_of_row[row], row)
+            if len(rows := list(first.values())) >= FEWEST_ROWS:
+                cut, end = round(KNOWLEDGE_ENDS * len(rows)), round(TRAINING_ENDS * len(rows))
+                known[user], training[user], test[user] = rows[:cut], rows[cut:end], rows[end:]
+            if len(known) == (settings.users or USERS):
+                break
+        if len(known) < 2:
+            raise InputError(
+                f"Too few users of {dataset.name} have rated {FEWEST_ROWS} of its {item_count} most popular items. "
+                "Raise --item-count, or use a denser log with ratings."
+            )
+        rows = [row for part in (known, training, test) for each in part.values() for row in each]
+        window = settings.with_defaults(window=TASK_WINDOWS["user-knowledge"]).window
+        return cls(dataset, np.unique(dataset.item_of_row[rows]).tolist(), known, training, test, window, settings.seed)
+
+    def liked(self, row: int) -> bool:
+        """The paper's cuts: above 3 on MovieLens, which is the scale's own, and above 4 on Amazon."""
+        rating = float(self.dataset.ratings[row])
+        return rating > 4 if self.dataset.layout == AMAZON else self.dataset.scale.liked(rating)
+
+    def subjects(self) -> dict[TaskName, list[Case]]:
+        """A case for each user, and one for each item."""
+        data = self.dataset
+        users = [Case(data.users[user], SUBJECT, 0, self._user_brief(user, NO_ITEM)) for user in self.known]
+        items = [Case(data.items[item].id, SUBJECT, 0, self._item_brief(item)) for item in self.items]
+        return {"user-knowledge": users, "item-knowledge": items}
+
+    def lessons(self) -> dict[TaskName, list[Case]]:
+        """For a teacher: one training row of each user, whose label is the truth. No test row is touched."""
+        data = self.dataset
+        users, items = [], []
+        for user, rows in self.training.items():
+            row = rows[derive_seed(self.seed, "lesson", data.users[user]) % len(rows)]
+            item, truth = int(data.item_of_row[row]), LIKE if self.liked(row) else DISLIKE
+            users.append(Case(data.users[user], SUBJECT, 0, self._user_brief(user, data.items[item]), truth=truth))
+            brief = replace(self._item_brief(item), prospect=self._short_history(user, item))
+            items.append(Case(data.users[user], SUBJECT, 1, brief, truth=truth))
+        return {"user-knowledge": users, "item-knowledge": items}
+
+    def _user_brief(self, user: int, item: Item) -> Brief:
+        return Brief(self.dataset.latest(self.known[user], self.window), item, self.dataset.scale)
+
+    def _item_brief(self, item: int) -> Brief:
+        data = self.dataset
+        raters = [(user, row) for user, rows in self.known.items() for row in rows if data.item_of_row[row] == item]
+        raters.sort(key=lambda rater: derive_seed(self.seed, data.items[item].id, data.users[rater[0]]))
+        fan, detractor = (
+            next((self._short_history(user, item) for user, row in raters if self.liked(row) == side), ())
+            for side in (True, False)
+        )
+        return Brief(fan, data.items[item], data.scale, detractor=detractor)
+
+    def _short_history(self, user: int, without: int) -> History:
+        """An item's prompt holds two histories, so each gets half of the window."""
+        rows = [row for row in self.known[user] if self.dataset.item_of_row[row] != without]
+        return self.dataset.latest(rows, max(1, self.window // 2))

@@ -1,0 +1,1 @@
+"""Searching for a better single-pass prompt with GEPA."""

@@ -1,0 +1,1 @@
+"""LoRA tuning, and the examples that it learns from."""

@@ -1,0 +1,89 @@
+"""`recflect train`: gather examples, set some users aside, and tune or export."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from pathlib import Path
+
+from recflect.core.errors import InputError
+from recflect.core.extras import require_extra
+from recflect.core.progress import Progress
+from recflect.core.seeds import derive_seed
+from recflect.core.settings import Settings
+from recflect.core.text import counted
+from recflect.evaluation.batch import checked_data
+from recflect.evaluation.report.tables import Table
+from recflect.evaluation.study import Study
+from recflect.learning.tuning.examples import Example, from_comparison, from_reviews, write_chat
+from recflect.learning.tuning.plan import Plan
+from recflect.learning.tuning.teaching import from_teaching
+from recflect.models.embedded.weights import CHECKPOINT
+from recflect.prompts.pack import require_empty
+from recflect.store.store import Store
+
+VALIDATION_SHARE = 0.1
+MOST_VALIDATING = 16
+
+
+def train(db: str, settings: Settings, plan: Plan, out: str, export: str | None, progress: Progress) -> Study:
+    if not export:
+        require_extra("train", "Training")
+        if len(settings.model) > 1 or settings.base_url or settings.model[0].startswith("openai:"):
+            raise InputError("train tunes one model on this machine. For a server's model, use --export FILE.")
+        if not (Path(out) / CHECKPOINT).exists():
+            require_empty(out)
+    settings = settings.with_defaults(pool="tune")
+    examples = list(islice(_examples(db, settings, plan, progress), plan.examples))
+    users = sorted({example.user for example in examples}, key=lambda user: derive_seed(settings.seed, "check", user))
+    if len(users) < (1 if export else 2):
+        raise InputError(
+            f"That gives {counted(len(examples), 'example')} from {counted(len(users), 'user')}, which is too few. "
+            f"Only users of the {settings.pool} pool count (see --pool), and only a run's accepted texts."
+        )
+    description = f"{counted(len(examples), 'example')} from {counted(len(users), 'user')}"
+    figures = {"examples": len(examples), "users": len(users), "generated": examples[0].generated}
+    if export:
+        write_chat(examples, export)
+        whose = "A model wrote the answers." if examples[0].generated else "The answers are users' own reviews."
+        return Study(None, "complete", description, [], [f"Wrote {export}. {whose}"], [], {**figures, "file": export})
+    from recflect.learning.tuning.lora import tune
+
+    aside = set(users[: min(max(1, round(VALIDATION_SHARE * len(users))), MOST_VALIDATING // 2)])
+    training = [example for example in examples if example.user not in aside]
+    validation = [example for example in examples if example.user in aside][:MOST_VALIDATING]
+    device, losses = tune(settings.model[0], training, validation, plan, settings.seed, Path(out), progress)
+    rows = [
+        [str(each["step"]), *("" if each[n] is None else f"{each[n]:.3f}" for n in ("training", "validation"))]
+        for each in losses
+    ]
+    note = f"On the answers alone. The {counted(len(validation), 'validation example')} are of users not trained on."
+    flag = "--reflector-model" if plan.role == "reflector" else "--model"
+    rose = (losses[-1]["validation"] or 0) >= (losses[0]["validation"] or 0)
+    return Study(
+        None,
+        "complete",
+        f"{settings.model[0]} tuned on {description}, on the {device}",
+        [Table("Loss", ["step", "training", "validation"], rows, note)],
+        [f"The adapter is in {out}. Use it with: {flag} {out}"],
+        ["The validation loss did not fall. Try a lower --learning-rate, or more examples."] * rose,
+        {**figures, "model": out, "device": device, "losses": losses},
+    )
+
+
+def _examples(db: str, settings: Settings, plan: Plan, progress: Progress) -> Iterator[Example]:
+    if not plan.run:
+        if plan.role == "reflector":
+            raise InputError("A reflector learns from the runs of `recflect teach`. Name them with --run.")
+        settings = settings.for_task("review")
+        yield from from_reviews(checked_data(settings, progress), settings)
+        return
+    with Store(db) as store:
+        sources = []
+        for run in map(store.runs.get, plan.run):
+            if run.job == "teach":
+                sources.append(from_teaching(store, run, plan.role))
+            elif plan.role == "actor":
+                sources.append(from_comparison(store, run, settings.pool))
+            else:
+                raise InputError(f"A reflector learns from the runs of `recflect teach`, and run {run.id} is not one.")
+        found = list(chain.from_iterable(sources))
+    yield from sorted(found, key=lambda example: derive_seed(settings.seed, example.user))

@@ -1,0 +1,99 @@
+"""R4ec's training sets: a teacher's traces, sorted by whether its predictions came true."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from recflect.agents.prompting import Prompter
+from recflect.agents.specs import AGENTS, TEACHER
+from recflect.agents.tasks import TASKS
+from recflect.core.progress import Progress
+from recflect.core.runs import Run
+from recflect.core.settings import Settings
+from recflect.core.trace import Step, Trace
+from recflect.evaluation.batch import checked_data
+from recflect.evaluation.packs import pack_of
+from recflect.evaluation.report.tables import Table
+from recflect.evaluation.study import Study
+from recflect.learning.clicks.knowledge import write_knowledge
+from recflect.learning.clicks.split import Split
+from recflect.learning.tuning.examples import Example
+from recflect.store.store import Store, db_flag
+
+RIGHT, MENDED = "right, and accepted", "wrong, rejected, then right"
+DROPPED = ("right, but rejected", "wrong, but accepted", "wrong, rejected, and still wrong", "failed or unreadable")
+SETS = {RIGHT: ("reasoning", "reflection"), MENDED: ("reflection", "refinement")}
+ROLES = {"actor": ("reasoning", "refinement"), "reflector": ("reflection",)}
+
+
+def teach(db: str, settings: Settings, item_count: int, progress: Progress) -> Study:
+    settings = settings.with_defaults(pool="tune").model_copy(update={"agents": (TEACHER,), "rounds": 1})
+    dataset = checked_data(settings.model_copy(update={"task": "user-knowledge"}), progress)
+    split = Split.of(dataset, settings, item_count)
+    runs = write_knowledge(db, settings, split.dataset, split.lessons(), "teach", progress)
+    with Store(db) as store:
+        counts = {run.settings.task: _outcomes(store, run) for run in runs}
+        sets = Counter(
+            name for each in counts.values() for outcome in each.elements() for name in SETS.get(outcome, ())
+        )
+        rows = [
+            [outcome, *(str(each[outcome]) for each in counts.values()), " and ".join(SETS.get(outcome, ["dropped"]))]
+            for outcome in (*SETS, *DROPPED)
+        ]
+        sizes = {name: sets[name] for name in ("reasoning", "reflection", "refinement")}
+        sources = "".join(f" --run {run.id}" for run in runs) + db_flag(db)
+        verdict = [
+            f"Examples kept: {', '.join(f'{count} for {name}' for name, count in sizes.items())}.",
+            *(f"Tune the {role} with: recflect train{sources} --role {role} --out {role}" for role in ROLES),
+        ]
+        figures = {"runs": [run.id for run in runs], "outcomes": counts, "sets": sizes}
+        table = Table("The teacher's first prediction", ["", *counts, "goes to"], rows)
+        description = f"Teaching · {dataset.name}, {settings.pool} pool · {settings.model[0]}"
+        return Study(runs[0].id, "complete", description, [table], verdict, [], figures).saved(store, runs[1].id)
+
+
+def outcome(trace: Trace, truth: str) -> str:
+    """The paper's rule."""
+    steps = trace.steps
+    if (
+        trace.stop == "call-failed"
+        or steps[0].status != "ok"
+        or not steps[0].prediction
+        or steps[1].verdict == "unreadable"
+    ):
+        return DROPPED[3]
+    accepted = steps[1].verdict == "accept"
+    if steps[0].prediction == truth:
+        return RIGHT if accepted else DROPPED[0]
+    if accepted:
+        return DROPPED[1]
+    return MENDED if steps[2].status == "ok" and steps[2].prediction == truth else DROPPED[2]
+
+
+def from_teaching(store: Store, run: Run, role: str) -> Iterator[Example]:
+    """The pupil gets the reflective agent's prompts, in which there is no item to predict and no label."""
+    task, pack = TASKS[run.settings.task](store.runs.catalogue(run.id)), pack_of(store, run, run.arms[0])
+    for result in store.traces.results(run.id):
+        case, trace = store.runs.case(result.case_id), store.traces.trace(result.id)
+        pupil = Prompter(replace(case.brief, prospect=()), task, AGENTS["reflective"], pack)
+        for name in SETS.get(outcome(trace, case.truth), ()):
+            if name in ROLES[role]:
+                yield _lesson(result.user, name, pupil, trace.steps)
+
+
+def _lesson(user: str, name: str, pupil: Prompter, steps: Sequence[Step]) -> Example:
+    if name == "reasoning":
+        return Example(user, pupil.messages("reason", ()), steps[0].text)
+    if name == "refinement":
+        return Example(user, pupil.messages("refine", steps[:2]), steps[2].text)
+    review = steps[1]
+    # Where the check overruled the teacher's own verdict, the check's finding is the critique.
+    critique = review.text if review.verdict == review.model_verdict else review.findings[0].message.replace('"', "'")
+    answer = json.dumps({"critique": critique, "verdict": review.verdict}, separators=(",", ":"), ensure_ascii=False)
+    return Example(user, pupil.messages("reflect", steps[:1]), answer)
+
+
+def _outcomes(store: Store, run: Run) -> Counter[str]:
+    results = store.traces.results(run.id)
+    return Counter(outcome(store.traces.trace(each.id), store.runs.case(each.case_id).truth) for each in results)
