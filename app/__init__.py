@@ -5,26 +5,50 @@ The names in `__all__` are the public API. Every sub-package is internal.
 
 from typing import TYPE_CHECKING, Any
 
-from recflect.core.errors import InputError, ModelError, RecflectError, StoreError
+from recflect.core.errors import BudgetError, InputError, ModelError, RecflectError, StoreError
 
 if TYPE_CHECKING:
-    from recflect.api import cases, compare, explain, inspect_data, report, rescore, resume, runs, score, show
+    from recflect.api import (
+        cases,
+        compare,
+        ctr,
+        diff,
+        explain,
+        inspect_data,
+        optimize,
+        report,
+        rescore,
+        resume,
+        reviews,
+        runs,
+        score,
+        show,
+        teach,
+        train,
+    )
 
 __all__ = [
+    "BudgetError",
     "InputError",
     "ModelError",
     "RecflectError",
     "StoreError",
     "cases",
     "compare",
+    "ctr",
+    "diff",
     "explain",
     "inspect_data",
+    "optimize",
     "report",
     "rescore",
     "resume",
+    "reviews",
     "runs",
     "score",
     "show",
+    "teach",
+    "train",
 ]
 
 

@@ -6,9 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
+from recflect import studies
 from recflect.core.codec import plain
 from recflect.core.progress import Progress
 from recflect.core.settings import make_settings
+from recflect.evaluation.study import Study
 from recflect.evaluation.views import result_json, run_json, trace_json
 from recflect.store.query import Query
 from recflect.store.store import DEFAULT_DB, Store
@@ -17,10 +19,13 @@ Json = dict[str, Any]
 T = TypeVar("T")
 
 
-def compare(*, db: str | Path = DEFAULT_DB, **settings: Any) -> Json:
+def compare(*, db: str | Path = DEFAULT_DB, dry_run: bool = False, **settings: Any) -> Json:
     """Run agents over perturbed histories, store every step, and return the report."""
     from recflect.evaluation import jobs
+    from recflect.evaluation.forecast import forecast
 
+    if dry_run:
+        return forecast(make_settings(settings), Progress()).json()
     return plain(_blocking(lambda: jobs.compare(str(db), make_settings(settings), Progress())))
 
 
@@ -36,11 +41,20 @@ def explain(
     return trace_json(_blocking(lambda: jobs.explain(str(db), chosen, who, what, Progress())))
 
 
-def resume(run: int | str = "latest", *, db: str | Path = DEFAULT_DB, concurrency: int | None = None) -> Json:
+def resume(
+    run: int | str = "latest",
+    *,
+    db: str | Path = DEFAULT_DB,
+    concurrency: int | None = None,
+    timeout: float | None = None,
+    retries: int | None = None,
+    budget: float | None = None,
+) -> Json:
     """Finish a run, try its failed calls again, and return the report."""
     from recflect.evaluation import jobs
 
-    return plain(_blocking(lambda: jobs.resume(str(db), run, Progress(), concurrency=concurrency)))
+    pace = {"concurrency": concurrency, "timeout": timeout, "retries": retries, "budget": budget}
+    return _json(_blocking(lambda: jobs.resume(str(db), run, Progress(), **pace)))
 
 
 def rescore(
@@ -59,10 +73,18 @@ def rescore(
 
 def report(run: int | str = "latest", *, db: str | Path = DEFAULT_DB) -> Json:
     """The report of a stored run."""
-    from recflect.evaluation.report.build import build_report
+    from recflect.evaluation.report.build import result_of
 
     with Store(db) as store:
-        return plain(build_report(store, store.runs.get(run)))
+        return _json(result_of(store, store.runs.get(run)))
+
+
+def diff(before: int | str, after: int | str, *, db: str | Path = DEFAULT_DB) -> Json:
+    """What changed from one run to another."""
+    from recflect.evaluation import jobs
+
+    with Store(db) as store:
+        return _json(jobs.diff(store, store.runs.get(before), store.runs.get(after)))
 
 
 def runs(*, db: str | Path = DEFAULT_DB) -> list[Json]:
@@ -101,6 +123,40 @@ def inspect_data(data: str | Path, **settings: Any) -> Json:
     from recflect.data.load import load_dataset
 
     return plain(inspect(load_dataset(make_settings({**settings, "data": data}))))
+
+
+def reviews(*, db: str | Path = DEFAULT_DB, **flags: Any) -> Json:
+    """Write users' reviews, and score them against the true ones."""
+    return _study(studies.reviews, db, flags)
+
+
+def optimize(*, db: str | Path = DEFAULT_DB, **flags: Any) -> Json:
+    """Search for a better single-pass prompt, and test it on other users."""
+    return _study(studies.optimize, db, flags)
+
+
+def train(*, db: str | Path = DEFAULT_DB, **flags: Any) -> Json:
+    """Tune a model with LoRA, or export its examples."""
+    return _study(studies.train, db, flags)
+
+
+def teach(*, db: str | Path = DEFAULT_DB, **flags: Any) -> Json:
+    """Have a teacher model write the traces that an actor and a reflector learn from."""
+    return _study(studies.teach, db, flags)
+
+
+def ctr(*, db: str | Path = DEFAULT_DB, **flags: Any) -> Json:
+    """Measure whether written knowledge helps to predict likes."""
+    return _study(studies.ctr, db, flags)
+
+
+def _study(job: Callable[..., Study], db: str | Path, flags: Json) -> Json:
+    settings, own = studies.split_flags(job, flags)
+    return _blocking(lambda: job(str(db), make_settings(settings), Progress(), **own)).json()
+
+
+def _json(result: object) -> Json:
+    return result.json() if isinstance(result, Study) else plain(result)
 
 
 def _blocking(job: Callable[[], T]) -> T:

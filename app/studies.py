@@ -1,6 +1,7 @@
 """The jobs that end in a study. The command line and the Python API both start them here."""
 
-from collections.abc import Sequence
+import inspect
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from recflect.core.errors import InputError
@@ -8,6 +9,7 @@ from recflect.core.extras import require_extra
 from recflect.core.progress import Progress
 from recflect.core.settings import Settings, validated
 from recflect.evaluation.study import Study
+from recflect.learning.tuning.plan import Plan
 
 REVIEW_CASES, FULL_REVIEW_CASES = 20, 200
 
@@ -48,7 +50,6 @@ def train(
     db: str, settings: Settings, progress: Progress, out: str = "tuned", export: str | None = None, **plan: Any
 ) -> Study:
     from recflect.learning.tuning.job import train
-    from recflect.learning.tuning.plan import Plan
 
     if isinstance(plan.get("run"), str | int):
         plan["run"] = [plan["run"]]
@@ -84,8 +85,9 @@ def _positive(name: str, value: object) -> int:
     return int(str(value))
 
 
-def split_flags(flags: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+def split_flags(job: Callable[..., Study], flags: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Those given that are settings, and those that are the job's own."""
+    names = {*inspect.signature(job).parameters, *(Plan.model_fields if job is train else ())}
     given = {name: value for name, value in flags.items() if value is not None and value != ()}
-    settings = {name: value for name, value in given.items() if name in Settings.model_fields}
-    return settings, {name: value for name, value in given.items() if name not in settings}
+    own = {name: value for name, value in given.items() if name in names}
+    return {name: value for name, value in given.items() if name not in own}, own

@@ -15,7 +15,13 @@ DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 SETTINGS_FILE = Path("recflect.toml")
 PAPER_PERTURBATIONS = ("noise", "shuffle", "dilution", "drift", "missing")
 PAPER_WEIGHTS = (0.40, 0.25, 0.20, 0.15)
-TASK_WINDOWS = {"review": 5, "user-knowledge": 10, "item-knowledge": 10}
+KNOWLEDGE_WINDOW = 10
+TASK_DEFAULTS: dict[str, dict[str, object]] = {
+    # Free prose at temperature 0 sends a small model round in circles, unless repeating is made costly.
+    "review": {"window": 5, "frequency_penalty": 0.5},
+    "user-knowledge": {"window": KNOWLEDGE_WINDOW},
+    "item-knowledge": {"window": KNOWLEDGE_WINDOW},
+}
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
@@ -97,6 +103,7 @@ class Settings(BaseModel):
     reflector_base_url: Text | None = None
     reflector_api_key_env: Text | None = None
     temperature: float = Field(0.0, ge=0, le=2)
+    frequency_penalty: float = Field(0.0, ge=0, le=2)
     max_tokens: int | None = Field(None, ge=1)
     concurrency: int | None = Field(None, ge=1, le=1024)
     timeout: float = Field(180.0, gt=0)
@@ -116,7 +123,7 @@ class Settings(BaseModel):
         return self.model_copy(update={name: v for name, v in defaults.items() if name not in self.model_fields_set})
 
     def for_task(self, task: TaskName) -> "Settings":
-        return self.with_defaults(window=TASK_WINDOWS.get(task, self.window)).model_copy(update={"task": task})
+        return self.with_defaults(**TASK_DEFAULTS.get(task, {})).model_copy(update={"task": task})
 
     @property
     def prices(self) -> Prices:
@@ -153,7 +160,7 @@ def make_settings(given: Mapping[str, Any], defaults: Mapping[str, Any] | None =
     for name in values:
         require_known("setting", name, Settings.model_fields)
     settings = validated(Settings, values, given)
-    return settings.for_task(settings.task) if settings.task in TASK_WINDOWS else settings
+    return settings.for_task(settings.task) if settings.task in TASK_DEFAULTS else settings
 
 
 def validated(kind: type[M], values: Mapping[str, Any], given: Mapping[str, Any]) -> M:

@@ -9,7 +9,7 @@ from recflect.core.errors import RecflectError
 from recflect.core.progress import Progress
 from recflect.core.records import SUBJECT, Case, Knowledge
 from recflect.core.runs import Job, Run
-from recflect.core.settings import Settings, TaskName
+from recflect.core.settings import KNOWLEDGE_WINDOW, Settings, TaskName
 from recflect.data.dataset import Dataset
 from recflect.data.load import load_dataset
 from recflect.evaluation.packs import load_packs
@@ -18,8 +18,6 @@ from recflect.evaluation.subjects import Subjects
 from recflect.models.session import Servers, start_servers
 from recflect.prompts.pack import Pack
 from recflect.store.store import Store, db_flag
-
-KNOWLEDGE_WINDOW = 10
 
 
 def checked_data(settings: Settings, progress: Progress) -> Dataset:

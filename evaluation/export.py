@@ -1,25 +1,28 @@
-"""A run's traces as JSON Lines or CSV."""
+"""A run's traces as JSON Lines, CSV or OTLP."""
 
 import csv
 import json
 from collections.abc import Iterable
 from typing import TextIO
 
-from recflect.core.runs import TraceRecord
-from recflect.core.text import printable
+from recflect.core.runs import Run, TraceRecord
+from recflect.core.text import printable, require_known
+from recflect.evaluation import otlp
 from recflect.evaluation.metrics.overlap import PARTS
 from recflect.evaluation.views import result_json, trace_json
+from recflect.store.query import Query
+from recflect.store.store import Store
 
 _PLAIN = ("run", "trace", "agent", "user", "perturbation", "severity", "status", "grounded", "outcome", "calls")
 _SCORES = ("robustness", *PARTS, "evidence", "embedding")
 
 
-def write_jsonl(records: Iterable[TraceRecord], out: TextIO) -> None:
+def write_jsonl(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
     for record in records:
         out.write(json.dumps(trace_json(record)) + "\n")
 
 
-def write_csv(records: Iterable[TraceRecord], out: TextIO) -> None:
+def write_csv(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
     writer = csv.writer(out)
     writer.writerow([*_PLAIN, *_SCORES, "task", "generated", "item", "text", "clean_text", "findings", "mark", "note"])
     for record in records:
@@ -38,4 +41,10 @@ def _not_a_formula(text: str) -> str:
     return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
 
 
-FORMATS = {"jsonl": write_jsonl, "csv": write_csv}
+def export(store: Store, name: int | str, form: str, out: TextIO) -> None:
+    require_known("format", form, FORMATS)
+    run = store.runs.get(name)
+    FORMATS[form](run, map(store.traces.record, store.traces.find(Query(run.id))), out)
+
+
+FORMATS = {"jsonl": write_jsonl, "csv": write_csv, "otlp": otlp.write_json, "otlp-proto": otlp.write_protobuf}

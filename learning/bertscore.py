@@ -15,7 +15,7 @@ class BertScore:
     def __init__(self) -> None:
         logging.set_verbosity_error()
         logging.disable_progress_bar()
-        folder = download(MODEL, ["config.json", "tokenizer*.json", "vocab.txt", "model.safetensors"])
+        folder = download(MODEL, ["config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"])
         self._tokenizer, self._model = AutoTokenizer.from_pretrained(folder), AutoModel.from_pretrained(folder).eval()
         self._vectors = lru_cache(maxsize=64)(self._embed)
 

@@ -32,6 +32,7 @@ _OPTIONAL_FIELDS = {
     "response_format": ("response_format", "json_schema"),
     "temperature": ("temperature",),
     "seed": ("seed",),
+    "frequency_penalty": ("frequency_penalty",),
     "max_tokens": ("max_completion_tokens", "'max_tokens' is not supported"),
 }
 # What the libraries raise for a status of 200 that holds no completion.
@@ -47,6 +48,8 @@ class ChatModel:
         self.name = endpoint.model
         self._max_tokens = settings.max_tokens or (160 if endpoint.embedded else 1024)
         self.identity = f"{endpoint.identity} {self._max_tokens}"
+        if settings.frequency_penalty:
+            self.identity += f" {settings.frequency_penalty}"
         self._endpoint, self._chat, self._settings, self._progress = endpoint, chat, settings, progress
         self._throttle = Throttle(slots)
         # Ollama knows only max_tokens, and OpenAI's newer models only max_completion_tokens.
@@ -99,6 +102,8 @@ class ChatModel:
         if request.schema:
             schema = {"name": "answer", "strict": True, "schema": request.schema}
             fields["response_format"] = {"type": "json_schema", "json_schema": schema}
+        elif self._settings.frequency_penalty:
+            fields["frequency_penalty"] = self._settings.frequency_penalty
         if self._endpoint.embedded:
             fields["cache_prompt"] = not self._settings.exact
         return {name: value for name, value in fields.items() if name not in self._refused}

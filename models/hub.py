@@ -1,7 +1,7 @@
 """Downloads from Hugging Face. Its client shows progress, and puts a file in place only once it is whole."""
 
 import gc
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from recflect.core.errors import InputError, ModelError
@@ -13,6 +13,10 @@ def download(name: str, patterns: list[str], quiet: bool = False) -> Path:
     from huggingface_hub.errors import HFValidationError
     from huggingface_hub.utils.tqdm import disable_progress_bars
 
+    with suppress(Exception):  # whatever is wrong with the cached copy, a download mends or reports it
+        cached = Path(snapshot_download(name, allow_patterns=patterns, local_files_only=True))
+        if all(any(cached.glob(pattern)) for pattern in patterns):
+            return cached
     try:
         with disable_progress_bars() if quiet else nullcontext():
             folder = snapshot_download(name, allow_patterns=patterns)

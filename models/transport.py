@@ -31,7 +31,7 @@ class _Chat(ChatOpenAI):
         result.generations[0].message.additional_kwargs["reasoning"] = reasoning if isinstance(reasoning, str) else ""
         return result
 
-    def _convert_chunk_to_generation_chunk(self, chunk: dict[str, Any], *rest: Any) -> ChatGenerationChunk | None:  # type: ignore[override]
+    def _convert_chunk_to_generation_chunk(self, chunk: dict[str, Any], *rest: Any) -> ChatGenerationChunk | None:
         converted = super()._convert_chunk_to_generation_chunk(chunk, *rest)
         delta = (chunk.get("choices") or [{}])[0].get("delta") or {}
         if converted and isinstance(reasoning := delta.get("reasoning_content") or delta.get("reasoning"), str):

@@ -94,6 +94,10 @@ class Runs:
     def case_ids(self, run: int) -> list[int]:
         return [row[0] for row in self._db.rows("SELECT id FROM cases WHERE run = ? ORDER BY id", [run])]
 
+    def case_keys(self, run: int) -> list[tuple[int, str, str]]:
+        """The id, user and kind of each case."""
+        return list(self._db.rows("SELECT id, user, kind FROM cases WHERE run = ? ORDER BY id", [run]))
+
     def kinds(self, run: int) -> list[str]:
         sql = "SELECT kind FROM cases WHERE run = ? GROUP BY kind ORDER BY min(id)"
         return [row[0] for row in self._db.rows(sql, [run])]

@@ -24,6 +24,15 @@ def completion(content, finish="stop", usage=True, **message):
     )
 
 
+def streamed(content, finish="stop"):
+    deltas = [({"role": "assistant", "content": word}, None) for word in re.findall(r"\S+\s*", content)]
+    choices = [{"index": 0, "delta": delta, "finish_reason": end} for delta, end in [*deltas, ({}, finish)]]
+    events = [json.dumps({"id": "1", "object": "chat.completion.chunk", "choices": [choice]}) for choice in choices]
+    return Raw(
+        "".join(f"data: {event}\n\n" for event in [*events, "[DONE]"]), headers={"content-type": "text/event-stream"}
+    )
+
+
 def last(request):
     return request["messages"][-1]["content"]
 
@@ -78,7 +87,7 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         self.server.headers.append({name.lower(): value for name, value in self.headers.items()})
         answer = self.server.script(request)
-        self._send(answer if isinstance(answer, Raw) else completion(answer))
+        self._send(answer if isinstance(answer, Raw) else (streamed if request.get("stream") else completion)(answer))
 
     def do_GET(self):
         self._send(self.server.files.get(self.path, Raw("missing", 404)))

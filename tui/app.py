@@ -1,7 +1,7 @@
 """The application: the store, the screens' shared services, and the keys that work everywhere."""
 
 import gc
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any, ClassVar
 
@@ -9,13 +9,17 @@ from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from recflect.core.runs import Run, TraceRecord
+from recflect.store.query import Query
 from recflect.store.store import Store
+from recflect.tui.forking.bench import Bench
 from recflect.tui.launcher import Launcher
 from recflect.tui.reports import Reports
 from recflect.tui.screens.base import TALL, WIDE
 from recflect.tui.screens.comparison import ComparisonScreen
 from recflect.tui.screens.dialogs import HelpDialog
 from recflect.tui.screens.runs import RunsScreen
+from recflect.tui.screens.study import StudyScreen
 
 
 class Browser(App[None]):
@@ -34,6 +38,8 @@ class Browser(App[None]):
         self.store, self._first_run = store, run
         self.reports = Reports(store)
         self.launcher = Launcher(store.path)
+        self.bench = Bench()
+        self.drafts: dict[tuple[int, int, str], str] = {}
         self.animation_level = "none"
 
     def get_default_screen(self) -> Screen[Any]:
@@ -41,7 +47,23 @@ class Browser(App[None]):
 
     def on_mount(self) -> None:
         if self._first_run is not None:
-            self.push_screen(ComparisonScreen(self._first_run))
+            self.open_run(self.store.runs.get(self._first_run))
+
+    def on_unmount(self) -> None:
+        self.bench.close()
+
+    def open_run(self, run: Run) -> None:
+        if run.job == "fork" and (traces := self.store.traces.find(Query(run.id))):
+            from recflect.tui.forking.result import ForkScreen
+
+            self.push_screen(ForkScreen(traces[-1]))
+        else:
+            self.push_screen(ComparisonScreen(run.id) if run.job == "compare" else StudyScreen(run.id))
+
+    def fork(self, record: TraceRecord, step: int, listed: Sequence[int]) -> None:
+        from recflect.tui.forking.flow import ForkFlow
+
+        ForkFlow(self, record, step, listed).ask()
 
     def action_help(self) -> None:
         if not self.screen.is_modal:

@@ -8,6 +8,7 @@ from recflect.core.errors import RecflectError
 from recflect.core.runs import Run
 from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.saved import saved_report
+from recflect.evaluation.study import Study, study_of
 from recflect.store.store import Store
 
 # A run under way changes all the time. Resting this many times as long as the work took leaves it the processor.
@@ -18,11 +19,14 @@ class Reports:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._known: dict[int, tuple[int, Report]] = {}
+        self._studies: dict[int, tuple[int, Study]] = {}
         self._worker: threading.Thread | None = None
         self._rest_until = 0.0
 
     def latest(self, run: Run) -> Report | None:
         """Never waits. It may be behind the run, or None; ask again a moment later."""
+        if run.job != "compare":
+            return None
         if self._known.get(run.id, (-1,))[0] < run.revision:
             if report := saved_report(self._store, run):
                 self._known[run.id] = run.revision, report
@@ -32,6 +36,11 @@ class Reports:
                 self._worker = threading.Thread(target=self._build, args=(run,), daemon=True)
                 self._worker.start()
         return self._known[run.id][1] if run.id in self._known else None
+
+    def study(self, run: Run) -> Study:
+        if self._studies.get(run.id, (-1,))[0] < run.revision:
+            self._studies[run.id] = run.revision, study_of(self._store, run)
+        return self._studies[run.id][1]
 
     def _build(self, run: Run) -> None:
         from recflect.evaluation.report.build import build_report

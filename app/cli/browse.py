@@ -36,13 +36,14 @@ def runs(db: str, as_json: bool) -> None:
                 str(run["run"]),
                 run["created"][:16].replace("T", " "),
                 f"{'running' if run['running'] else run['status']} {run['done']}/{run['planned']}",
+                run["job"],
                 run["data"],
                 ", ".join(model.rpartition("/")[2] for model in run["settings"]["model"]),
                 ", ".join(run["settings"]["agents"]),
             ]
             for run in found
         ]
-        output.print_table(Table("Runs", ["run", "created (UTC)", "status", "data", "model", "agents"], rows))
+        output.print_table(Table("Runs", ["run", "created (UTC)", "status", "job", "data", "model", "agents"], rows))
 
 
 @click.command()
@@ -56,21 +57,27 @@ def report(run: str, form: str, fail_under: tuple[str, ...], db: str, as_json: b
     """Print all the tables of a run. RUN is a number, or latest."""
     from recflect.cli import output
     from recflect.evaluation.gates import Gate
-    from recflect.evaluation.report.build import build_report
+    from recflect.evaluation.report.build import require_comparison, result_of
     from recflect.evaluation.report.html import to_html
     from recflect.evaluation.report.markdown import to_markdown
+    from recflect.evaluation.study import Study
     from recflect.store.store import Store
 
     if as_json and form != "text":
         raise click.UsageError("Give --json or --format, not both.")
     gates = [Gate.parse(text) for text in fail_under]
     with Store(db) as store:
-        built = build_report(store, store.runs.get(run))
-        if form == "text":
-            output.print_report(built, db, as_json, details=True)
-        else:
+        if gates:
+            require_comparison(store.runs.get(run), "--fail-under")
+        built = result_of(store, store.runs.get(run))
+        if form != "text":
             click.echo((to_html(built, store) if form == "html" else to_markdown(built)).encode())
-    output.exit_on_misses(built, gates, failures_count=bool(gates))
+        elif isinstance(built, Study):
+            output.print_study(built, db, as_json)
+        else:
+            output.print_report(built, db, as_json, details=True)
+    if not isinstance(built, Study):
+        output.exit_on_misses(built, gates, failures_count=bool(gates))
 
 
 @click.command()
@@ -86,7 +93,7 @@ def report(run: str, form: str, fail_under: tuple[str, ...], db: str, as_json: b
 def cases(run: str, limit: int, db: str, as_json: bool, **filters: Any) -> None:
     """List the traces of a run, least robust first."""
     from recflect.cli import output
-    from recflect.core.records import UNPERTURBED, case_label
+    from recflect.core.records import case_label
     from recflect.core.text import one_line, require_known
     from recflect.evaluation.report.tables import Table, number
     from recflect.evaluation.views import result_json
@@ -98,7 +105,7 @@ def cases(run: str, limit: int, db: str, as_json: bool, **filters: Any) -> None:
         chosen = store.runs.get(run)
         for name, value, known in (
             ("agent", filters["agent"], [arm.label for arm in chosen.arms]),
-            ("perturbation", filters["kind"], [*chosen.settings.perturbation_names, *UNPERTURBED]),
+            ("perturbation", filters["kind"], store.runs.kinds(chosen.id)),
             ("state", filters["state"], list(STATES)),
         ):
             if value is not None:

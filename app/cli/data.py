@@ -1,5 +1,6 @@
 """Commands on the user's files, with no model and no store: score, data."""
 
+from pathlib import Path
 from typing import Any
 
 import click
@@ -33,7 +34,7 @@ def score(pairs: str, as_json: bool, **flags: Any) -> None:
 
 @click.group()
 def data() -> None:
-    """See how a data set is read."""
+    """Fetch a public data set, or see how one is read."""
 
 
 @data.command()
@@ -57,6 +58,30 @@ def inspect(path: str, as_json: bool, **flags: Any) -> None:
     output.print_table(
         Table("Sample", ["user", "title", "categories", "rating", "time"], [row.cells() for row in found.sample])
     )
+
+
+@data.command()
+@click.argument("name")
+@options.value("--to", "DIR", "A new folder. Default: NAME.")
+@options.value("--mirror", "URL", "A host that has the publisher's files under the same paths.")
+@options.as_json
+def download(name: str, to: str | None, mirror: str | None, as_json: bool) -> None:
+    """Fetch a data set from its publisher, and show its terms.
+
+    NAME is ml-latest-small, ml-100k, ml-1m, ml-25m, ml-32m, amazon-2018-magazines, amazon-2018-giftcards, or
+    amazon-YEAR-Category, as in amazon-2023-All_Beauty.
+    """
+    from recflect.cli import output
+    from recflect.cli.progress import Bar
+    from recflect.data.download import download, published
+
+    folder = Path(to or name).expanduser()
+    with Bar() as progress:
+        files = download(name, folder, mirror, progress)
+    if as_json:
+        output.print_json({"name": name, "folder": str(folder), "files": files, "terms": published(name).terms})
+    else:
+        output.say(f"Saved in {folder}. Use it with: recflect compare --data {folder}")
 
 
 COMMANDS = (score, data)

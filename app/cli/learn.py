@@ -12,10 +12,11 @@ def run_study(job: str, db: str, as_json: bool, flags: dict[str, Any]) -> None:
     from recflect.cli import output
     from recflect.cli.progress import Bar
 
-    given, own = studies.split_flags(flags)
+    start = getattr(studies, job)
+    given, own = studies.split_flags(start, flags)
     settings = options.settings_from(given)
     with Bar() as progress:
-        study = getattr(studies, job)(db, settings, progress, **own)
+        study = start(db, settings, progress, **own)
     output.print_study(study, db, as_json)
     output.exit_on_failures(study, db)
 

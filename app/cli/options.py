@@ -109,6 +109,7 @@ models = _together(
     value("--reflector-base-url", "URL", "The reflector's server, if it is another."),
     value("--reflector-api-key-env", "VAR", "The variable that holds the reflector's key."),
     value("--temperature", "T", "Default: 0."),
+    value("--frequency-penalty", "X", "Against repeating words. Default: 0, and 0.5 for reviews."),
     value("--max-tokens", "N", "The longest answer. Default: 1024 for a server, 160 embedded."),
     pace,
     value("--price", "[MODEL=]IN,OUT", "Of a million tokens, as in 0.15,0.60. Repeatable.", multiple=True),

@@ -14,21 +14,31 @@ from recflect.cli import options
 @click.option(
     "--fail-on-regression",
     "gated",
-    type=click.Choice(["margin", "robustness", "grounded", "evidence"]),
+    metavar="METRIC",
     multiple=True,
-    help="Exit 1 if any agent is clearly worse on this in the second run. Repeatable.",
+    help="Exit 1 if the second run is clearly worse in margin, robustness, grounded or evidence. Repeatable.",
 )
 @options.stored
 def diff(before: str, after: str, gated: tuple[str, ...], db: str, as_json: bool) -> None:
     """Show what changed from one run to another."""
     from recflect.cli import output
     from recflect.core.codec import plain
-    from recflect.evaluation.diff import diff_runs
+    from recflect.core.text import require_known
+    from recflect.evaluation import jobs
+    from recflect.evaluation.report.build import require_comparison
+    from recflect.evaluation.report.verdict import HEADLINE
+    from recflect.evaluation.study import Study
     from recflect.store.store import Store
     from recflect.tui.render.runs import diff_view
 
     with Store(db) as store:
-        found = diff_runs(store, store.runs.get(before), store.runs.get(after))
+        for metric in gated:
+            require_known("metric", metric, HEADLINE)
+            require_comparison(store.runs.get(after), "--fail-on-regression")
+        found = jobs.diff(store, store.runs.get(before), store.runs.get(after))
+    if isinstance(found, Study):
+        output.print_study(found, db, as_json)
+        return
     if as_json:
         output.print_json(plain(found))
     else:
@@ -39,17 +49,22 @@ def diff(before: str, after: str, gated: tuple[str, ...], db: str, as_json: bool
 
 @click.command()
 @options.run
-@click.option("--format", "form", type=click.Choice(["jsonl", "csv"]), default="jsonl", help="Default: jsonl.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["jsonl", "csv", "otlp", "otlp-proto"]),
+    default="jsonl",
+    help="Default: jsonl.",
+)
 @options.db
 def export(run: str, form: str, db: str) -> None:
-    """Write a run's traces to standard output, in UTF-8."""
-    from recflect.evaluation.export import FORMATS
-    from recflect.store.query import Query
+    """Write a run's traces to standard output. otlp is OTLP's JSON, and otlp-proto its binary form."""
+    from recflect.evaluation.export import export
     from recflect.store.store import Store
 
     out = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", newline="")
     with Store(db) as store:
-        FORMATS[form](map(store.traces.record, store.traces.find(Query(store.runs.get(run).id))), out)
+        export(store, run, form, out)
     out.detach().flush()
 
 

@@ -7,16 +7,19 @@ from jinja2 import Environment, StrictUndefined
 from recflect.core.text import printable
 from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.tables import LABELS, detail_tables, interval, main_tables, number
+from recflect.evaluation.study import Study
 from recflect.store.query import Query
 from recflect.store.store import Store
 
 WORST_CASES = 4
 
 
-def to_html(report: Report, store: Store) -> str:
+def to_html(report: Report | Study, store: Store) -> str:
     environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
     environment.filters.update(interval=interval, number=number, printable=printable)
     template = environment.from_string(Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8"))
+    if isinstance(report, Study):
+        return template.render(report=report, tables=report.tables, compared=False)
     worst = [
         store.traces.record(trace)
         for agent in report.agents
@@ -25,7 +28,7 @@ def to_html(report: Report, store: Store) -> str:
     return template.render(
         report=report,
         labels=LABELS,
-        main=main_tables(report),
-        details=detail_tables(report),
+        tables=main_tables(report) + detail_tables(report),
+        compared=True,
         worst=worst,
     )

@@ -5,13 +5,14 @@ import re
 from recflect.core.text import printable
 from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.tables import Table, detail_tables, main_tables
+from recflect.evaluation.study import Study
 
 
-def to_markdown(report: Report) -> str:
+def to_markdown(report: Report | Study) -> str:
     blocks = [f"# Run {report.run}", _plain(report.description), "## Verdict", _bullets(report.verdict)]
     if report.warnings:
         blocks += ["## Warnings", _bullets(report.warnings)]
-    for table in main_tables(report) + detail_tables(report):
+    for table in report.tables if isinstance(report, Study) else main_tables(report) + detail_tables(report):
         blocks += [f"## {_plain(table.title)}", _table(table), _plain(table.note)]
     return "\n\n".join(filter(None, blocks))
 

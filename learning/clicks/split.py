@@ -10,7 +10,7 @@ import numpy as np
 from recflect.core.errors import InputError
 from recflect.core.records import DISLIKE, LIKE, SUBJECT, Brief, Case, History, Item
 from recflect.core.seeds import derive_seed
-from recflect.core.settings import TASK_WINDOWS, Settings, TaskName
+from recflect.core.settings import Settings, TaskName
 from recflect.data.dataset import Dataset
 from recflect.data.reading.layouts import AMAZON
 from recflect.evaluation.cases import in_order
@@ -56,7 +56,7 @@ class Split:
                 "Raise --item-count, or use a denser log with ratings."
             )
         rows = [row for part in (known, training, test) for each in part.values() for row in each]
-        window = settings.with_defaults(window=TASK_WINDOWS["user-knowledge"]).window
+        window = settings.for_task("user-knowledge").window
         return cls(dataset, np.unique(dataset.item_of_row[rows]).tolist(), known, training, test, window, settings.seed)
 
     def liked(self, row: int) -> bool:

@@ -6,7 +6,7 @@ from rich.text import Text
 
 from recflect.core.records import Case, Row, Scale
 from recflect.core.text import one_line
-from recflect.tui.render.styles import ACCENT, BAD, GOOD, QUIET, WARN
+from recflect.tui.render.styles import ACCENT, BAD, GOOD, HEADING, QUIET, WARN
 
 MARKS = {
     "inserted": ("+", GOOD),
@@ -30,6 +30,8 @@ def history_lines(case: Case, cited: Collection[int]) -> list[Text]:
         if index < len(history):
             mark = case.changes.marks[index] if case.changes.marks else ""
             found.append(_line(history[index], mark, index in cited, scale, width))
+    for heading, rows in (("Someone who disliked it", case.brief.detractor), ("To predict for", case.brief.prospect)):
+        found += [Text(heading, HEADING), *(_line(row, "", False, scale, width) for row in rows)] if rows else []
     return found
 
 
@@ -49,5 +51,5 @@ def _line(row: Row, mark: str, cited: bool, scale: Scale, width: int) -> Text:
         (f"{scale.show(row.rating):>{width}} ", "" if scale.liked(row.rating) else QUIET),
         (one_line(row.item.name), f"{style} {'bold underline' if cited else 'strike' if mark == 'removed' else ''}"),
         (f" (no {', '.join(name for name in lost if lost[name])})" if mark == "blanked" else "", WARN),
-        (f"  {one_line(details)}", QUIET),
+        (f"  {one_line(row.review or details)}", QUIET),
     )

@@ -4,7 +4,7 @@ import json
 
 from rich.text import Text
 
-from recflect.core.records import CLEAN
+from recflect.core.records import UNCOMPARED
 from recflect.core.runs import Result, TraceRecord
 from recflect.core.text import one_line
 from recflect.core.trace import Call, Finding, Step, Trace
@@ -18,7 +18,14 @@ STOPS = {
     "out-of-rounds": "out of rounds",
     "refine-failed": "the revision failed",
     "picked": "picked",
+    "filtered": "filtered",
     "call-failed": "a call failed",
+}
+_ITEM_ROLES = {
+    "explanation": "Recommended",
+    "review": "Review of",
+    "user-knowledge": "To predict",
+    "item-knowledge": "Knowledge of",
 }
 _VERDICTS = {"accept": ("✓ accepted", GOOD), "reject": ("✗ rejected", BAD), "unreadable": ("? unreadable", WARN)}
 _OUTCOMES = {
@@ -39,12 +46,15 @@ def step_body(step: Step, limit: int | None = None) -> Text:
     if step.node == "reflect":
         return _review(step, limit)
     broken = None if step.status == "ok" else Text(f"! The answer is {step.status.replace('-', ' ')}.", BAD)
-    return lines(broken, plain(step.text, limit=limit) if step.text else None)
+    prediction = Text.assemble(("Predicts: ", "bold"), step.prediction) if step.prediction else None
+    return lines(broken, plain(step.text, limit=limit) if step.text else None, prediction)
 
 
 def _review(step: Step, limit: int | None) -> Text:
     parts = [finding_line(finding) for finding in step.findings[:20]]
-    if step.model_verdict:
+    if step.model_verdict and not step.call:
+        parts.append(Text.assemble(("Your critique: ", "bold"), plain(step.text, limit=limit)))
+    elif step.model_verdict:
         said = {"accept": "accepts", "reject": "rejects", "unreadable": "gave no readable verdict"}[step.model_verdict]
         parts.append(Text.assemble((f"Critique ({said}): ", "bold"), plain(step.text or "none", limit=limit)))
     elif step.verdict:
@@ -97,7 +107,11 @@ def outcome(record: TraceRecord, limit: int | None = None) -> Text:
     if result.status != "ok":
         return lines(*parts, Text("A failed answer is not scored.", QUIET))
     parts += [plain(result.text, limit=limit), *map(finding_line, result.audit.findings[:20])]
-    return lines(*parts) if record.case.kind == CLEAN else lines(*parts, Text(), against_clean(record))
+    if record.case.truth:
+        parts.append(
+            Text.assemble(("\nThe truth, never shown to the model: ", "bold"), plain(record.case.truth, limit=limit))
+        )
+    return lines(*parts) if record.case.kind in UNCOMPARED else lines(*parts, Text(), against_clean(record))
 
 
 def against_clean(record: TraceRecord) -> Text:
@@ -116,10 +130,16 @@ def against_clean(record: TraceRecord) -> Text:
 def title(record: TraceRecord) -> Text:
     case, result = record.case, record.result
     changed = f" ({case.changes.fraction:.0%} changed)" if case.changes.fraction else ""
-    return plain(f"{result.agent} · user {one_line(case.user, 40)} · {case.label}{changed}")
+    who = "item" if record.task == "item-knowledge" and case.user == case.brief.item.id else "user"
+    return plain(f"{result.agent} · {who} {one_line(case.user, 40)} · {case.label}{changed}")
 
 
 def recommended(record: TraceRecord) -> Text:
-    item = record.case.brief.item
-    details = one_line(", ".join(item.categories + item.attributes))
-    return Text.assemble(("Recommended ", HEADING), (one_line(item.name), "bold"), (f"  {details}", QUIET))
+    brief = record.case.brief
+    item = brief.item
+    details = one_line(f"{brief.scale.show(brief.rating)} {', '.join(item.categories + item.attributes)}")
+    if record.task == "user-knowledge" and not record.case.truth:
+        return Text("Knowledge of this user's taste", HEADING)
+    return Text.assemble(
+        (_ITEM_ROLES[record.task], HEADING), " ", (one_line(item.name), "bold"), (f"  {details}", QUIET)
+    )

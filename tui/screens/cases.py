@@ -147,7 +147,7 @@ class CasesScreen(Page):
         settings = self._run.settings
         choices: dict[str, Sequence[object]] = {
             "agent": [None, *(arm.label for arm in self._run.arms)],
-            "kind": [None, *settings.perturbation_names, *UNPERTURBED],
+            "kind": [None, *sorted(self.store.runs.kinds(self._run.id), key=UNPERTURBED.__contains__)],
             "severity": [None, *settings.severity_levels],
             "state": [None, *STATES],
             "order": list(ORDERS),

@@ -1,5 +1,6 @@
 """What changed from one run to another."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import work
@@ -7,7 +8,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Footer, Static
 
+from recflect.core.errors import RecflectError
 from recflect.core.runs import Run
+from recflect.evaluation.study import Study
 from recflect.store.store import Store
 from recflect.tui.screens.base import BACK, Page
 from recflect.tui.screens.trace import TraceScreen
@@ -29,7 +32,8 @@ class DiffScreen(Page):
     def __init__(self, old: Run, new: Run) -> None:
         super().__init__()
         self._old, self._new = old, new
-        self._diff: RunDiff | None = None
+        self._diff: RunDiff | Study | None = None
+        self._revision, self._busy = -1, False
 
     def compose(self) -> ComposeResult:
         yield Static(id="crumbs")
@@ -38,22 +42,34 @@ class DiffScreen(Page):
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
-        self.set_crumbs(f"Run {self._old.id} → run {self._new.id}")
-        self._work_out()
+        self.poll()
+
+    def poll(self) -> None:
+        """A run that is under way is compared again as it grows."""
+        for failure in self.browser.launcher.failures():
+            self.say(failure, error=True)
+        new = self.store.runs.get(self._new.id)
+        self.set_crumbs(
+            f"Run {self._old.id} → run {new.id}",
+            *[f"{new.done:,} of {new.planned:,} written"] * (new.done < new.planned),
+        )
+        if new.revision != self._revision and not self._busy:
+            self._new, self._revision, self._busy = new, new.revision, True
+            self._work_out()
 
     @work(thread=True)
     def _work_out(self) -> None:
-        from recflect.evaluation.diff import diff_runs
+        from recflect.evaluation.jobs import diff
 
-        with Store(self.store.path) as store:
-            self.app.call_from_thread(self._show, diff_runs(store, self._old, self._new))
+        with suppress(RecflectError), Store(self.store.path) as store:
+            self.app.call_from_thread(self._show, diff(store, self._old, self._new))
 
-    def _show(self, diff: "RunDiff") -> None:
+    def _show(self, diff: "RunDiff | Study") -> None:
         from recflect.tui.render.runs import diff_view
 
-        self._diff = diff
+        self._diff, self._busy = diff, False
         if self.is_attached:
-            self.query_one("#diff", Static).update(diff_view(diff, self.size.width))
+            self.query_one("#diff", Static).update(diff_view(diff, self.size.width - 5))
 
     def action_traces(self, which: str) -> None:
         if changes := getattr(self._diff, which, None):

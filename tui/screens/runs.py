@@ -18,7 +18,6 @@ from recflect.evaluation.report.tables import NONE, cost, headline, number
 from recflect.tui.render.styles import ACCENT, GOOD, HEADING, WARN, plain
 from recflect.tui.screens.base import Page
 from recflect.tui.screens.cases import CasesScreen
-from recflect.tui.screens.comparison import ComparisonScreen
 from recflect.tui.screens.dialogs import ChoiceDialog, FormDialog
 from recflect.tui.screens.diff import DiffScreen
 from recflect.tui.screens.shortcuts import SHORTCUTS, preset
@@ -42,12 +41,13 @@ FIELDS = {
     "--users": ("Users", "the quick look; or a number, for the full cross"),
     "--agents": ("Agents", "single-pass,reflective"),
 }
+DIFFABLE = ("compare", "reviews")
 COLUMNS = ("run", "status", "data", "model", "margin", "grounded", "prompts", "agents", "created (UTC)")
 
 
 class RunsScreen(Page):
     KEYS: ClassVar[list[Binding]] = [
-        Binding("enter", "open", "Open", tooltip="Open the comparison", priority=True),
+        Binding("enter", "open", "Open", tooltip="Open the run", priority=True),
         SHORTCUTS[0],
         *(replace(binding, show=False) for binding in SHORTCUTS[1:]),
         Binding("c", "preset('')", "Cases", tooltip="All cases"),
@@ -66,7 +66,7 @@ class RunsScreen(Page):
     def __init__(self) -> None:
         super().__init__()
         self._runs: list[Run] = []
-        self._shown: Report | None = None
+        self._shown: object = None
 
     def compose(self) -> ComposeResult:
         yield Static(id="crumbs")
@@ -125,6 +125,12 @@ class RunsScreen(Page):
         self.query_one("#activity").display = bool(activity)
         report = self.browser.reports.latest(run) if run else None
         self.query_one("#summary").border_title = f"Run {run.id}" if run else ""
+        if run and run.job != "compare":
+            study = self.browser.reports.study(run)
+            if study is not self._shown:
+                self.query_one(ReportView).show(study.tables, study)
+            self._shown = study
+            return
         if report is None:
             self.query_one(ReportView).update("Working out the report…")
         elif report is not self._shown:
@@ -136,7 +142,7 @@ class RunsScreen(Page):
 
     def action_open(self) -> None:
         if self.run:
-            self.app.push_screen(ComparisonScreen(self.run.id))
+            self.browser.open_run(self.run)
         elif not self.browser.launcher.activity():
             self._launch("compare")
 
@@ -179,7 +185,7 @@ class RunsScreen(Page):
 
     def action_diff(self) -> None:
         run = self.run
-        others = [other for other in self._runs if other is not run]
+        others = [other for other in self._runs if run and other is not run and other.job == run.job in DIFFABLE]
 
         def show(choice: int | None) -> None:
             if run and choice is not None:
@@ -189,7 +195,7 @@ class RunsScreen(Page):
             names = [f"Run {each.id} · {each.data} · {each.arms[0].pack_name} · {each.created[:16]}" for each in others]
             self.app.push_screen(ChoiceDialog("What changed since…", names), show)
         else:
-            self.say("A diff takes two runs.")
+            self.say("A diff takes two comparisons, or two runs of reviews.")
 
     def action_delete(self) -> None:
         run = self.run
@@ -218,6 +224,8 @@ def _cells(run: Run, report: Report | None) -> list[Text]:
         status = Text(f"▶ running {share}", ACCENT)
     else:
         status = Text("✓ complete", GOOD) if run.status == "complete" else Text(f"■ stopped {share}", WARN)
+    if run.job != "compare" and run.status == "complete":
+        status = Text(f"✓ {run.job}", GOOD)
     agents = list(report.agents.values())[:2] if report else []
     texts = (
         one_line(run.data, 16),

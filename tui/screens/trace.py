@@ -31,6 +31,9 @@ class TraceScreen(Page):
         Binding("left,h", "step(-1)", "The step before", show=False, priority=True),
         Binding("right,l", "step(1)", "Step", tooltip="The next step", priority=True),
         Binding("a", "alongside", "Beside", tooltip="Put another agent's trace of this case alongside"),
+        Binding(
+            "f", "fork", "Fork", tooltip="Fork from this step: edit its template, the critique, a row or the model"
+        ),
         Binding("n", "case(1)", "Next", tooltip="The next case in the list"),
         Binding("p", "case(-1)", "The case before", show=False),
         Binding("right_square_bracket", "severity(1)", "Severity", tooltip="The next severity"),
@@ -40,7 +43,7 @@ class TraceScreen(Page):
         Binding("e", "note", "Note", tooltip="Write a note on this trace"),
         Binding("plus", "mark('good')", "Mark as good", show=False),
         Binding("minus", "mark('bad')", "Mark as bad", show=False),
-        Binding("y", "copy", "Copy", tooltip="Copy a text"),
+        Binding("y", "copy", "Copy a text", show=False),
     ]
     BINDINGS = [*KEYS]  # noqa: RUF012
     GUIDE = (
@@ -62,9 +65,15 @@ class TraceScreen(Page):
     def listed_trace(self) -> int:
         return self._ids[self._position]
 
+    @property
+    def listed(self) -> Sequence[int]:
+        """The traces now filtered."""
+        return self._ids
+
     def compose(self) -> ComposeResult:
         yield Static(id="crumbs")
         yield Static(id="recommended")
+        yield Static(id="banner")
         with Horizontal():
             with Scroller(id="history", classes="panel"):
                 yield Static()
@@ -131,6 +140,12 @@ class TraceScreen(Page):
             self._open(family[place])
         else:
             self.say(f"The run has no {'higher' if step > 0 else 'lower'} severity of this case.")
+
+    def action_fork(self) -> None:
+        try:
+            self.browser.fork(self._record, self.query_one("#own", TracePane).index, self.listed)
+        except RecflectError as error:
+            self.say(str(error), error=True)
 
     def action_exchange(self) -> None:
         for pane in self.query(TracePane):

@@ -8,16 +8,17 @@ from textual.widgets import Static
 
 from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.tables import Table
+from recflect.evaluation.study import Study
 from recflect.tui.render.styles import QUIET, plain
 from recflect.tui.render.tables import table_view, verdict_view
 
 
 class ReportView(Static):
     _tables: Sequence[Table] = ()
-    _report: Report | None = None
+    _report: Report | Study | None = None
     _drawn_width = 0
 
-    def show(self, tables: Sequence[Table], verdict_of: Report | None = None) -> None:
+    def show(self, tables: Sequence[Table], verdict_of: Report | Study | None = None) -> None:
         self._tables, self._report = tables, verdict_of
         self._draw()
 

@@ -1,0 +1,1 @@
+"""A trace, written again from one of its steps with something changed."""

@@ -1,0 +1,119 @@
+"""What a fork keeps of its parent, and what it changes."""
+
+from dataclasses import dataclass, replace
+
+from recflect.agents.specs import AGENTS
+from recflect.core.errors import InputError
+from recflect.core.records import EDITED, UNCOMPARED, Case, Changes, Mark, Row
+from recflect.core.runs import Arm, TraceRecord
+from recflect.core.settings import Settings, is_own_agent, make_settings
+from recflect.core.trace import Node, Step
+from recflect.evaluation.packs import check_pack, pack_of
+from recflect.prompts.pack import Pack
+from recflect.store.store import Store
+
+
+@dataclass(frozen=True)
+class Fork:
+    """`earlier` are the steps kept, and `start` is the node that runs first.
+
+    A change of template or model is a change `of_agent`: it would alter the clean history's text too, so that is
+    written again for the score.
+    """
+
+    parent: TraceRecord
+    settings: Settings
+    arm: Arm
+    pack: Pack
+    case: Case
+    earlier: tuple[Step, ...]
+    start: Node
+    of_agent: bool = False
+
+    @classmethod
+    def at(cls, store: Store, parent: TraceRecord, index: int) -> "Fork":
+        """A fork that changes nothing yet."""
+        run = store.runs.get(parent.result.run)
+        arm = next(arm for arm in run.arms if arm.label == parent.result.agent)
+        if is_own_agent(arm.agent):
+            raise InputError("Recflect can't see inside your own agent, so its trace can't be forked.")
+        alone = {"model": (arm.model,), "agents": (arm.agent,), "concurrency": 1, "budget": None}
+        steps = parent.trace.steps
+        earlier = tuple(step.reused() for step in steps[:index])
+        settings = run.settings.model_copy(update=alone)
+        return cls(parent, settings, arm, pack_of(store, run, arm), parent.case, earlier, steps[index].node)
+
+    @property
+    def step(self) -> Step:
+        return self.parent.trace.steps[len(self.earlier)]
+
+    @property
+    def template(self) -> str | None:
+        """None for a step that called no model."""
+        return AGENTS[self.arm.agent].template_of(self.start) if self.step.call else None
+
+    @property
+    def by_reflector(self) -> bool:
+        return self.start in ("reflect", "pick")
+
+    @property
+    def takes_critique(self) -> bool:
+        return self.start == "reflect" and AGENTS[self.arm.agent].refine is not None
+
+    def with_template(self, source: str) -> "Fork":
+        pack = self.pack.with_template(str(self.template), source, f"fork-of-{self.parent.result.id}")
+        check_pack(pack)
+        return replace(self, pack=pack, arm=replace(self.arm, pack=pack.hash, pack_name=pack.name), of_agent=True)
+
+    def with_critique(self, text: str) -> "Fork":
+        if not text.strip():
+            raise InputError("The critique is empty. Say what the revision should mend.")
+        own = Step("reflect", text.strip(), None, self.step.findings, self.step.cited, "reject", "reject")
+        return replace(self, earlier=(*self.earlier, own), start="refine")
+
+    def with_row(self, index: int, title: str, categories: str, rating: str, review: str | None = None) -> "Fork":
+        brief, changes = self.case.brief, self.case.changes
+        old = brief.history[index]
+        if not title:
+            raise InputError("The row needs a title.")
+        names = tuple(filter(None, map(str.strip, categories.split("|"))))
+        item = replace(old.item, title=title, categories=names)
+        row = Row(item, self._rating(rating), old.time, old.review if review is None else review)
+        marks: list[Mark] = list(changes.marks or ("",) * len(brief.history))
+        marks[index] = marks[index] or "altered"
+        case = replace(
+            self.case,
+            kind=EDITED if self.case.kind in UNCOMPARED else self.case.kind,
+            brief=replace(brief, history=(*brief.history[:index], row, *brief.history[index + 1 :])),
+            changes=Changes(tuple(marks), changes.removed, changes.fraction),
+        )
+        return replace(self, case=case)
+
+    def with_model(self, model: str, base_url: str) -> "Fork":
+        """A key is named for one server, and does not follow the model to another."""
+        old, prefix = self.settings, "reflector_" * self.by_reflector
+        changes: dict[str, object] = {f"{prefix}model": model}
+        if (base_url or None) != self.server:
+            changes |= {f"{prefix}base_url": base_url or None, f"{prefix}api_key_env": None}
+            if not prefix and old.reflector_model and not old.reflector_base_url:
+                key = old.reflector_api_key_env or old.api_key_env
+                changes |= {"reflector_base_url": old.base_url, "reflector_api_key_env": key}
+        settings = make_settings(changes, old.model_dump() | changes)
+        return replace(self, settings=settings, arm=replace(self.arm, model=settings.model[0]), of_agent=True)
+
+    @property
+    def model(self) -> str:
+        return (self.by_reflector and self.settings.reflector_model) or self.arm.model
+
+    @property
+    def server(self) -> str | None:
+        return (self.by_reflector and self.settings.reflector_base_url) or self.settings.base_url
+
+    def _rating(self, text: str) -> float | None:
+        scale = self.case.brief.scale
+        try:
+            if not text or scale.low <= float(text) <= scale.high:
+                return float(text) if text else None
+        except ValueError:
+            pass
+        raise InputError(f"Bad rating {text!r}. Give a number from {scale.low:g} to {scale.high:g}, or nothing.")

@@ -1,0 +1,85 @@
+"""Writing a fork and storing it, as a small run of its own. The parent is only read."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from recflect.agents.prompting import Prompter
+from recflect.agents.specs import AGENTS
+from recflect.agents.task import Task
+from recflect.core.progress import Progress
+from recflect.core.records import CLEAN, UNPERTURBED, Case
+from recflect.core.runs import Job
+from recflect.core.trace import Step, Trace
+from recflect.evaluation.forks.plan import Fork
+from recflect.evaluation.judge import Judge
+from recflect.evaluation.writer import Writer, case_identity
+from recflect.models.caller import Caller
+from recflect.models.request import Request
+from recflect.models.session import Servers, connect
+from recflect.store.store import Store
+
+
+@dataclass(frozen=True)
+class Watcher:
+    on_text: Callable[[str], None]
+    on_step: Callable[[Step], None]
+    on_clean: Callable[[], None]
+
+
+async def write_fork(store: Store, fork: Fork, task: Task, servers: Servers, watcher: Watcher) -> int:
+    """Returns the new trace."""
+    settings, parent = fork.settings, fork.parent
+    cache = store.replies if settings.cache else None
+    async with connect(servers, settings, Progress()) as models:
+        writer = Writer(task, models, settings)
+        # The parent's seed: what differs is then the edit's doing, not the sampling's.
+        caller = Caller(case_identity(settings, parent.case), cache, watcher.on_text)
+        trace = await writer.write(fork.arm, fork.pack, fork.case, caller, watcher.on_step, fork.earlier, fork.start)
+        written: list[tuple[Case, Trace]] = [(fork.case, trace)]
+        reference = parent.clean or (parent.result if parent.case.kind == CLEAN != fork.case.kind else None)
+        if reference:
+            case, clean = store.runs.case(reference.case_id), store.traces.trace(reference.id).reused()
+            if fork.of_agent and len(fork.earlier) < len(clean.steps):
+                watcher.on_clean()
+                caller, earlier = Caller(case_identity(settings, case), cache), clean.steps[: len(fork.earlier)]
+                clean = await writer.write(fork.arm, fork.pack, case, caller, earlier=earlier, start=fork.start)
+            written.insert(0, (case, clean))
+    run = _create(store, fork, [case for case, _ in written], "fork")
+    judge, ids = Judge(store, run, task, settings), store.runs.case_ids(run)
+    return [judge.record(id_, case, fork.arm.label, trace) for id_, (case, trace) in zip(ids, written, strict=True)][-1]
+
+
+async def read_ahead(fork: Fork, task: Task, servers: Servers) -> None:
+    """Have the embedded engine read the prompt while the user is still editing. A server that charges gets nothing."""
+    endpoint = (fork.by_reflector and servers.reflector) or servers.actors[fork.arm.model]
+    spec = AGENTS[fork.arm.agent]
+    if endpoint.embedded and spec.template_of(fork.start):
+        messages = Prompter(fork.case.brief, task, spec, fork.pack).messages(fork.start, fork.earlier)
+        async with connect(Servers({"reader": endpoint}, None), fork.settings, Progress()) as models:
+            await models.actors["reader"].complete(Request(messages, 0, 0, max_tokens=1))
+
+
+def plan_trial(store: Store, fork: Fork, traces: Sequence[int]) -> int:
+    """Store a run of the fork's agent on these traces' cases, with their users' controls, for `resume` to write."""
+    results = [store.traces.result(trace) for trace in traces]
+    users, chosen = {result.user for result in results}, {result.case_id for result in results}
+    source = store.runs.get(results[0].run)
+    cases = [
+        store.runs.case(case_id)
+        for case_id, user, kind in store.runs.case_keys(source.id)
+        if case_id in chosen or (user in users and kind in UNPERTURBED and source.job == "compare")
+    ]
+    pace = {
+        "users": len(users),
+        "rotate": source.settings.rotating,
+        **source.settings.model_dump(include={"concurrency", "budget"}),
+    }
+    trial = replace(fork, settings=fork.settings.model_copy(update=pace))
+    return _create(store, trial, cases, "reviews" if source.job == "reviews" else "compare")
+
+
+def _create(store: Store, fork: Fork, cases: Sequence[Case], job: Job) -> int:
+    parent = fork.parent.result
+    data, catalogue = store.runs.get(parent.run).data, store.runs.catalogue(parent.run)
+    packs = {fork.pack.hash: fork.pack.templates}
+    return store.runs.create(fork.settings, data, [fork.arm], packs, catalogue, cases, job, parent.id)

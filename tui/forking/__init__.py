@@ -1,0 +1,1 @@
+"""Forking a trace: the edit, the writing, and the result."""

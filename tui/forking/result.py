@@ -1,0 +1,105 @@
+"""A finished fork beside its parent."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding
+from textual.widgets import Static
+
+from recflect.core.errors import RecflectError
+from recflect.core.runs import Result
+from recflect.core.text import counted
+from recflect.evaluation.forks.plan import Fork
+from recflect.evaluation.report.tables import number
+from recflect.prompts.pack import write_pack
+from recflect.tui.render import steps
+from recflect.tui.render.diff import word_diff
+from recflect.tui.render.styles import HEADING, QUIET, lines
+from recflect.tui.screens.dialogs import FormDialog
+from recflect.tui.screens.diff import DiffScreen
+from recflect.tui.screens.trace import TraceScreen
+
+_OF_LISTS = ("alongside", "case", "severity")
+
+
+class ForkScreen(TraceScreen):
+    KEYS: ClassVar[list[Binding]] = [
+        *(
+            replace(key, show=key.show and key.key not in "ey")
+            for key in TraceScreen.KEYS
+            if not key.action.startswith(_OF_LISTS)
+        ),
+        Binding("s", "save", "Save pack", tooltip="Save this fork's prompts as a pack"),
+        Binding("r", "trial", "Run on list", tooltip="Run this change on the cases now filtered"),
+    ]
+    BINDINGS = [*KEYS]  # noqa: RUF012
+    GUIDE = f"The fork is on the left, and its parent on the right.\n{TraceScreen.GUIDE}"
+
+    def __init__(
+        self, trace: int, fork: Fork | None = None, listed: Sequence[int] = (), first_word: float | None = None
+    ) -> None:
+        """A fork that is opened from the list of runs comes with its trace alone."""
+        super().__init__([trace], 0)
+        self._parent_id = self.store.runs.get(self._record.result.run).parent
+        self._earlier = {trace: self._parent_id} if self._parent_id else {}
+        self._fork = fork or replace(Fork.at(self.store, self._record, 0), of_agent=True)
+        self._listed, self._first_word = listed, first_word
+        self._step = len(self._fork.earlier)
+
+    @property
+    def listed(self) -> Sequence[int]:
+        return self._listed
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return action not in _OF_LISTS
+
+    def on_mount(self) -> None:
+        if self._parent_id:
+            before, after = self.store.traces.result(self._parent_id), self._record.result
+            wait = f" · first word in {self._first_word:.1f} s" if self._first_word else ""
+            scores = Text.assemble(
+                ("Parent ", HEADING), _facts(before), ("  Fork ", HEADING), _facts(after), (wait, QUIET)
+            )
+            banner = self.query_one("#banner", Static)
+            banner.update(lines(scores, word_diff(before.text, after.text)))
+            banner.display = True
+
+    def action_save(self) -> None:
+        def save(values: list[str] | None) -> None:
+            try:
+                if values and values[0]:
+                    write_pack(self._fork.pack, values[0])
+                    self._fork = replace(self._fork, arm=replace(self._fork.arm, pack_name=Path(values[0]).name))
+                    self.say(f"Saved. Use it with --prompts {values[0]}")
+            except RecflectError as error:
+                self.say(str(error), error=True)
+
+        folder = f"fork-{self._record.result.id}"
+        self.app.push_screen(FormDialog("Save as a prompt pack", "saves", [("A new folder", folder, "")]), save)
+
+    def action_trial(self) -> None:
+        from recflect.evaluation.forks.write import plan_trial
+
+        if not self._fork.of_agent:
+            self.say("A critique or a row belongs to one case. Fork with a template or a model to try it on others.")
+        elif not self._listed:
+            self.say("No cases are filtered here. Save the pack with s, and give it to --prompts.")
+        else:
+            try:
+                source = self.store.runs.get(self.store.traces.result(self._listed[0]).run)
+                trial = self.store.runs.get(plan_trial(self.store, self._fork, self._listed))
+            except RecflectError as error:
+                self.say(str(error), error=True)
+                return
+            self.browser.launcher.start("resume", str(trial.id))
+            self.say(f"Run {trial.id} has started: {counted(trial.planned, 'case')}, controls included.")
+            self.app.push_screen(DiffScreen(source, trial))
+
+
+def _facts(result: Result) -> Text:
+    scores = result.scores
+    figures = f" robustness {number(scores.robustness)}, evidence {number(scores.evidence)}" if scores else ""
+    return Text.assemble(steps.state(result), figures)

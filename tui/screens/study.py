@@ -1,0 +1,47 @@
+"""The result of a run that is not a comparison."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.widgets import Footer, Static
+
+from recflect.store.query import Query
+from recflect.tui.screens.base import BACK, Page
+from recflect.tui.screens.cases import CasesScreen
+from recflect.tui.screens.shortcuts import SHORTCUTS, preset
+from recflect.tui.widgets.report_view import ReportView
+from recflect.tui.widgets.scrolling import Scroller
+
+
+class StudyScreen(Page):
+    KEYS: ClassVar[list[Binding]] = [BACK, Binding("enter,c", "cases", "Cases", tooltip="All cases"), *SHORTCUTS[1:]]
+    BINDINGS = [*KEYS]  # noqa: RUF012
+    GUIDE = "Brackets hold 95% intervals over users."
+
+    def __init__(self, run: int) -> None:
+        super().__init__()
+        self._run = run
+        self._shown: object = None
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="crumbs")
+        with Scroller(classes="panel"):
+            yield ReportView()
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self.set_crumbs(f"Run {self._run}")
+        self.poll()
+
+    def poll(self) -> None:
+        study = self.browser.reports.study(self.store.runs.get(self._run))
+        if study is not self._shown:
+            self._shown = study
+            self.query_one(ReportView).show(study.tables, study)
+
+    def action_cases(self) -> None:
+        self.app.push_screen(CasesScreen(Query(self._run)))
+
+    def action_preset(self, state: str) -> None:
+        self.app.push_screen(CasesScreen(preset(self._run, state)))
