@@ -1,6 +1,7 @@
 """Running a stored run's outstanding cases. Each trace is committed as it finishes."""
 
 import asyncio
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -29,7 +30,12 @@ def generate(store: Store, run: Run, servers: Servers, progress: Progress) -> No
         async with connect(servers, run.settings, progress) as models:
             await _Runner(store, run, models, progress).finish()
 
-    asyncio.run(work())
+    # Otherwise the collector keeps walking the imported libraries' objects.
+    gc.freeze()
+    try:
+        asyncio.run(work())
+    finally:
+        gc.unfreeze()
 
 
 class _Runner:

@@ -114,7 +114,7 @@ class ChatModel:
             if show := request.on_text:
                 answer = await stream(self._chat, request.messages, parameters, lambda t: show(self._without_key(t)))
             else:
-                answer = await ask(self._chat, request.messages, parameters)
+                answer = await ask(self._chat, request.messages, parameters, self._settings.langsmith)
         reply = read_answer(self._without_key(answer.text), self._without_key(answer.reasoning), answer.finish_reason)
         prompt_tokens, output_tokens = _count(answer.prompt_tokens), _count(answer.output_tokens)
         characters = sum(len(message.content) for message in request.messages)

@@ -1,18 +1,19 @@
 """ChatOpenAI, set up so that it sends nothing unasked and drops nothing that came."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any, NamedTuple, cast
 
 import httpx2
-from langchain_core.outputs import ChatGenerationChunk, ChatResult
+from langchain_core.messages import BaseMessage, convert_to_messages
+from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
 from recflect.core.trace import Message
 from recflect.models.endpoint import Endpoint
 
-_PLAIN_HEADERS = {"host", "accept", "accept-encoding", "connection", "content-length", "content-type", "user-agent"}
-_SDK_HEADER = "x-stainless-raw-response"  # the SDK reads this back from its own request
+_PLAIN_HEADERS = set(b"host accept accept-encoding connection content-length content-type user-agent".split())
 
 
 class Answer(NamedTuple):
@@ -24,10 +25,16 @@ class Answer(NamedTuple):
 
 
 class _Chat(ChatOpenAI):
-    def _create_chat_result(self, response: Any, generation_info: dict[str, Any] | None = None) -> ChatResult:
-        result = super()._create_chat_result(response, generation_info)
-        message = response.choices[0].message
-        reasoning = getattr(message, "reasoning_content", None) or getattr(message, "reasoning", None)
+    async def _agenerate(
+        self, messages: list[BaseMessage], stop: list[str] | None = None, run_manager: Any = None, **kwargs: Any
+    ) -> ChatResult:
+        """Reads the reply as plain JSON. The SDK's typed copy of it loses nothing here but time."""
+        body = self._get_request_payload(messages, stop=stop) | kwargs["extra_body"]
+        options = {"security": {"bearer_auth": True}}
+        reply = await self.root_async_client.post("/chat/completions", cast_to=object, body=body, options=options)
+        result = self._create_chat_result(reply)
+        message = reply["choices"][0]["message"]
+        reasoning = message.get("reasoning_content") or message.get("reasoning")
         result.generations[0].message.additional_kwargs["reasoning"] = reasoning if isinstance(reasoning, str) else ""
         return result
 
@@ -39,20 +46,31 @@ class _Chat(ChatOpenAI):
         return converted
 
 
-async def ask(chat: ChatOpenAI, messages: Sequence[Message], parameters: dict[str, Any]) -> Answer:
-    answer = await chat.ainvoke([(each.role, each.content) for each in messages], extra_body=parameters)
-    usage = answer.response_metadata.get("token_usage") or {}
+async def ask(chat: ChatOpenAI, messages: Sequence[Message], parameters: dict[str, Any], traced: bool) -> Answer:
+    """LangChain's callbacks cost as much as the request itself, and serve only LangSmith."""
+    turns = list(map(_turn, messages))
+    if traced:
+        whole = await chat.agenerate([turns], extra_body=parameters)
+        first, about = cast(ChatGeneration, whole.generations[0][0]), whole.llm_output
+    else:
+        result = await chat._agenerate(turns, extra_body=parameters)
+        first, about = result.generations[0], result.llm_output
+    usage, finish_reason = (about or {}).get("token_usage") or {}, (first.generation_info or {}).get("finish_reason")
     counts = usage.get("prompt_tokens"), usage.get("completion_tokens")
-    return Answer(
-        answer.text, answer.additional_kwargs["reasoning"], answer.response_metadata.get("finish_reason"), *counts
-    )
+    return Answer(first.text, first.message.additional_kwargs["reasoning"], finish_reason, *counts)
+
+
+@lru_cache(maxsize=256)
+def _turn(message: Message) -> BaseMessage:
+    """Most messages are a template's instruction and examples, the same in every call."""
+    return convert_to_messages([(message.role, message.content)])[0]
 
 
 async def stream(
     chat: ChatOpenAI, messages: Sequence[Message], parameters: dict[str, Any], on_text: Callable[[str], None]
 ) -> Answer:
     text, reasoning, finish_reason, usage = "", "", None, None
-    turns = [(each.role, each.content) for each in messages]
+    turns = list(map(_turn, messages))
     streaming = chat.model_copy(update={"disable_streaming": False})
     async for chunk in streaming.astream(turns, extra_body=parameters, stream_usage=True):
         reasoning += chunk.additional_kwargs.get("reasoning", "")
@@ -71,8 +89,9 @@ def http_client(endpoint: Endpoint, concurrency: int) -> httpx2.AsyncClient:
     async def keep_account_private(request: httpx2.Request) -> None:
         """The SDK adds the organisation, project and custom headers of the environment, whatever the host."""
         if not endpoint.own_account:
-            for name in set(request.headers) - _PLAIN_HEADERS - {_SDK_HEADER}:
-                del request.headers[name]
+            request.headers = httpx2.Headers(
+                [each for each in request.headers.raw if each[0].lower() in _PLAIN_HEADERS]
+            )
         if endpoint.key:
             request.headers["authorization"] = f"Bearer {endpoint.key}"
         else:

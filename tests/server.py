@@ -78,6 +78,17 @@ def careless(request):
     )
 
 
+def knowing(request):
+    """For the knowledge tasks: a vague draft, which the check rejects, and a revision from the facts given."""
+    if "\nFindings: " in last(request):
+        return careless(request)
+    facts = dict(re.findall(r"^(\w+): (.*)", last(request), re.MULTILINE))
+    text = f"Something, says seed {request['seed']}."
+    if "Critique" in facts:
+        text = f"{facts['Item']} is {facts['Is']}." if "Item" in facts else f"They like {facts.get('Likes', 'little')}."
+    return json.dumps({"knowledge": text, "prediction": "like"}) if "response_format" in request else text
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True

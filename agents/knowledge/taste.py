@@ -15,7 +15,7 @@ NAMED = 2
 EASY_ABOVE, HARD_BELOW = 0.78, 0.62
 
 _CLAUSE = re.compile(
-    r"[.!?;\n]|,? \b(?:but|while|whereas|however)\b|,? and (?=(?:they |is |are )?(?:dislike|avoid|not))"
+    r"[.!?;\n]|,? \b(?:but|while|whereas|however)\b|,? and (?=(?:they |is |are )?(?:dislike|avoid|not|do))"
 )
 _AGAINST = re.compile(r"\b(?:dislik\w+|hat(?:e|es|ed)|avoid\w*|not|less|put off)\b|n't\b", re.I)
 

@@ -126,7 +126,7 @@ scoring = _together(scorer, switch("--embeddings", "Also compare MiniLM embeddin
 
 def subset(pool: str) -> Callable[[F], F]:
     return _together(
-        value("--users", "N", "How many users with 15 or more of those items. Default: 100."),
+        value("--users", "N", "How many users: those who have rated most of the items. Default: 100."),
         value("--item-count", "N", "How many of the most popular items. Default: 100."),
         value("--pool", "all|tune|test", f"Draw users from one fixed half. Default: {pool}."),
     )

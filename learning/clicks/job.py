@@ -1,10 +1,12 @@
 """`recflect ctr`: write the knowledge, then fit every backbone with each kind of it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import product
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from recflect.agents.specs import BASELINE
 from recflect.core.errors import InputError
@@ -61,11 +63,14 @@ def ctr(
 
 def predict(backbone: str, clicks: Clicks, vectors: Vectors | None, seed: int) -> np.ndarray:
     """The chance of a like in each test row."""
-    if backbone == LINEAR:
-        return linear.predict(clicks, vectors, seed)
-    from recflect.learning.clicks import neural
+    fit: Callable[[Clicks, Vectors | None, int], np.ndarray] = linear.predict
+    if backbone != LINEAR:
+        from recflect.learning.clicks import neural
 
-    return neural.predict(backbone, clicks, vectors, seed)
+        fit = partial(neural.predict, backbone)
+    # These models are too small to gain from threads, which crawl if anything else is running.
+    with threadpool_limits(1):
+        return fit(clicks, vectors, seed)
 
 
 def _checked(backbones: Sequence[str], progress: Progress) -> Sequence[str]:

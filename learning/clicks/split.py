@@ -1,6 +1,6 @@
-"""A dense part of the log, with each user's rows cut in three by time: knowledge, training, test.
+"""The most popular items and the users who have rated most of them, with each user's rows cut in three by time.
 
-Who and what is in it depends on no rating, and knowledge is written from the first part alone.
+Who and what is in it depends on no rating's value, and knowledge is written from the first part alone.
 """
 
 from dataclasses import dataclass, replace
@@ -39,7 +39,8 @@ class Split:
         popular = np.argsort(-dataset.popularity, kind="stable")[:item_count]
         usable = rated & np.isin(dataset.item_of_row, popular)
         known, training, test = {}, {}, {}
-        for user in in_order(dataset, settings, range(len(dataset.users))):
+        counts = np.add.reduceat(usable, dataset.offsets[:-1], dtype=int)
+        for user in sorted(in_order(dataset, settings, range(len(dataset.users))), key=lambda user: -counts[user]):
             # Only an item's first row: a later one would repeat a label across the cut.
             first: dict[int, int] = {}
             for row in dataset.rows_of(user):

@@ -26,3 +26,28 @@ def write_log(path, rows=ROWS, delimiter=",", encoding="utf-8"):
         writer.writeheader()
         writer.writerows(rows)
     return path
+
+
+def with_reviews(rows=ROWS):
+    """Each review is unlike every other, and ends with a word that stands nowhere else."""
+    moods = {5: "I love it", 4.5: "I like it a lot", 4: "Good, I think", 2: "I hate it"}
+    return [{**row, "review": f"{moods[row['rating']]}, says {row['user']}x{row['item']}"} for row in rows]
+
+
+def write_dense_log(path, rows=None):
+    """14 users who have each rated the same 20 items, in an order of their own."""
+    rows = rows or [
+        {
+            "user": f"u{user}",
+            "item": f"{item:03}",
+            "title": f"{WORDS[item % 6]} {['Song', 'Dance', 'Road', 'Café'][item // 6]}",
+            "genres": KINDS[item // 6],
+            "rating": 5 if (user + item // 6 + step % 3) % 3 else 1,
+            "timestamp": 1_700_000_000 + step,
+        }
+        for user in range(14)
+        for step in range(20)
+        for item in [(3 * user + 7 * step) % 20]
+    ]
+    write_log(path, rows)
+    return rows

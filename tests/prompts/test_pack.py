@@ -1,10 +1,16 @@
 from pathlib import Path
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import recflect
+from recflect.agents.explanation.task import Explanation
+from recflect.agents.prompting import Prompter
+from recflect.agents.specs import AGENTS
+from recflect.core.records import Brief, Catalogue, Item, Row, Scale
 from recflect.core.seeds import digest
-from recflect.prompts.pack import Pack, built_in_pack
+from recflect.prompts.pack import Pack, built_in_pack, literal
 from tests.server import node
 
 
@@ -15,7 +21,23 @@ def write_pack(**templates):
 
 
 def test_the_baseline_prompt_is_frozen():
-    assert digest(built_in_pack().templates["reason"]) == "ececf63501e9042604d6e9264e6d48a3"
+    brief = Brief((Row(Item("a", "Amber", ("Jazz",)), 5),), Item("b", "Birch", ("Jazz",)), Scale(1, 5))
+    messages = Prompter(brief, Explanation(Catalogue()), AGENTS["single-pass"], built_in_pack()).messages("reason", ())
+    assert digest([(each.role, each.content) for each in messages]) == "0fe535799fdcf98bd42bedc4897ec1d7"
+
+
+@given(st.text('{}%# \nauser"', max_size=30))
+def test_a_literal_renders_as_itself(text):
+    [message] = Pack("test", {"reason": f"### user\n{literal(text)}"}).render("reason", {})
+    assert message.content == text.strip()
+
+
+def test_a_pack_is_for_one_task(server, cli):
+    cli("prompts", "init", "mine", "--task", "review")
+    assert "is sound" in cli("prompts", "check", "mine").stdout
+    assert "`tone`" in Path("mine/README.md").read_text()
+    assert "is for the task review" in cli("compare", *server.flags, "--prompts", "mine", status=2).stderr
+    assert not server.requests
 
 
 def test_data_is_never_a_template_a_message_or_a_special_token():

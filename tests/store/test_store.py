@@ -11,10 +11,12 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+import sqlite_utils
 
 import recflect
 from recflect.core.errors import StoreError
 from recflect.core.trace import Reply
+from recflect.store.migrations import migrations
 from recflect.store.query import Query
 from recflect.store.store import Store
 from tests.data.samples import write_log
@@ -161,3 +163,17 @@ def test_nothing_typed_is_query_syntax(server, typed):
     with Store("recflect.db") as store:
         assert store.traces.find(Query(1, search=f"{typed} zebra", user=typed)) == []
         assert store.traces.find(Query(1, search="pla")) == [1]
+
+
+def test_a_store_of_the_first_schema_is_migrated_with_its_rows(server):
+    report = recflect.compare(**server.settings, users=1, perturbations="noise", db="new.db")
+    old = sqlite_utils.Database("recflect.db")
+    migrations.apply(old, stop_before="m002_jobs")
+    old.attach("new", "new.db")
+    with old.atomic():
+        for table in ("documents", "runs", "cases", "traces", "details", "steps"):
+            columns = ", ".join(old.table(table).columns_dict)
+            old.execute(f"INSERT INTO main.{table} SELECT {columns} FROM new.{table}")
+    old.close()
+    assert recflect.report() == report
+    assert recflect.runs()[0]["job"] == "compare"

@@ -1,0 +1,113 @@
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from rouge_score.rouge_scorer import RougeScorer
+
+import recflect
+from recflect.core.settings import make_settings
+from recflect.data.load import load_dataset
+from recflect.evaluation.metrics.rouge import rouge1, rouge_l
+from recflect.evaluation.reviews.cases import simple_and_hard
+from tests.data.samples import ROWS, with_reviews, write_log
+from tests.server import careless, last
+
+TEXTS = st.lists(st.sampled_from(["I", "love", "it", "It's", "5", "no_ads", "-", "LOVE!", ""]), max_size=12).map(
+    " ".join
+)
+LOG = {"data": "log.csv", "pool": "all"}
+
+
+def reviewer(request):
+    """Always polite at first; frank when it is told to be."""
+    if "\nFindings: " in last(request):
+        return careless(request)
+    return "I hate it" if "You are disappointed" in last(request) else "I love it"
+
+
+@pytest.fixture(autouse=True)
+def _reviews(server):
+    server.script = reviewer
+    write_log("log.csv", with_reviews())
+
+
+@given(TEXTS, TEXTS)
+def test_rouge_equals_the_rouge_score_package(truth, text):
+    theirs = RougeScorer(["rouge1", "rougeL"]).score(truth, text)
+    assert (rouge1(truth, text), rouge_l(truth, text)) == pytest.approx(
+        (theirs["rouge1"].fmeasure, theirs["rougeL"].fmeasure)
+    )
+
+
+def test_the_true_review_reaches_no_prompt_and_injected_rows_have_reviews(server):
+    report = recflect.compare(**server.settings, **LOG, task="review", users=4, perturbations="noise,drift,shuffle")
+    assert report["agents"]["reflective"]["scored"] == 12
+    for trace in (recflect.show(case["trace"]) for case in recflect.cases()):
+        assert (trace["task"], trace["generated"]) == ("review", True)
+        assert trace["truth"].split()[-1] not in json.dumps([trace["steps"], trace["history"]])
+        assert all(row["review"] for row in trace["history"])
+
+
+def test_a_repeated_text_is_no_target_and_ties_go_by_file_order():
+    rows = [{**row, "timestamp": 1_700_000_000} for row in with_reviews()]
+    rows[7]["review"] = rows[0]["review"].upper() + "!"
+    write_log("log.csv", rows)
+    settings = make_settings({**LOG, "task": "review"})
+    simple = {
+        case.user: case for case in simple_and_hard(load_dataset(settings), settings, 99) if case.kind == "simple"
+    }
+    assert "u0" not in simple
+    assert simple["u1"].truth == rows[15]["review"]
+    assert [row.review for row in simple["u1"].brief.history] == [row["review"] for row in rows[10:15]]
+
+
+@pytest.mark.real_model
+def test_reflection_mends_the_polite_review_and_the_ablation_is_paired(server, cli):
+    found = json.loads(cli("reviews", *server.flags, "--data", "log.csv", "--pool", "all", "--json").stdout)
+    assert (found["simple"]["cases"], found["hard"]["cases"]) == (12, 20)
+    hard = {name: sets["hard"] for name, sets in found["agents"].items()}
+    assert hard["single-pass"]["findings"] == {"wrong-tone": 20}
+    assert hard["single-pass"]["rouge1"]["mean"] == pytest.approx(0.5)  # 2 words shared, of 3 and 5
+    assert hard["reflective"]["rouge1"]["mean"] == pytest.approx(0.75)
+    assert 0 < hard["last-review"]["rougeL"]["mean"] < 0.75
+    assert recflect.report() == recflect.resume() == found
+
+    server.requests.clear()
+    recflect.reviews(**server.settings, **LOG, ratings=False, window=2)
+    assert not any("/5" in last(request) or "disappointed" in last(request) for request in server.requests)
+    gap = next(d for d in recflect.diff(1, 2)["differences"] if d["agent"].startswith("refl") and d["set"] == "hard")
+    assert gap["mean"] == pytest.approx(-0.25)
+
+
+@pytest.mark.real_model
+async def test_the_tui_shows_a_run_of_reviews(server):
+    from recflect.store.store import Store
+    from recflect.tui.app import Browser
+    from tests.tui.conftest import Driver
+
+    recflect.reviews(**server.settings, **LOG, users=2)
+    with Store("recflect.db") as store:
+        async with Browser(store).run_test(size=(200, 50)) as pilot:
+            ui = Driver(pilot)
+            assert "The hard set" in await ui.press("enter")
+            assert "The truth, never shown to the model: " in await ui.press("enter", "enter")
+
+
+def test_a_log_without_reviews_is_refused(cli):
+    write_log("log.csv", ROWS)
+    assert "--columns review=NAME" in cli("reviews", "--data", "log.csv", status=2).stderr
+
+
+def test_an_explanation_may_quote_the_user_but_not_misquote_them(server):
+    def quoting(words):
+        def script(request):
+            said = words or last(request).rpartition('Wrote: "')[2][:-1]
+            plain = {**request, "messages": [{"content": last(request).rpartition("\nWrote")[0]}]}
+            return f'{careless(plain)} You wrote "{said}".'
+
+        server.script = script
+        return recflect.explain(**server.settings, data="log.csv", agent="informed-pass", cache=False)
+
+    assert quoting("")["findings"] == []
+    assert quoting("Best Thing Ever")["findings"][0]["code"] == "invented-title"

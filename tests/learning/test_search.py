@@ -1,0 +1,80 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import recflect
+from recflect.evaluation.cases import pool_of
+from tests.server import Raw, careless, history, last, recommended
+
+PLAIN = Path(__file__).resolve().parents[2] / "docs" / "plain-pack"
+SMALL = {"prompts": PLAIN, "calls": 60, "users": 8, "concurrency": 1}
+
+
+def obedient(request):
+    """Says nothing personal, unless its prompt names the rows to cite."""
+    if "My history" not in last(request):
+        return careless(request)
+    cite = re.search("Cite (.*)", last(request))
+    return f'Try "{recommended(request)}", as you liked {cite[1]}' if cite else "It is great."
+
+
+def test_the_search_finds_a_better_pack_and_tests_it_on_other_users(server, cli):
+    server.script = obedient
+    found = recflect.optimize(**server.settings, **SMALL, out="best")
+    assert found["improved"]
+    assert {pool_of(case["user"]) for case in recflect.cases(found["run"])} == {"test"}
+    searched = server.requests[: found["calls"]]
+    tested = {
+        tuple(row["item"]["title"] for row in recflect.show(c["trace"])["history"])
+        for c in recflect.cases()
+        if c["perturbation"] == "noise"
+    }
+    assert tested
+    assert not tested & {tuple(history(request)) for request in searched}
+    assert "is sound" in cli("prompts", "check", "best").stdout
+
+
+def test_copying_the_history_is_no_gain_if_grounding_falls(server):
+    def copier(request):
+        if "My history" not in last(request):
+            return careless(request)
+        if len(request["messages"]) > 2 or not last(request).endswith("Answer in two sentences."):
+            return last(request)
+        return f'Try "{recommended(request)}", a popular choice with many people, as is "{history(request)[0]}".'
+
+    server.script = copier
+    found = recflect.optimize(**server.settings, **SMALL)
+    assert (found["improved"], found["pack"], found["run"]) == (False, None, None)
+    assert "Nothing beat the start" in found["verdict"][0]
+    assert not Path("optimized").exists()
+
+
+def test_an_interrupted_search_goes_on_without_paying_again(server):
+    server.script = obedient
+    whole = recflect.optimize(**server.settings, **SMALL, out="whole", db="whole.db")
+    needed = len(server.requests)
+    server.requests.clear()
+    server.script = lambda request: Raw({}, 401) if len(server.requests) == 30 else obedient(request)
+    with pytest.raises(recflect.ModelError):
+        recflect.optimize(**server.settings, **SMALL)
+    resumed = recflect.optimize(**server.settings, **SMALL)
+    assert resumed["candidates"] == whole["candidates"]
+    assert len(server.requests) <= needed + 1
+
+
+def test_a_stronger_proposer_gets_the_findings_and_its_text_is_no_template(server, cli):
+    def script(request):
+        if request["model"] == "strong":
+            assert "It cites nothing" in last(request)
+            return "Be personal {{ 7 * 7 }}."
+        if "My history" not in last(request):
+            return careless(request)
+        personal = "Be personal {{ 7 * 7 }}" in request["messages"][0]["content"]
+        return f'Try "{recommended(request)}" after "{history(request)[0]}".' if personal else "It is great."
+
+    server.script = script
+    flags = "--prompts", PLAIN, "--calls", 80, "--users", 2, "--proposer-model", "strong", "--json"
+    found = json.loads(cli("prompts", "optimize", *server.flags, *flags).stdout)
+    assert "instruction" in found["candidates"][-1]["changes"]
