@@ -16,8 +16,8 @@ import server
 
 HERE = Path(__file__).resolve().parent
 CONCURRENCY = 16
-CALLS = 1740
-REPEATS = 3
+CALLS = 1305
+REPEATS = 3  # of the two close rivals; Inspect AI runs once
 
 
 def client(name: str, url: str, *numbers: object, python: str = sys.executable) -> dict[str, float]:
@@ -30,7 +30,7 @@ def calls(options: argparse.Namespace) -> None:
     with server.running() as url:
         for each in (3, 1):
             rates: dict[str, list[float]] = {name: [] for name, python in pythons.items() if python}
-            for name in [*rates] * options.repeats:
+            for name in [*rates, *("recflect", "langgraph") * (REPEATS - 1)]:
                 timed = client(name, url, CALLS // each, each, CONCURRENCY, python=pythons[name])
                 rates[name].append(timed["calls"] / timed["seconds"])
             for name, found in rates.items():
@@ -109,7 +109,6 @@ if __name__ == "__main__":
     parser.add_argument("parts", nargs="*", help=f"Of {', '.join(parts)}. Default: all.")
     parser.add_argument("--inspect-python", help="The Python of an environment with inspect-ai and openai.")
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
-    parser.add_argument("--repeats", type=int, default=REPEATS)
     chosen = parser.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory() as chosen.folder:

@@ -1,8 +1,8 @@
 """An interaction log in memory, as columns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import polars as pl
@@ -113,6 +113,18 @@ class Dataset:
         matrix.sum_duplicates()
         matrix.data[:] = 1
         return matrix
+
+    @cached_property
+    def users_of(self) -> Callable[[str], int]:
+        """From an item's id to its users, as the bits of one number: the quickest sets to intersect."""
+
+        @lru_cache(maxsize=1024)
+        def bits(item: str) -> int:
+            matrix, index, has = self.matrix, self.index_of[item], np.zeros(len(self.users), dtype=bool)
+            has[matrix.indices[matrix.indptr[index] : matrix.indptr[index + 1]]] = True
+            return int.from_bytes(np.packbits(has, bitorder="little").tobytes(), "little")
+
+        return bits
 
     @cached_property
     def popularity(self) -> np.ndarray:

@@ -35,13 +35,12 @@ class Recommender:
 
 def affinities(dataset: Dataset, owner: int, history: History, item: Item) -> tuple[Affinity, ...]:
     """Cosines among other users. The owner is left out, or their true rows would stand out from injected ones."""
-    vectors = dataset.matrix[[dataset.index_of[each.id] for each in (*(row.item for row in history), item)]]
-    vectors.data[vectors.indices == owner] = 0
-    together = (vectors @ vectors.T).toarray().astype(np.float64)
+    others = ~(1 << owner)
+    users = [dataset.users_of(each.id) & others for each in (*(row.item for row in history), item)]
+    together = np.array([[(first & second).bit_count() for second in users] for first in users], dtype=np.float64)
     norms = np.sqrt(np.maximum(together.diagonal(), 1))
     cosines = together / norms / norms[:, None]
     np.fill_diagonal(cosines, 0)
     to_history = cosines[:-1, :-1].sum(axis=1) / max(len(history) - 1, 1)
-    return tuple(
-        Affinity(round(float(a), 4), round(float(b), 4)) for a, b in zip(to_history, cosines[:-1, -1], strict=True)
-    )
+    pairs = zip(to_history.tolist(), cosines[:-1, -1].tolist(), strict=True)
+    return tuple(Affinity(round(a, 4), round(b, 4)) for a, b in pairs)

@@ -106,7 +106,10 @@ def first_error() -> Iterator[None]:
     try:
         yield
     except ExceptionGroup as errors:
-        raise _first(errors.subgroup(RecflectError) or errors) from None
+        error = _first(errors.subgroup(RecflectError) or errors)
+        if isinstance(error, RecflectError):
+            error.__notes__ = []  # LangGraph adds the name and id of its task
+        raise error from None
 
 
 def _first(error: BaseException) -> BaseException:

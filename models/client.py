@@ -36,7 +36,7 @@ _OPTIONAL_FIELDS = {
     "max_tokens": ("max_completion_tokens", "'max_tokens' is not supported"),
 }
 # What the libraries raise for a status of 200 that holds no completion.
-_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, openai.APIError)
+_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, openai.APIError)
 
 
 class ChatModel:
@@ -75,7 +75,7 @@ class ChatModel:
                     return self._failed(problem, parameters)
             except (openai.APITimeoutError, TimeoutError):
                 problem = f"no reply within {self._settings.timeout:g} s (see --timeout)"
-            except (openai.APIConnectionError, httpx2.TransportError) as error:
+            except (openai.APIConnectionError, httpx2.RequestError) as error:
                 problem = self._describe(error.__cause__ or error)
                 if attempt >= self._settings.retries:
                     cure = (

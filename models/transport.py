@@ -1,7 +1,8 @@
 """ChatOpenAI, set up so that it sends nothing unasked and drops nothing that came."""
 
+import json
 from collections.abc import Callable, Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, cast
 
 import httpx2
@@ -25,13 +26,22 @@ class Answer(NamedTuple):
 
 
 class _Chat(ChatOpenAI):
+    @cached_property
+    def _route(self) -> tuple[httpx2.URL, httpx2.Headers]:
+        headers = {name: text for name, text in self.root_async_client.default_headers.items() if isinstance(text, str)}
+        return httpx2.URL(f"{self.openai_api_base}/chat/completions"), httpx2.Headers(headers)
+
     async def _agenerate(
         self, messages: list[BaseMessage], stop: list[str] | None = None, run_manager: Any = None, **kwargs: Any
     ) -> ChatResult:
-        """Reads the reply as plain JSON. The SDK's typed copy of it loses nothing here but time."""
-        body = self._get_request_payload(messages, stop=stop) | kwargs["extra_body"]
-        options = {"security": {"bearer_auth": True}}
-        reply = await self.root_async_client.post("/chat/completions", cast_to=object, body=body, options=options)
+        """ChatOpenAI writes the request and reads the reply. The SDK's slow layer between the two is left out."""
+        body = json.dumps(self._get_request_payload(messages, stop=stop) | kwargs["extra_body"]).encode()
+        url, headers = self._route
+        client = cast(httpx2.AsyncClient, self.http_async_client)
+        response = await client.send(httpx2.Request("POST", url, content=body, headers=headers))
+        if not response.is_success:
+            raise self.root_async_client._make_status_error_from_response(response)
+        reply = response.json()
         result = self._create_chat_result(reply)
         message = reply["choices"][0]["message"]
         reasoning = message.get("reasoning_content") or message.get("reasoning")

@@ -52,6 +52,8 @@ class Tally:
 
     def with_failures_as_zero(self) -> Values:
         zeros = dict.fromkeys(self.failed(), 0.0)
+        if not zeros:
+            return self.values
         return {name: zeros | cases for name, cases in self.values.items()} | {
             "robustness": zeros | self.values["robustness"]
         }

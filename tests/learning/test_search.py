@@ -57,16 +57,17 @@ def test_an_interrupted_search_goes_on_without_paying_again(server):
     needed = len(server.requests)
     server.requests.clear()
     server.script = lambda request: Raw({}, 401) if len(server.requests) == 30 else obedient(request)
-    with pytest.raises(recflect.ModelError):
+    with pytest.raises(recflect.ModelError) as raised:
         recflect.optimize(**server.settings, **SMALL)
+    assert not raised.value.__notes__
     resumed = recflect.optimize(**server.settings, **SMALL)
     assert resumed["candidates"] == whole["candidates"]
-    assert len(server.requests) <= needed + 1
+    assert len(server.requests) <= needed + 2  # the refused call, and one in flight
 
 
 def test_a_stronger_proposer_gets_the_findings_and_its_text_is_no_template(server, cli):
     def script(request):
-        if request["model"] == "strong":
+        if request["model"] == "strong" and "response_format" not in request:
             assert "It cites nothing" in last(request)
             return "Be personal {{ 7 * 7 }}."
         if "My history" not in last(request):

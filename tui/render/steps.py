@@ -22,7 +22,6 @@ STOPS = {
     "call-failed": "a call failed",
 }
 _ITEM_ROLES = {
-    "explanation": "Recommended",
     "review": "Review of",
     "user-knowledge": "To predict",
     "item-knowledge": "Knowledge of",
@@ -141,5 +140,5 @@ def recommended(record: TraceRecord) -> Text:
     if record.task == "user-knowledge" and not record.case.truth:
         return Text("Knowledge of this user's taste", HEADING)
     return Text.assemble(
-        (_ITEM_ROLES[record.task], HEADING), " ", (one_line(item.name), "bold"), (f"  {details}", QUIET)
+        (_ITEM_ROLES.get(record.task, "Recommended"), HEADING), " ", (one_line(item.name), "bold"), (f"  {details}", QUIET)
     )
