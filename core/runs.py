@@ -84,7 +84,8 @@ class Cost:
             unreadable=verdicts.count("unreadable"),
             cut_prompts=sum(bool(reply.warning) for reply in replies),
             money=total([prices.cost(each.model, each.reply.prompt_tokens, each.reply.output_tokens) for each in paid]),
-            spent=sum(_charge(call, prices) for call in paid if not call.cached),
+            # The user's own agent makes no request that could be priced, and so has no parameters.
+            spent=sum(_charge(call, prices) for call in paid if call.reply.parameters and not call.cached),
         )
 
 

@@ -2,6 +2,7 @@
 
 import difflib
 import re
+import unicodedata
 from collections.abc import Collection
 
 from recflect.core.errors import InputError
@@ -29,7 +30,7 @@ def whole_characters(text: str) -> str:
 
 
 def words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())
+    return re.findall(r"\w+", unicodedata.normalize("NFC", text).lower())
 
 
 def holds(text: str, part: str) -> bool:

@@ -19,6 +19,8 @@ from recflect.models.session import Servers, start_servers
 from recflect.prompts.pack import Pack
 from recflect.store.store import Store, db_flag
 
+QUICK_LOOK = "Quick look: 8 users, one perturbation each. For the full cross give --users N, or --full for the paper's."
+
 
 def checked_data(settings: Settings, progress: Progress) -> Dataset:
     check_names(settings)
@@ -54,6 +56,8 @@ def new_run(
             templates = {pack.hash: pack.templates for pack in packs}
             arms = make_arms(settings, packs)
             run = store.runs.create(settings, dataset.name, arms, templates, dataset.catalogue(), planned, job)
+            if job == "compare" and settings.quick:
+                progress.note(QUICK_LOOK)
             with claimed(store, run):
                 generate(store, store.runs.get(run), running, progress)
         yield store, store.runs.get(run)

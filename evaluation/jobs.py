@@ -16,13 +16,9 @@ from recflect.models.session import start_servers
 from recflect.store.query import Query
 from recflect.store.store import Store
 
-QUICK_LOOK = "Quick look: 8 users, one perturbation each. For the full cross give --users N, or --full for the paper's."
-
 
 def compare(db: str, settings: Settings, progress: Progress) -> Report:
     dataset = checked_data(settings, progress)
-    if settings.quick:
-        progress.note(QUICK_LOOK)
     with new_run(db, settings, dataset, CaseMaker(dataset, settings).cases(), progress) as (store, run):
         return build_report(store, run)
 
@@ -46,13 +42,13 @@ def resume(db: str, name: int | str, progress: Progress, **changes: object) -> R
         check_budget(run.settings)
         with claimed(store, run.id):
             store.runs.set_budget(run)
-            if store.traces.outstanding(run.id, [arm.label for arm in run.arms]):
+            if outstanding := store.traces.outstanding(run.id, [arm.label for arm in run.arms]):
                 from recflect.evaluation.runner import generate
 
                 with start_servers(run.settings, progress) as servers:
                     generate(store, run, servers, progress)
         run = store.runs.get(run.id)
-        if run.job == "reviews":
+        if run.job == "reviews" and (outstanding or not store.runs.study(run.id)):
             from recflect.evaluation.reviews.study import review_study
 
             return review_study(store, run)

@@ -110,6 +110,7 @@ def http_client(endpoint: Endpoint, concurrency: int) -> httpx2.AsyncClient:
     return httpx2.AsyncClient(
         event_hooks={"request": [keep_account_private]},
         limits=httpx2.Limits(max_connections=concurrency, max_keepalive_connections=concurrency),
+        timeout=None,  # the caller times the whole request
         trust_env=not endpoint.is_loopback,
     )
 

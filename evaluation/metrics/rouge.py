@@ -3,8 +3,9 @@
 That package throws away every other letter, which would score any two Russian or Greek reviews 0.
 """
 
-import re
 from collections import Counter
+
+from recflect.core.text import words
 
 
 def rouge1(truth: str, text: str) -> float:
@@ -23,7 +24,7 @@ def rouge_l(truth: str, text: str) -> float:
 
 
 def _tokens(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+", text.lower())
+    return words(text.replace("_", " "))
 
 
 def _f_score(shared: int, first: list[str], second: list[str]) -> float:

@@ -50,10 +50,11 @@ def model_folder(name: str, progress: Progress) -> Path:
     local = Path(name).expanduser()
     folder = local if local.is_dir() else download(name, _DESCRIPTION, quiet=True)
     require_convertible(name, read_json(folder / "config.json"), read_json(folder / "tokenizer.json"))
-    if folder is local or any(folder.glob("model*.safetensors")):
-        return folder if folder is local else download(name, _WEIGHTS, quiet=True)
-    progress.note(f"Downloading {name}. This happens once.")
-    return download(name, _WEIGHTS)
+    if folder is local:
+        return folder
+    if not (cached := any(folder.glob(_WEIGHTS[-1]))):
+        progress.note(f"Downloading {name}. This happens once.")
+    return download(name, _WEIGHTS, quiet=cached)
 
 
 def _converted(name: str, stem: str, progress: Progress) -> Path:

@@ -114,7 +114,7 @@ def test_browsing_commands(server, cli):
 
 def test_explain_prints_its_steps(server, cli):
     shown = cli("explain", *server.flags, "--data", write_log("log.csv"), "--user", "u0", "--item", "020").stdout
-    assert shown.startswith("Why Cedar Café for user u0?")
+    assert shown.startswith("Cedar Café, for user u0")
     assert shown.index("1. reason") < shown.index("2. reflect") < shown.index("Result")
 
 

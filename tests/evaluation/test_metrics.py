@@ -65,3 +65,8 @@ def test_identical_texts_score_one(scorer, text):
 @given(first=TEXTS, second=TEXTS)
 def test_scores_lie_between_zero_and_one(scorer, first, second):
     assert all(0 <= value <= 1 + 1e-12 for value in score(first, second, scorer=scorer).values())
+
+
+def test_an_accent_scores_the_same_however_it_is_stored():
+    [score] = recflect.score([("Café crème is here", "Cafe\u0301 cre\u0300me is here")])
+    assert score["robustness"] == pytest.approx(1)

@@ -1,13 +1,15 @@
+import time
+
+import recflect
+
 """What real servers do, played by a local one."""
 
 import asyncio
 import threading
-import time
 from pathlib import Path
 
 import pytest
 
-import recflect
 from recflect.core.errors import InputError, ModelError
 from recflect.models.endpoint import remote_endpoint
 from recflect.models.throttle import Throttle
@@ -210,3 +212,8 @@ def test_langsmith_stays_off_whatever_the_environment_says(server, monkeypatch):
     get_env_var.cache_clear()
     assert reply(server, "Yes.")["text"] == "Yes."
     assert not tracing_is_enabled()
+
+
+def test_a_reply_may_take_longer_than_httpxs_own_limit_of_5_seconds(server):
+    server.script = lambda request: time.sleep(5.5) or "Slow, but whole."
+    assert recflect.explain(**server.settings, agent="single-pass", retries=0)["text"] == "Slow, but whole."

@@ -140,5 +140,8 @@ def recommended(record: TraceRecord) -> Text:
     if record.task == "user-knowledge" and not record.case.truth:
         return Text("Knowledge of this user's taste", HEADING)
     return Text.assemble(
-        (_ITEM_ROLES.get(record.task, "Recommended"), HEADING), " ", (one_line(item.name), "bold"), (f"  {details}", QUIET)
+        (_ITEM_ROLES.get(record.task, "Recommended"), HEADING),
+        " ",
+        (one_line(item.name), "bold"),
+        (f"  {details}", QUIET),
     )
