@@ -39,10 +39,13 @@ class CaseMaker:
             dtype=int,
         )
 
+    def subject(self, user: int, item: Item | None = None) -> Subject | None:
+        return self._subjects.of(user, item)
+
     def subjects(self) -> Iterator[Subject]:
         found = False
         for user in in_order(self._data, self._settings, self._eligible.tolist()):
-            if subject := self._subjects.of(user):
+            if subject := self.subject(user):
                 found = True
                 yield subject
         if not found:
@@ -80,7 +83,7 @@ class CaseMaker:
             raise InputError("A review is written of the user's latest item, so leave out --item.")
         if item and data.index_of[item.id] in data.seen(user):
             raise InputError(f"User {data.users[user]} has seen {item.name}. Choose another.")
-        if (subject := self._subjects.of(user, item)) is None:
+        if (subject := self.subject(user, item)) is None:
             raise InputError(f"User {data.users[user]} has no item to write about. Choose another.")
         return self.clean(subject)
 

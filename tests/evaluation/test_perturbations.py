@@ -21,8 +21,8 @@ def maker(shop):
 
 
 def pair(maker, user, name, severity):
-    item = maker.recommend(user)
-    return maker.clean(user, item).brief.history, maker.perturbed(user, item, name, severity)
+    subject = maker.subject(user)
+    return subject.brief.history, maker.perturbed(subject, name, severity)
 
 
 def new_rows(case):
@@ -130,7 +130,7 @@ def test_the_size_of_the_grid(shop, settings, count):
 
 def test_no_seed_moves_a_user_between_pools(shop):
     def users(pool, seed):
-        return {shop.users[user] for user, _ in CaseMaker(shop, Settings(pool=pool, seed=seed)).users()}
+        return {shop.users[each.user] for each in CaseMaker(shop, Settings(pool=pool, seed=seed)).subjects()}
 
     assert not users("tune", 1) & users("test", 2)
     assert {pool_of(user) for user in shop.users} == {"tune", "test"}
