@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from recflect.core.errors import InputError
-from recflect.core.records import CLEAN, REPEAT, STRANGER, Brief, Case, History, top_categories
+from recflect.core.records import CLEAN, REPEAT, STRANGER, Brief, Case, History, Item, top_categories
 from recflect.core.seeds import derive_seed
 from recflect.core.settings import Settings
 from recflect.core.text import holds

@@ -79,7 +79,7 @@ class Fork:
         names = tuple(filter(None, map(str.strip, categories.split("|"))))
         item = replace(old.item, title=title, categories=names)
         row = Row(item, self._rating(rating), old.time, old.review if review is None else review)
-        marks: list[Mark] = list(changes.marks or ("",) * len(brief.history))
+        marks: list[Mark] = list(changes.marks) or ["" for _ in brief.history]
         marks[index] = marks[index] or "altered"
         case = replace(
             self.case,

@@ -1,15 +1,13 @@
-import time
-
-import recflect
-
 """What real servers do, played by a local one."""
 
 import asyncio
 import threading
+import time
 from pathlib import Path
 
 import pytest
 
+import recflect
 from recflect.core.errors import InputError, ModelError
 from recflect.models.endpoint import remote_endpoint
 from recflect.models.throttle import Throttle
