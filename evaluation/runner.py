@@ -19,6 +19,7 @@ from recflect.models.session import Models, Servers, connect
 from recflect.store.store import Store
 
 STOP_POLL_SECONDS = 0.5
+SPARE_WORKERS = 8  # for every 32
 
 Work = Iterator[tuple[int, tuple[str, ...]]]
 
@@ -72,7 +73,8 @@ class _Runner:
         # One case goes alone: a wrong key costs one call, and the first text is not held up by the others.
         await self._worker(islice(work, 1))
         async with asyncio.TaskGroup() as group:
-            for _ in range(self._models.concurrency):
+            # At high concurrency, spare workers have the next request ready while others check and store.
+            for _ in range(self._models.concurrency + self._models.concurrency // 32 * SPARE_WORKERS):
                 group.create_task(self._worker(work))
 
     async def _stop_asked(self) -> None:
