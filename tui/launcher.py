@@ -25,18 +25,23 @@ class Launcher:
     def __init__(self, db: Path) -> None:
         self._db = db
         self._jobs: list[_Job] = []
+        self._failure = ""
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._jobs)
 
     def start(self, *arguments: str) -> None:
         log = tempfile.TemporaryFile()  # noqa: SIM115  (closed when the job ends)
         command = [sys.executable, "-P", "-m", "recflect", *arguments, f"--db={self._db}", "--json"]
-        null = subprocess.DEVNULL
+        null, self._failure = subprocess.DEVNULL, ""
         self._jobs.append(
             _Job(subprocess.Popen(command, stdin=null, stdout=null, stderr=log, start_new_session=True), log)
         )
 
     def activity(self) -> str:
-        """The last thing that the newest job said."""
-        return (self._jobs[-1].lines() or ["Starting…"])[-1] if self._jobs else ""
+        """The last thing that the newest job said. Why one failed stays until the next is started."""
+        return (self._jobs[-1].lines() or ["Starting…"])[-1] if self._jobs else self._failure
 
     def failures(self) -> list[str]:
         """Why each job that has just ended badly did so."""
@@ -44,7 +49,8 @@ class Launcher:
         for job in [job for job in self._jobs if job.process.poll() is not None]:
             if job.process.returncode:
                 lines = job.lines() or [f"The run ended with status {job.process.returncode}."]
-                found.append(next((line for line in lines if line.startswith("Error: ")), lines[-1]))
+                self._failure = next((line for line in lines if line.startswith("Error: ")), lines[-1])
+                found.append(self._failure)
             job.log.close()
             self._jobs.remove(job)
         return found

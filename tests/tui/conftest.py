@@ -32,9 +32,19 @@ class Driver:
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
-        await self.pilot.pause()
+        for key in keys:
+            await self.pilot.press(key)
+            await self._settled()
         return self.text
+
+    async def _settled(self):
+        """Pilot goes on when the process looks idle, as a starved one does. A key would then miss the next screen."""
+        for _ in range(100):
+            screen = self.app.screen
+            await self.pilot.pause()
+            nodes = (self.app, *screen.walk_children(with_self=True))
+            if screen is self.app.screen and screen.is_mounted and not any(node.message_queue_size for node in nodes):
+                return
 
     async def until(self, wanted):
         for _ in range(600):

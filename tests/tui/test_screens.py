@@ -136,6 +136,10 @@ async def test_a_run_that_cannot_start_says_why(browse):
     async with browse() as ui:
         await ui.press("n", *"[/b].csv", "enter")
         await ui.until("no file or folder [/b].csv")
+        while ui.app.launcher.busy:
+            await ui.pilot.pause(0.1)
+        ui.app.clear_notifications()
+        assert "no file or folder [/b].csv" in await ui.press("j")
 
 
 @pytest.mark.parametrize("size", [(80, 24), WIDE])

@@ -70,7 +70,9 @@ class ForkScreen(TraceScreen):
     def action_save(self) -> None:
         def save(values: list[str] | None) -> None:
             try:
-                if values and values[0]:
+                if values == [""]:
+                    self.say("Nothing was saved: the pack needs a folder's name.", error=True)
+                elif values:
                     write_pack(self._fork.pack, values[0])
                     self._fork = replace(self._fork, arm=replace(self._fork.arm, pack_name=Path(values[0]).name))
                     self.say(f"Saved. Use it with --prompts {values[0]}")

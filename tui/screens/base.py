@@ -43,6 +43,8 @@ class Page(Screen[None]):
     def _poll_if_shown(self) -> None:
         try:
             if self.is_active:
+                for failure in self.browser.launcher.failures():
+                    self.say(failure, error=True)
                 self.poll()
         except RecflectError as error:
             self.say(str(error), error=True)

@@ -1,6 +1,5 @@
 """What changed from one run to another."""
 
-from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import work
@@ -46,8 +45,6 @@ class DiffScreen(Page):
 
     def poll(self) -> None:
         """A run that is under way is compared again as it grows."""
-        for failure in self.browser.launcher.failures():
-            self.say(failure, error=True)
         new = self.store.runs.get(self._new.id)
         self.set_crumbs(
             f"Run {self._old.id} → run {new.id}",
@@ -61,8 +58,11 @@ class DiffScreen(Page):
     def _work_out(self) -> None:
         from recflect.evaluation.jobs import diff
 
-        with suppress(RecflectError), Store(self.store.path) as store:
-            self.app.call_from_thread(self._show, diff(store, self._old, self._new))
+        try:
+            with Store(self.store.path) as store:
+                self.app.call_from_thread(self._show, diff(store, self._old, self._new))
+        except RecflectError as error:
+            self.app.call_from_thread(self.say, str(error), True)
 
     def _show(self, diff: "RunDiff | Study") -> None:
         from recflect.tui.render.runs import diff_view

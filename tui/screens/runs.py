@@ -90,8 +90,6 @@ class RunsScreen(Page):
         return self._runs[self.query_one(Grid).cursor_row] if self._runs else None
 
     def poll(self) -> None:
-        for failure in self.browser.launcher.failures():
-            self.say(failure, error=True)
         table, runs = self.query_one(Grid), self.store.runs.all()
         rows = [_cells(run, self.browser.reports.latest(run)) for run in runs]
         ids = [run.id for run in runs]
@@ -143,7 +141,7 @@ class RunsScreen(Page):
     def action_open(self) -> None:
         if self.run:
             self.browser.open_run(self.run)
-        elif not self.browser.launcher.activity():
+        elif not self.browser.launcher.busy:
             self._launch("compare")
 
     def action_preset(self, state: str) -> None:
