@@ -1,7 +1,7 @@
 """An interaction log in memory, as columns."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -73,14 +73,15 @@ class Dataset:
     def history(self, user: int, window: int) -> History:
         return self.latest(self.rows_of(user), window)
 
-    def latest(self, rows: Sequence[int], window: int) -> History:
+    def latest(self, rows: Sequence[int], window: int, ratings: bool = True) -> History:
         """The latest of these rows, one for each item."""
         latest: dict[int, int] = {}
         for index in reversed(rows):
             latest.setdefault(self.item_of_row[index], index)
             if len(latest) == window:
                 break
-        return tuple(self.row(index) for index in reversed(latest.values()))
+        history = tuple(self.row(index) for index in reversed(latest.values()))
+        return history if ratings else tuple(replace(row, rating=None) for row in history)
 
     def row(self, index: int) -> Row:
         rating, time = self.ratings[index], self.times[index]

@@ -23,10 +23,14 @@ def pool_of(user: str) -> str:
     return "tune" if derive_seed("pool", user) % 2 else "test"
 
 
+def in_pool(user: str, pool: str) -> bool:
+    return pool == "all" or pool == pool_of(user)
+
+
 def in_order(dataset: Dataset, settings: Settings, users: Iterable[int]) -> list[int]:
     """Those in the pool, in seeded order: a larger run starts with a smaller one's users."""
     names = dataset.users
-    chosen = (user for user in users if settings.pool == "all" or settings.pool == pool_of(names[user]))
+    chosen = (user for user in users if in_pool(names[user], settings.pool))
     return sorted(chosen, key=lambda user: derive_seed(settings.seed, "user", names[user]))
 
 

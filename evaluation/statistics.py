@@ -54,11 +54,24 @@ def paired_test(differences: Sequence[float], rate: bool = False) -> tuple[Estim
     return Estimate(mean, max(-most, mean - reach), min(most, mean + reach)), p
 
 
-def holm(ps: Sequence[float]) -> list[float]:
+def holm(family: Sequence[float | None]) -> list[float]:
+    """A test that gave no p counts as one that found nothing."""
+    ps = [1.0 if p is None else p for p in family]
     adjusted, highest = [1.0] * len(ps), 0.0
     for rank, index in enumerate(sorted(range(len(ps)), key=lambda index: ps[index])):
         highest = adjusted[index] = max(highest, min(1.0, ps[index] * (len(ps) - rank)))
     return adjusted
+
+
+def is_clear(p_holm: float, users: int) -> bool:
+    return p_holm < ALPHA and users >= FEWEST_USERS
+
+
+def standing(mean: float, p_holm: float, users: int) -> str:
+    """A difference in words."""
+    if users < FEWEST_USERS:
+        return "too few users for a verdict"
+    return "no clear difference" if not is_clear(p_holm, users) else "ahead" if mean > 0 else "behind"
 
 
 def users_needed(differences: Sequence[float]) -> int | None:

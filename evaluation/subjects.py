@@ -1,7 +1,7 @@
 """What each task asks about a user, before any perturbation."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -65,8 +65,7 @@ class Subjects:
         return self._latest(self._data.rows_of(user))
 
     def _latest(self, rows: Sequence[int]) -> History:
-        history = self._data.latest(rows, self._settings.window)
-        return history if self._settings.ratings else tuple(replace(row, rating=None) for row in history)
+        return self._data.latest(rows, self._settings.window, self._settings.ratings)
 
     def _recommend(self, user: int) -> Item | None:
         """The first of the user's own recommendations that they have not seen, or else the built-in recommender's."""

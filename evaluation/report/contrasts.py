@@ -9,7 +9,7 @@ from recflect.core.runs import Arm
 from recflect.evaluation.report.measures import MEASURES, Values, paired
 from recflect.evaluation.report.model import Difference
 from recflect.evaluation.report.tally import Tally
-from recflect.evaluation.statistics import ALPHA, FEWEST_USERS, holm, paired_test, users_needed
+from recflect.evaluation.statistics import holm, is_clear, paired_test, users_needed
 
 COMPARED = (
     "robustness",
@@ -57,8 +57,8 @@ def differences(tallies: Mapping[str, Tally], contrasts: Sequence[tuple[str, str
             family.append(
                 Difference(agent, baseline, metric, *bounds, p, None, len(gaps), users_needed(gaps), as_zero, False)
             )
-        for each, adjusted in zip(family, holm([1.0 if each.p is None else each.p for each in family]), strict=True):
-            clear = adjusted < ALPHA and each.users >= FEWEST_USERS
+        for each, adjusted in zip(family, holm([each.p for each in family]), strict=True):
+            clear = is_clear(adjusted, each.users)
             found.append(each if each.p is None else replace(each, p_holm=adjusted, clear=clear))
     return sorted(found, key=lambda each: contrasts.index((each.agent, each.baseline)))
 

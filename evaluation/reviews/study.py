@@ -15,7 +15,7 @@ from recflect.evaluation.report.contrasts import pairs
 from recflect.evaluation.report.measures import Values, paired, user_means
 from recflect.evaluation.report.tables import NONE, Table, interval, number
 from recflect.evaluation.reviews.scores import LAST_REVIEW, ROUGE, Metrics, Sheet, score_reviews
-from recflect.evaluation.statistics import ALPHA, FEWEST_USERS, holm, mean_interval, paired_test, rate_interval
+from recflect.evaluation.statistics import holm, is_clear, mean_interval, paired_test, rate_interval, standing
 from recflect.evaluation.study import Study
 from recflect.store.store import Store
 
@@ -106,8 +106,8 @@ def _differences(sheets: Sheets, contrasts: Sequence[tuple[str, str]], metrics: 
                 head = {"agent": agent, "baseline": baseline, "set": kind, "metric": metric, **plain(estimate)}
                 as_zero = fmean(zeroed.values()) if zeroed else None
                 family.append({**head, "p": p, "users": len(gaps), "failures_as_zero": as_zero})
-        for each, p in zip(family, holm([1.0 if each["p"] is None else each["p"] for each in family]), strict=True):
-            found.append({**each, "p_holm": p, "clear": p < ALPHA and each["users"] >= FEWEST_USERS})
+        for each, p in zip(family, holm([each["p"] for each in family]), strict=True):
+            found.append({**each, "p_holm": p, "clear": is_clear(p, each["users"])})
     return sorted(found, key=lambda each: contrasts.index((each["agent"], each["baseline"])))
 
 
@@ -142,9 +142,6 @@ def _verdict(gaps: list[dict[str, Any]]) -> list[str]:
     said: dict[str, list[str]] = {}
     for each in gaps:
         if each["metric"] == "rougeL":
-            word = "no clear difference" if not each["clear"] else "ahead" if each["mean"] > 0 else "behind"
-            word = "too few users for a verdict" if each["users"] < FEWEST_USERS else word
-            said.setdefault(f"{each['agent']} against {each['baseline']}", []).append(
-                f"{word} on the {each['set']} set"
-            )
+            part = f"{standing(each['mean'], each['p_holm'], each['users'])} on the {each['set']} set"
+            said.setdefault(f"{each['agent']} against {each['baseline']}", []).append(part)
     return [f"{pair}: by ROUGE-L, {'; '.join(parts)}." for pair, parts in said.items()]

@@ -48,8 +48,6 @@ def ctr(
     runs = knowledge.write_knowledge(db, settings, split.dataset, split.subjects(), "ctr", progress)
     with Store(db) as store:
         pieces = knowledge.pieces(store, runs)
-        if export:
-            knowledge.export(pieces, export)
         vectors = {
             kind: Vectors(*(knowledge.matrix(pieces, each, kind) for each in ("user", "item"))) for kind in KINDS[1:]
         }
@@ -58,7 +56,11 @@ def ctr(
             fits = [predict(backbone, clicks, vectors.get(kind), settings.seed + seed) for seed in range(seeds)]
             chances[backbone, kind] = np.array(fits, dtype=float)
             progress.counting("Click models", done, len(backbones) * len(KINDS))
-        return click_study(store, runs, clicks, chances).saved(store, runs[1].id)
+        study = click_study(store, runs, clicks, chances, knowledge.warnings(pieces)).saved(store, runs[1].id)
+    # Last, or after an interruption the same command would find its own file in the way.
+    if export:
+        knowledge.export(pieces, export)
+    return study
 
 
 def predict(backbone: str, clicks: Clicks, vectors: Vectors | None, seed: int) -> np.ndarray:

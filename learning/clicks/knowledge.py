@@ -1,5 +1,6 @@
 """Writing the knowledge, and turning it into vectors."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from recflect.core.progress import Progress
 from recflect.core.records import Case
 from recflect.core.runs import Job, Run
 from recflect.core.settings import Settings, TaskName
+from recflect.core.text import counted
 from recflect.data.dataset import Dataset
 from recflect.evaluation.batch import new_run, require_finished
 from recflect.evaluation.packs import load_packs_for
@@ -79,6 +81,14 @@ def matrix(found: Sequence[Piece], subject: str, knowledge: str) -> np.ndarray:
     centre = np.mean(present, axis=0) if present else np.zeros(1)
     rows = np.array([(centre if vector is None else vector) - centre for vector in vectors], dtype=np.float32)
     return np.asarray(rows / max(float(rows.std()), 1e-4))
+
+
+def warnings(found: Sequence[Piece]) -> list[str]:
+    lacking = Counter((each.subject, each.knowledge) for each in found if each.vector is None)
+    return [
+        f"The {kind} text failed for {counted(count, subject)}, so the average vector stands in."
+        for (subject, kind), count in lacking.items()
+    ]
 
 
 def export(found: Sequence[Piece], file: str) -> None:

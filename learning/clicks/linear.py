@@ -10,15 +10,25 @@ from recflect.learning.clicks.features import Clicks, Vectors
 
 COMPONENTS = 8
 STRENGTHS = (0.03, 0.1, 0.3, 1.0, 3.0)
+# One penalty holds for all features, so at full weight knowledge that says little would be overfitted.
+KNOWLEDGE_WEIGHTS = (0.3, 1.0)
 
 
 def predict(clicks: Clicks, knowledge: Vectors | None, seed: int) -> np.ndarray:
-    adapted = (_adapted(knowledge.users), _adapted(knowledge.items)) if knowledge else None
     fitting, validation = clicks.fitting_and_validation(seed)
-    known, held, test = (_features(clicks, adapted, rows) for rows in (fitting, validation, clicks.test))
-    models = (LogisticRegression(C=strength, max_iter=500).fit(known, fitting[:, 2]) for strength in STRENGTHS)
-    best = min(models, key=lambda model: log_loss(validation[:, 2], model.predict_proba(held), labels=[0, 1]))
-    return np.asarray(best.predict_proba(test)[:, 1])
+    tries = []
+    for adapted in _weighted(knowledge) if knowledge else [None]:
+        known, held, test = (_features(clicks, adapted, rows) for rows in (fitting, validation, clicks.test))
+        for strength in STRENGTHS:
+            model = LogisticRegression(C=strength, max_iter=500).fit(known, fitting[:, 2])
+            loss = log_loss(validation[:, 2], model.predict_proba(held), labels=[0, 1])
+            tries.append((loss, np.asarray(model.predict_proba(test)[:, 1])))
+    return min(tries, key=lambda each: each[0])[1]
+
+
+def _weighted(knowledge: Vectors) -> list[Vectors]:
+    users, items = _adapted(knowledge.users), _adapted(knowledge.items)
+    return [Vectors(weight * users, weight * items) for weight in KNOWLEDGE_WEIGHTS]
 
 
 def _adapted(vectors: np.ndarray) -> np.ndarray:
@@ -28,7 +38,7 @@ def _adapted(vectors: np.ndarray) -> np.ndarray:
     return np.asarray(reduced / reduced.std() / np.sqrt(reduced.shape[1]))
 
 
-def _features(clicks: Clicks, adapted: tuple[np.ndarray, np.ndarray] | None, rows: np.ndarray) -> sparse.csr_matrix:
+def _features(clicks: Clicks, adapted: Vectors | None, rows: np.ndarray) -> sparse.csr_matrix:
     users, items = rows[:, 0], rows[:, 1]
     item_count = len(clicks.categories)
     likes, dislikes = ((past[users] > 0).sum(axis=1, keepdims=True) for past in (clicks.liked, clicks.disliked))
@@ -41,7 +51,7 @@ def _features(clicks: Clicks, adapted: tuple[np.ndarray, np.ndarray] | None, row
         (likes - dislikes) / np.maximum(likes + dislikes, 1),
     ]
     if adapted:
-        of_user, of_item = adapted[0][users - 1], adapted[1][items - 1]
+        of_user, of_item = adapted.users[users - 1], adapted.items[items - 1]
         blocks += [of_user, of_item, (of_user[:, :, None] * of_item[:, None, :]).reshape(len(rows), -1)]
     return sparse.hstack([sparse.csr_matrix(block) for block in blocks], format="csr")
 

@@ -12,7 +12,7 @@ from recflect.learning.clicks.networks import NETWORKS, Fields, inputs_of
 
 BATCH = 256
 MOST_EPOCHS, PATIENCE = 40, 4
-RATE, DECAY = 5e-3, 1e-4
+RATE, DECAY = 2e-3, 3e-4
 
 
 def predict(backbone: str, clicks: Clicks, knowledge: Vectors | None, seed: int) -> np.ndarray:

@@ -30,8 +30,7 @@ class Split:
     known: dict[int, list[int]]
     training: dict[int, list[int]]
     test: dict[int, list[int]]
-    window: int
-    seed: int
+    settings: Settings
 
     @classmethod
     def of(cls, dataset: Dataset, settings: Settings, item_count: int) -> "Split":
@@ -57,8 +56,8 @@ class Split:
                 "Raise --item-count, or use a denser log with ratings."
             )
         rows = [row for part in (known, training, test) for each in part.values() for row in each]
-        window = settings.for_task("user-knowledge").window
-        return cls(dataset, np.unique(dataset.item_of_row[rows]).tolist(), known, training, test, window, settings.seed)
+        items = np.unique(dataset.item_of_row[rows]).tolist()
+        return cls(dataset, items, known, training, test, settings.for_task("user-knowledge"))
 
     def liked(self, row: int) -> bool:
         """The paper's cuts: above 3 on MovieLens, which is the scale's own, and above 4 on Amazon."""
@@ -77,7 +76,7 @@ class Split:
         data = self.dataset
         users, items = [], []
         for user, rows in self.training.items():
-            row = rows[derive_seed(self.seed, "lesson", data.users[user]) % len(rows)]
+            row = rows[derive_seed(self.settings.seed, "lesson", data.users[user]) % len(rows)]
             item, truth = int(data.item_of_row[row]), LIKE if self.liked(row) else DISLIKE
             users.append(Case(data.users[user], SUBJECT, 0, self._user_brief(user, data.items[item]), truth=truth))
             brief = replace(self._item_brief(item), prospect=self._short_history(user, item))
@@ -85,12 +84,13 @@ class Split:
         return {"user-knowledge": users, "item-knowledge": items}
 
     def _user_brief(self, user: int, item: Item) -> Brief:
-        return Brief(self.dataset.latest(self.known[user], self.window), item, self.dataset.scale)
+        history = self.dataset.latest(self.known[user], self.settings.window, self.settings.ratings)
+        return Brief(history, item, self.dataset.scale)
 
     def _item_brief(self, item: int) -> Brief:
         data = self.dataset
         raters = [(user, row) for user, rows in self.known.items() for row in rows if data.item_of_row[row] == item]
-        raters.sort(key=lambda rater: derive_seed(self.seed, data.items[item].id, data.users[rater[0]]))
+        raters.sort(key=lambda rater: derive_seed(self.settings.seed, data.items[item].id, data.users[rater[0]]))
         fan, detractor = (
             next((self._short_history(user, item) for user, row in raters if self.liked(row) == side), ())
             for side in (True, False)
@@ -100,4 +100,4 @@ class Split:
     def _short_history(self, user: int, without: int) -> History:
         """An item's prompt holds two histories, so each gets half of the window."""
         rows = [row for row in self.known[user] if self.dataset.item_of_row[row] != without]
-        return self.dataset.latest(rows, max(1, self.window // 2))
+        return self.dataset.latest(rows, max(1, self.settings.window // 2), self.settings.ratings)

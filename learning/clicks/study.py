@@ -9,7 +9,7 @@ from recflect.core.codec import plain
 from recflect.core.runs import Run
 from recflect.evaluation.estimate import Estimate
 from recflect.evaluation.report.tables import Table, interval
-from recflect.evaluation.statistics import ALPHA, FEWEST_USERS, holm
+from recflect.evaluation.statistics import holm, is_clear, standing
 from recflect.evaluation.study import Study, written
 from recflect.learning.clicks.features import Clicks
 from recflect.learning.clicks.measures import METRICS, Figure
@@ -22,7 +22,11 @@ TITLES = {"auc": "AUC", "logloss": "Log loss"}
 
 
 def click_study(
-    store: Store, runs: Sequence[Run], clicks: Clicks, chances: Mapping[tuple[str, str], np.ndarray]
+    store: Store,
+    runs: Sequence[Run],
+    clicks: Clicks,
+    chances: Mapping[tuple[str, str], np.ndarray],
+    warnings: list[str],
 ) -> Study:
     """`chances` has a row for each seed, by backbone and kind of knowledge."""
     backbones = list(dict.fromkeys(backbone for backbone, _ in chances))
@@ -61,9 +65,8 @@ def click_study(
     )
     verdict = [_sentence(gap, users) for gap in gaps if (gap["backbone"], gap["metric"]) == (shown[-1], "auc")]
     more = {"runs": [run.id for run in runs], **sizes, "results": results, "differences": gaps}
-    return Study(
-        runs[0].id, "complete", description, [*tables, *(written(store, run) for run in runs)], verdict, [], more
-    )
+    tables += [written(store, run) for run in runs]
+    return Study(runs[0].id, "complete", description, tables, verdict, warnings, more)
 
 
 def _differences(
@@ -76,10 +79,10 @@ def _differences(
         tests = [
             (figures[name, kind, metric] - figures[name, baseline, metric]).test() for name, kind, baseline in keys
         ]
-        adjusted = holm([1.0 if p is None else p for _, p in tests])
+        adjusted = holm([p for _, p in tests])
         for (name, kind, baseline), (estimate, p), p_holm in zip(keys, tests, adjusted, strict=True):
             head = {"backbone": name, "knowledge": kind, "baseline": baseline, "metric": metric, **plain(estimate)}
-            found.append({**head, "p": p, "p_holm": p_holm, "clear": p_holm < ALPHA and users >= FEWEST_USERS})
+            found.append({**head, "p": p, "p_holm": p_holm, "clear": is_clear(p_holm, users)})
     return found
 
 
@@ -88,6 +91,5 @@ def _cell(gap: Mapping[str, Any]) -> str:
 
 
 def _sentence(gap: Mapping[str, Any], users: int) -> str:
-    word = "no clear difference" if not gap["clear"] else "ahead" if gap["mean"] > 0 else "behind"
-    word = word if users >= FEWEST_USERS else "too few users for a verdict"
+    word = standing(gap["mean"], gap["p_holm"], users)
     return f"{gap['knowledge']} against {gap['baseline']}: {word} in AUC ({gap['backbone']}, {gap['mean']:+.3f})."

@@ -15,7 +15,7 @@ from recflect.core.settings import Settings
 from recflect.core.text import first_sentences
 from recflect.core.trace import Message
 from recflect.data.dataset import Dataset
-from recflect.evaluation.cases import pool_of
+from recflect.evaluation.cases import in_pool
 from recflect.evaluation.packs import load_packs, pack_of
 from recflect.evaluation.reviews.cases import every_review
 from recflect.store.store import Store
@@ -56,7 +56,7 @@ def from_comparison(store: Store, run: Run, pool: str) -> Iterator[Example]:
     packs = {arm.label: pack_of(store, run, arm) for arm in run.arms}
     seen = set()
     for result in store.traces.results(run.id):
-        if result.kind == STRANGER or pool not in ("all", pool_of(result.user)) or not result.audit.grounded:
+        if result.kind == STRANGER or not in_pool(result.user, pool) or not result.audit.grounded:
             continue
         brief = store.runs.case(result.case_id).brief
         prompt = Prompter(brief, task, AGENTS[BASELINE], packs[result.agent]).messages("reason", ())

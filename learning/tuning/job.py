@@ -80,7 +80,7 @@ def _examples(db: str, settings: Settings, plan: Plan, progress: Progress) -> It
         sources = []
         for run in map(store.runs.get, plan.run):
             if run.job == "teach":
-                sources.append(from_teaching(store, run, plan.role))
+                sources.append(from_teaching(store, run, plan.role, settings.pool))
             elif plan.role == "actor":
                 sources.append(from_comparison(store, run, settings.pool))
             else:

@@ -1,7 +1,6 @@
 """R4ec's training sets: a teacher's traces, sorted by whether its predictions came true."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -13,6 +12,7 @@ from recflect.core.runs import Run
 from recflect.core.settings import Settings
 from recflect.core.trace import Step, Trace
 from recflect.evaluation.batch import checked_data
+from recflect.evaluation.cases import in_pool
 from recflect.evaluation.packs import pack_of
 from recflect.evaluation.report.tables import Table
 from recflect.evaluation.study import Study
@@ -21,9 +21,15 @@ from recflect.learning.clicks.split import Split
 from recflect.learning.tuning.examples import Example
 from recflect.store.store import Store, db_flag
 
-RIGHT, MENDED = "right, and accepted", "wrong, rejected, then right"
-DROPPED = ("right, but rejected", "wrong, but accepted", "wrong, rejected, and still wrong", "failed or unreadable")
-SETS = {RIGHT: ("reasoning", "reflection"), MENDED: ("reflection", "refinement")}
+OUTCOMES = {
+    "right_accepted": "right, and accepted",
+    "wrong_mended": "wrong, rejected, then right",
+    "right_rejected": "right, but rejected",
+    "wrong_accepted": "wrong, but accepted",
+    "still_wrong": "wrong, rejected, and still wrong",
+    "failed": "failed or unreadable",
+}
+SETS = {"right_accepted": ("reasoning", "reflection"), "wrong_mended": ("reflection", "refinement")}
 ROLES = {"actor": ("reasoning", "refinement"), "reflector": ("reflection",)}
 
 
@@ -34,15 +40,16 @@ def teach(db: str, settings: Settings, item_count: int, progress: Progress) -> S
     runs = write_knowledge(db, settings, split.dataset, split.lessons(), "teach", progress)
     with Store(db) as store:
         counts = {run.settings.task: _outcomes(store, run) for run in runs}
-        sets = Counter(
-            name for each in counts.values() for outcome in each.elements() for name in SETS.get(outcome, ())
-        )
+        sizes = {
+            name: sum(each[kept] for each in counts.values() for kept in SETS if name in SETS[kept])
+            for name in ("reasoning", "reflection", "refinement")
+        }
         rows = [
-            [outcome, *(str(each[outcome]) for each in counts.values()), " and ".join(SETS.get(outcome, ["dropped"]))]
-            for outcome in (*SETS, *DROPPED)
+            [words, *(str(each[name]) for each in counts.values()), " and ".join(SETS.get(name, ["dropped"]))]
+            for name, words in OUTCOMES.items()
         ]
-        sizes = {name: sets[name] for name in ("reasoning", "reflection", "refinement")}
-        sources = "".join(f" --run {run.id}" for run in runs) + db_flag(db)
+        pool = f" --pool {settings.pool}" * (settings.pool != "tune")
+        sources = "".join(f" --run {run.id}" for run in runs) + pool + db_flag(db)
         verdict = [
             f"Examples kept: {', '.join(f'{count} for {name}' for name, count in sizes.items())}.",
             *(f"Tune the {role} with: recflect train{sources} --role {role} --out {role}" for role in ROLES),
@@ -62,23 +69,23 @@ def outcome(trace: Trace, truth: str) -> str:
         or not steps[0].prediction
         or steps[1].verdict == "unreadable"
     ):
-        return DROPPED[3]
+        return "failed"
     accepted = steps[1].verdict == "accept"
     if steps[0].prediction == truth:
-        return RIGHT if accepted else DROPPED[0]
+        return "right_accepted" if accepted else "right_rejected"
     if accepted:
-        return DROPPED[1]
-    return MENDED if steps[2].status == "ok" and steps[2].prediction == truth else DROPPED[2]
+        return "wrong_accepted"
+    return "wrong_mended" if steps[2].status == "ok" and steps[2].prediction == truth else "still_wrong"
 
 
-def from_teaching(store: Store, run: Run, role: str) -> Iterator[Example]:
+def from_teaching(store: Store, run: Run, role: str, pool: str) -> Iterator[Example]:
     """The pupil gets the reflective agent's prompts, in which there is no item to predict and no label."""
     task, pack = TASKS[run.settings.task](store.runs.catalogue(run.id)), pack_of(store, run, run.arms[0])
     for result in store.traces.results(run.id):
         case, trace = store.runs.case(result.case_id), store.traces.trace(result.id)
         pupil = Prompter(replace(case.brief, prospect=()), task, AGENTS["reflective"], pack)
         for name in SETS.get(outcome(trace, case.truth), ()):
-            if name in ROLES[role]:
+            if name in ROLES[role] and in_pool(result.user, pool):
                 yield _lesson(result.user, name, pupil, trace.steps)
 
 
@@ -94,6 +101,7 @@ def _lesson(user: str, name: str, pupil: Prompter, steps: Sequence[Step]) -> Exa
     return Example(user, pupil.messages("reflect", steps[:1]), answer)
 
 
-def _outcomes(store: Store, run: Run) -> Counter[str]:
+def _outcomes(store: Store, run: Run) -> dict[str, int]:
     results = store.traces.results(run.id)
-    return Counter(outcome(store.traces.trace(each.id), store.runs.case(each.case_id).truth) for each in results)
+    found = [outcome(store.traces.trace(each.id), store.runs.case(each.case_id).truth) for each in results]
+    return {name: found.count(name) for name in OUTCOMES}

@@ -15,7 +15,7 @@ from recflect.learning.clicks.job import BACKBONES, predict
 from recflect.learning.clicks.measures import Figure, auc, logloss
 from recflect.learning.clicks.split import Split
 from tests.data.samples import write_dense_log
-from tests.server import knowing
+from tests.server import knowing, last
 
 
 @pytest.mark.real_model
@@ -72,8 +72,8 @@ def test_each_backbone_gains_from_planted_knowledge_and_not_from_shuffled(backbo
     none, informed, misinformed = (
         roc_auc_score(clicks.test[:, 2], predict(backbone, clicks, each, 0)) for each in (None, knowledge, shuffled)
     )
-    assert informed > none + 0.2
-    assert misinformed < none + 0.06
+    assert informed > 0.85
+    assert max(none, misinformed) < 0.58  # chance is 0.5, and 600 rows put it within about 0.05 of that
 
 
 def test_the_metrics_are_scikit_learns():
@@ -106,6 +106,15 @@ def test_the_filter_the_export_and_the_stored_result(server, cli):
     table = pl.read_parquet("k.parquet")
     assert len(table) == 3 * (found["users"] + found["items"])
     assert set(table["vector"].list.len()) == {384}
+
+
+@pytest.mark.real_model
+def test_no_ratings_holds_for_knowledge_and_a_failed_text_is_named(server):
+    server.script = lambda request: "" if last(request).startswith('Item: "Amber Song"') else knowing(request)
+    write_dense_log("log.csv")
+    found = recflect.ctr(**server.settings, data="log.csv", backbones="logistic", seeds=1, ratings=False)
+    assert not any("/5" in last(request) for request in server.requests)
+    assert found["warnings"] == ["The reasoning text failed for 1 item, so the average vector stands in."]
 
 
 def test_without_pytorch_the_networks_say_what_to_install(cli, monkeypatch):
