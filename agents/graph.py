@@ -3,6 +3,8 @@
 reason ──> reflect ──accepted, or out of rounds──> end
               ^  └──rejected──> refine ──┐
               └──────────────────────────┘
+
+A filter has `sample`, a fresh draft, where `refine` stands. Best-of-n goes from `reason` through `sample` to `pick`.
 """
 
 from functools import cache, partial
@@ -30,15 +32,11 @@ def build_graph(spec: AgentSpec, drafts: int, start: Node) -> CompiledStateGraph
     graph = StateGraph(State, context_schema=Context)
     graph.add_node(nodes.reason)
     graph.add_edge(START, start)
-    if spec.refine:
+    if spec.refine or spec.filters:
+        again = "refine" if spec.refine else "sample"
         graph.add_node(nodes.reflect)
-        graph.add_node(nodes.refine)
-        for source, target in (("reason", "reflect"), ("reflect", "refine"), ("refine", "reflect")):
-            graph.add_conditional_edges(source, partial(_go_on, target), [target, END])
-    elif spec.filters:
-        graph.add_node(nodes.reflect)
-        graph.add_node(nodes.sample)
-        for source, target in (("reason", "reflect"), ("reflect", "sample"), ("sample", "reflect")):
+        graph.add_node(getattr(nodes, again))
+        for source, target in (("reason", "reflect"), ("reflect", again), (again, "reflect")):
             graph.add_conditional_edges(source, partial(_go_on, target), [target, END])
     elif spec.pick:
         graph.add_node(nodes.sample)

@@ -43,17 +43,20 @@ class _Chat(ChatOpenAI):
             raise self.root_async_client._make_status_error_from_response(response)
         reply = response.json()
         result = self._create_chat_result(reply)
-        message = reply["choices"][0]["message"]
-        reasoning = message.get("reasoning_content") or message.get("reasoning")
-        result.generations[0].message.additional_kwargs["reasoning"] = reasoning if isinstance(reasoning, str) else ""
+        result.generations[0].message.additional_kwargs["reasoning"] = _reasoning(reply["choices"][0]["message"])
         return result
 
     def _convert_chunk_to_generation_chunk(self, chunk: dict[str, Any], *rest: Any) -> ChatGenerationChunk | None:
         converted = super()._convert_chunk_to_generation_chunk(chunk, *rest)
         delta = (chunk.get("choices") or [{}])[0].get("delta") or {}
-        if converted and isinstance(reasoning := delta.get("reasoning_content") or delta.get("reasoning"), str):
-            converted.message.additional_kwargs["reasoning"] = reasoning
+        if converted:
+            converted.message.additional_kwargs["reasoning"] = _reasoning(delta)
         return converted
+
+
+def _reasoning(message: dict[str, Any]) -> str:
+    found = message.get("reasoning_content") or message.get("reasoning")
+    return found if isinstance(found, str) else ""
 
 
 async def ask(chat: ChatOpenAI, messages: Sequence[Message], parameters: dict[str, Any], traced: bool) -> Answer:

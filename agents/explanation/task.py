@@ -12,7 +12,7 @@ from recflect.agents.explanation.evidence import choose_evidence
 from recflect.agents.mentions import TitleFinder
 from recflect.agents.task import Reading
 from recflect.core.records import Brief, Catalogue, top_categories
-from recflect.core.text import words
+from recflect.core.text import holds, words
 from recflect.core.trace import Finding
 
 QUOTED_WORDS = 12
@@ -68,7 +68,7 @@ class Explanation:
 
 def _without_quotations(text: str, brief: Brief) -> str:
     """The user's own words are neither a title nor a claim. Words that they never wrote stay, to be found out."""
-    reviews = [f" {' '.join(words(row.review))} " for row in brief.history if row.review]
+    reviews = [row.review for row in brief.history if row.review]
     if not reviews:
         return text
     titles = {" ".join(words(item.name)) for item in (brief.item, *(row.item for row in brief.history))}
@@ -76,6 +76,6 @@ def _without_quotations(text: str, brief: Brief) -> str:
     def replacement(match: re.Match[str]) -> str:
         said = " ".join(words(match[1]))
         introduced = re.search(r"\b(?:wrote|said|saying|words|called it)\W*$", text[: match.start()])
-        return "so" if introduced and said not in titles and any(f" {said} " in each for each in reviews) else match[0]
+        return "so" if introduced and said not in titles and any(holds(each, said) for each in reviews) else match[0]
 
     return _QUOTATION.sub(replacement, text)

@@ -14,7 +14,8 @@ from recflect.models.hub import download
 CHECKPOINT = "checkpoint.pt"
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_DESCRIPTION = ["config.json", "tokenizer.json", "tokenizer_config.json", "chat_template.jinja"]
+_DESCRIPTION = ["config.json", "tokenizer.json", "tokenizer_config.json"]
+_TEMPLATE = ["chat_template.jinja"]  # or else it stands in the tokenizer's configuration
 _WEIGHTS = [*_DESCRIPTION, "model*.safetensors"]
 
 
@@ -54,7 +55,7 @@ def model_folder(name: str, progress: Progress) -> Path:
         return folder
     if not (cached := any(folder.glob(_WEIGHTS[-1]))):
         progress.note(f"Downloading {name}. This happens once.")
-    return download(name, _WEIGHTS, quiet=cached)
+    return download(name, _WEIGHTS, cached, _TEMPLATE)
 
 
 def _converted(name: str, stem: str, progress: Progress) -> Path:
