@@ -34,7 +34,7 @@ def run_study(job: str, db: str, as_json: bool, flags: dict[str, Any]) -> None:
 def reviews(db: str, as_json: bool, **flags: Any) -> None:
     """Write users' reviews, and score them against the true ones.
 
-    For the ablations, run it again with --no-ratings or another --window (default: 5), then `recflect diff` the runs.
+    For the ablations, run it again with --no-ratings or another --window, then `recflect diff` the runs.
     """
     run_study("reviews", db, as_json, flags)
 
@@ -66,11 +66,13 @@ def train(db: str, as_json: bool, **flags: Any) -> None:
 @click.command()
 @options.subset("tune")
 @options.data
-@options.value("--prompts", "DIR", "A pack of either knowledge task. Repeatable.", True)
 @options.models
 @options.stored
 def teach(db: str, as_json: bool, **flags: Any) -> None:
-    """Have --model write knowledge and predict likes, and sort its traces into training sets."""
+    """Make training sets for an actor and a reflector.
+
+    --model writes knowledge and predicts likes, and the true labels decide which of its traces are kept.
+    """
     run_study("teach", db, as_json, flags)
 
 
@@ -81,11 +83,14 @@ def teach(db: str, as_json: bool, **flags: Any) -> None:
 @options.switch("--filter", "Reflect as a filter over --drafts, not as a loop.")
 @options.value("--export", "FILE", "Also write the knowledge and its vectors to this Parquet file.")
 @options.data
-@options.agent
+@options.effort
 @options.models
 @options.stored
 def ctr(db: str, as_json: bool, **flags: Any) -> None:
-    """Measure whether written knowledge, and reflection on it, help to predict likes."""
+    """Measure whether written knowledge helps to predict likes.
+
+    It sets no knowledge, raw titles, first drafts and reflected texts side by side in each backbone.
+    """
     run_study("ctr", db, as_json, flags)
 
 

@@ -59,8 +59,8 @@ reading = _together(
 data = _together(
     value("--data", "PATH", "An interaction log, or a folder that holds one. Default: synthetic."),
     reading,
-    value("--recommendations", "PATH", "Your recommender's output: user, item, and a rank or score."),
-    value("--window", "N", "How many of the latest rows make a history. Default: 20 for explanations."),
+    value("--recommendations", "PATH", "The items to explain: user, item, and a rank or score."),
+    value("--window", "N", "Rows in a history. Default: the latest 20; 5 for reviews, 10 for knowledge."),
     click.option("--ratings/--no-ratings", default=None, help="Show the ratings to the model. Default: on."),
     value("--seed", "N", "Decides the users, the perturbations and the sampling. Default: 0."),
 )
@@ -84,11 +84,11 @@ cases = _together(
         "informed-reflective, best-of-n, filter; or module:name for your own.",
     ),
 )
-agent = _together(
+effort = _together(
     value("--rounds", "N", "The most revisions of a draft. Default: 1."),
     value("--drafts", "N", "How many drafts best-of-n and filter write. Default: 3."),
-    value("--prompts", "DIR", "A prompt pack, or built-in. Repeat it to compare packs.", multiple=True),
 )
+agent = _together(effort, value("--prompts", "DIR", "A prompt pack, or built-in. Repeat it to compare packs.", True))
 pace = _together(
     value("--concurrency", "N", "The most requests in flight. Default: 8 for a server, 1 embedded."),
     value("--timeout", "SECONDS", "For one request. Default: 180."),
@@ -100,7 +100,7 @@ models = _together(
         "--model",
         "NAME",
         "A Hugging Face name, folder or GGUF file to run here; openai:NAME; or the model of --base-url. "
-        "Repeat it to compare models. Default: HuggingFaceTB/SmolLM2-360M-Instruct.",
+        "compare and reviews take several. Default: HuggingFaceTB/SmolLM2-360M-Instruct.",
         multiple=True,
     ),
     value("--base-url", "URL", "An OpenAI-compatible server."),
@@ -129,6 +129,7 @@ def subset(pool: str) -> Callable[[F], F]:
         value("--users", "N", "How many users: those who have rated most of the items. Default: 100."),
         value("--item-count", "N", "How many of the most popular items. Default: 100."),
         value("--pool", "all|tune|test", f"Draw users from one fixed half. Default: {pool}."),
+        value("--prompts", "DIR", "A pack of either knowledge task. Repeat it to give both.", True),
     )
 
 

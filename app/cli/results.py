@@ -58,7 +58,10 @@ def diff(before: str, after: str, gated: tuple[str, ...], db: str, as_json: bool
 )
 @options.db
 def export(run: str, form: str, db: str) -> None:
-    """Write a run's traces to standard output. otlp is OTLP's JSON, and otlp-proto its binary form."""
+    """Write a run's traces to standard output.
+
+    otlp is OTLP's JSON, and otlp-proto its binary form.
+    """
     from recflect.evaluation.export import export
     from recflect.store.store import Store
 

@@ -52,8 +52,8 @@ class Split:
                 break
         if len(known) < 2:
             raise InputError(
-                f"Too few users of {dataset.name} have rated {FEWEST_ROWS} of its {item_count} most popular items. "
-                "Raise --item-count, or use a denser log with ratings."
+                f"It takes two users who have rated {FEWEST_ROWS} of the {item_count} most popular items of "
+                f"{dataset.name}. Raise --item-count or --users, or use a denser log with ratings."
             )
         rows = [row for part in (known, training, test) for each in part.values() for row in each]
         items = np.unique(dataset.item_of_row[rows]).tolist()
