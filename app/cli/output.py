@@ -20,7 +20,7 @@ from recflect.evaluation.study import Study
 from recflect.store.query import Query
 from recflect.store.store import Store, db_flag
 from recflect.tui.render import steps
-from recflect.tui.render.history import history_lines, legend
+from recflect.tui.render.history import history_lines, history_title, legend
 from recflect.tui.render.styles import HEADING, QUIET, lines, plain
 from recflect.tui.render.tables import table_view, verdict_view
 
@@ -128,7 +128,7 @@ def print_trace(record: TraceRecord, with_messages: bool) -> None:
     out, trace, result = console(), record.trace, record.result
     out.print(Text.assemble((f"Trace {result.id} of run {result.run}  ", HEADING), steps.title(record)))
     out.print(steps.recommended(record))
-    out.print(Text.assemble(("\nHistory  ", HEADING), legend(record.case)))
+    out.print(Text.assemble((f"\n{history_title(record.task)}  ", HEADING), legend(record.case)))
     out.print(lines(*history_lines(record.case, trace.steps[trace.kept].cited)))
     for index, step in enumerate(trace.steps):
         print_step(out, index + 1, step, steps.revision(trace, index))

@@ -35,6 +35,10 @@ def history_lines(case: Case, cited: Collection[int]) -> list[Text]:
     return found
 
 
+def history_title(task: str) -> str:
+    return "Someone who liked it" if task == "item-knowledge" else "History, oldest first"
+
+
 def legend(case: Case) -> Text:
     used = {*case.changes.marks, "removed" if case.changes.removed else ""}
     keys = [Text(f"{symbol} {mark}", style) for mark, (symbol, style) in MARKS.items() if mark and mark in used]

@@ -16,7 +16,7 @@ from recflect.core.runs import TraceRecord
 from recflect.core.text import printable
 from recflect.evaluation.views import trace_json
 from recflect.tui.render import steps
-from recflect.tui.render.history import CITED, history_lines, legend
+from recflect.tui.render.history import CITED, history_lines, history_title, legend
 from recflect.tui.render.styles import lines
 from recflect.tui.screens.base import Page
 from recflect.tui.screens.dialogs import ChoiceDialog, FormDialog
@@ -95,7 +95,7 @@ class TraceScreen(Page):
         self.set_crumbs(f"Run {record.result.run}", f"{self._position + 1:,}/{len(self._ids):,}", steps.title(record))
         self.query_one("#recommended", Static).update(steps.recommended(record))
         history = self.query_one("#history")
-        history.border_title, history.border_subtitle = "History, oldest first", legend(record.case)
+        history.border_title, history.border_subtitle = history_title(record.task), legend(record.case)
         self.action_step(0)
 
     def action_step(self, step: int) -> None:
