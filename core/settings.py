@@ -130,6 +130,10 @@ class Settings(BaseModel):
         return parse_prices(self.price or ())
 
     @property
+    def model_names(self) -> str:
+        return ", ".join(self.model) + (f", reflector {self.reflector_model}" if self.reflector_model else "")
+
+    @property
     def quick(self) -> bool:
         return not (self.full or self.users or self.perturbations or self.severities)
 

@@ -1,6 +1,7 @@
 """Progress on stderr: a bar in a terminal, and a line now and then in a log."""
 
 import time
+from collections import deque
 from typing import Self
 
 from rich import progress as bars
@@ -14,6 +15,8 @@ from recflect.core.trace import Step
 from recflect.tui.render.styles import ACCENT, QUIET, plain
 
 LOG_EVERY_SECONDS = 30
+# The time left goes by the recent pace, or a run that starts with cached replies would seem nearly done.
+PACE_SECONDS, PACE_COUNT = 60, 16
 
 
 class Notes(Progress):
@@ -50,8 +53,9 @@ class Bar(Notes):
         self._bar = bars.Progress(*columns, console=self.console, transient=True, disable=not self.console.is_terminal)
         self._first: Case | None = None
         self._shown: set[str] = set()
-        self._began = self._logged = self._paused_until = 0.0
-        self._done = self._done_at_start = self._planned = 0
+        self._logged = self._paused_until = 0.0
+        self._done = self._planned = 0
+        self._recent: deque[tuple[float, int]] = deque()
         self._counting = ""
 
     def __enter__(self) -> Self:
@@ -74,8 +78,8 @@ class Bar(Notes):
         for task in self._bar.task_ids:
             self._bar.remove_task(task)
         self._counting = what
-        self._began = self._logged = time.monotonic()
-        self._done, self._done_at_start, self._planned = done, done, planned
+        self._logged, self._done, self._planned = time.monotonic(), done, planned
+        self._recent = deque([(self._logged, done)])
         # Rich calls str() on the description at each refresh, which keeps the countdowns moving.
         self._task = self._bar.add_task(self, total=planned, completed=done)  # type: ignore[arg-type]
         self._bar.start()
@@ -91,10 +95,13 @@ class Bar(Notes):
         self._advance_to(self._done + 1)
 
     def _advance_to(self, done: int) -> None:
-        self._done = done
+        self._done, now = done, time.monotonic()
+        self._recent.append((now, done))
+        while len(self._recent) > PACE_COUNT and now - self._recent[0][0] > PACE_SECONDS:
+            self._recent.popleft()
         self._bar.update(self._task, completed=done)
-        if self._bar.disable and time.monotonic() - self._logged > LOG_EVERY_SECONDS:
-            self._logged = time.monotonic()
+        if self._bar.disable and now - self._logged > LOG_EVERY_SECONDS:
+            self._logged = now
             self.note(f"{self._counting}: {self._done:,}/{self._planned:,}, {self}")
 
     def waiting(self, seconds: float) -> None:
@@ -103,10 +110,11 @@ class Bar(Notes):
             super().waiting(seconds)
 
     def __str__(self) -> str:
-        now, written = time.monotonic(), self._done - self._done_at_start
+        now, (since, done_then) = time.monotonic(), self._recent[0]
+        written = self._done - done_then
         if now < self._paused_until:
             return f"rate limit: going on in {self._paused_until - now:.0f} s"
         if written < 4:
             return "estimating the time left"
-        seconds = (now - self._began) / written * (self._planned - self._done)
+        seconds = (now - since) / written * (self._planned - self._done)
         return f"about {seconds / 60:.0f} min left" if seconds >= 90 else f"about {seconds:.0f} s left"

@@ -16,8 +16,7 @@ SMALLEST_MARGIN = 0.02
 
 def describe(run: Run, users: int) -> str:
     settings = run.settings
-    models = ", ".join(settings.model) + (f", reflector {settings.reflector_model}" if settings.reflector_model else "")
-    models = models if settings.needs_model else "your own agents"
+    models = settings.model_names if settings.needs_model else "your own agents"
     if run.planned == 1:
         design = "One text"
     elif settings.quick:

@@ -45,7 +45,7 @@ def review_study(store: Store, run: Run, more: Metrics | None = None) -> Study:
         warnings.append(f"This run is not finished: {run.done:,} of {run.planned:,} traces.")
     settings = run.settings
     description = (
-        f"Reviews · {run.data}, {settings.pool} pool · {', '.join(settings.model)} · "
+        f"Reviews · {run.data}, {settings.pool} pool · {settings.model_names} · "
         f"{settings.window} earlier rows{'' if settings.ratings else ', no ratings'}"
     )
     figures = {**writers[labels[0]], "agent": labels[0], "agents": writers, "differences": gaps}

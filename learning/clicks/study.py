@@ -60,7 +60,7 @@ def click_study(
         "training_rows": len(clicks.training),
         "test_rows": len(clicks.test),
     }
-    description = f"Click prediction · {runs[0].data} · {runs[0].settings.model[0]} · {seeds} seeds · " + ", ".join(
+    description = f"Click prediction · {runs[0].data} · {runs[0].settings.model_names} · {seeds} seeds · " + ", ".join(
         f"{count:,} {name.replace('_', ' ')}" for name, count in sizes.items()
     )
     verdict = [_sentence(gap, users) for gap in gaps if (gap["backbone"], gap["metric"]) == (shown[-1], "auc")]

@@ -56,7 +56,7 @@ def teach(db: str, settings: Settings, item_count: int, progress: Progress) -> S
         ]
         figures = {"runs": [run.id for run in runs], "outcomes": counts, "sets": sizes}
         table = Table("The teacher's first prediction", ["", *counts, "goes to"], rows)
-        description = f"Teaching · {dataset.name}, {settings.pool} pool · {settings.model[0]}"
+        description = f"Teaching · {dataset.name}, {settings.pool} pool · {settings.model_names}"
         return Study(runs[0].id, "complete", description, [table], verdict, [], figures).saved(store, runs[1].id)
 
 

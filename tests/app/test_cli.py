@@ -3,10 +3,12 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import recflect
+from recflect.cli.progress import Bar
 from tests.data.samples import ROWS, write_log
 
 HEAVY = ("langchain_openai", "langgraph", "openai", "nltk", "sklearn", "xllamacpp", "onnxruntime", "polars")
@@ -158,3 +160,14 @@ def test_browsing_imports_no_model_library(server):
 
 async def test_the_api_works_inside_a_running_event_loop(server):
     assert recflect.explain(**server.settings)["status"] == "ok"
+
+
+def test_the_time_left_forgets_a_start_that_came_from_the_cache(monkeypatch):
+    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
+    monkeypatch.setattr("recflect.cli.progress.time", clock)
+    with Bar() as bar:
+        bar.started(1, 0, 300)
+        for seconds in [0] * 200 + [6] * 20:
+            clock.now += seconds
+            bar.advanced()
+        assert str(bar) == "about 8 min left"
