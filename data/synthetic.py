@@ -33,9 +33,8 @@ def synthetic_shop(seed: int) -> Dataset:
     appeal = rng.lognormal(0, 0.6, len(items))
     rows = [row for user in range(USERS) for row in _shop(rng, f"u{user + 1:03}", items, appeal)]
     log = pl.DataFrame(rows, schema=["user", "item", "rating", "time"], orient="row")
-    return Dataset.build(
-        "synthetic", "synthetic shop", Scale(1, 5), log, [item for item in items if item.id in log["item"]]
-    )
+    sold = set(log["item"])
+    return Dataset.build("synthetic", "synthetic shop", Scale(1, 5), log, [item for item in items if item.id in sold])
 
 
 def _stock(rng: np.random.Generator) -> list[Item]:

@@ -6,7 +6,7 @@ import tomllib
 import traceback
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import cast, get_args
 
@@ -25,6 +25,8 @@ TASK_FILE = "pack.toml"
 _HEADER = re.compile(r"^### +(.*?) *$", re.MULTILINE)
 _COMMENT = re.compile(r"\{#.*?#\}", re.DOTALL)
 _JINJA = ImmutableSandboxedEnvironment(undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
+# A pack is built anew from the store for each run and fork, and most of its messages are the built-in ones.
+_compile = lru_cache(maxsize=1024)(_JINJA.from_string)
 
 
 @dataclass(frozen=True)
@@ -87,7 +89,7 @@ class Pack:
                 parts += self._parse(other, (*including, name))
             elif header[1] in ("system", "user", "assistant"):
                 try:
-                    parts.append(_Part(cast(Role, header[1]), _JINJA.from_string(body), file, line))
+                    parts.append(_Part(cast(Role, header[1]), _compile(body), file, line))
                 except TemplateSyntaxError as error:
                     raise InputError(f"{file}, line {line + error.lineno - 1}: {error.message}") from None
             else:
