@@ -61,6 +61,14 @@ async def test_cases_are_filtered_sorted_and_searched(stored_run, browse):
         assert "No trace matches" in await ui.press("enter", "c", "slash", "[")
 
 
+@pytest.mark.parametrize(("run", "subject"), [(1, "user"), (2, "item")])
+async def test_a_list_of_knowledge_says_whether_it_is_of_users_or_items(server, browse, run, subject):
+    server.script = lambda request: "They like it."
+    recflect.compare(**server.settings, knowledge=True, users=1, rotate=True)
+    async with browse(WIDE, run) as ui:
+        assert ["agent", subject, "case"] in [line.split()[:3] for line in (await ui.press("enter")).splitlines()]
+
+
 async def test_the_mouse_sorts_selects_and_opens(stored_run, browse):
     async with browse() as ui:
         await ui.press("c")

@@ -4,7 +4,7 @@ import json
 
 from rich.text import Text
 
-from recflect.core.records import UNCOMPARED
+from recflect.core.records import UNCOMPARED, Case
 from recflect.core.runs import Result, TraceRecord
 from recflect.core.text import one_line
 from recflect.core.trace import Call, Finding, Step, Trace
@@ -126,11 +126,15 @@ def against_clean(record: TraceRecord) -> Text:
     )
 
 
+def subject(task: str, case: Case) -> str:
+    """What `case.user` is the id of."""
+    return "item" if task == "item-knowledge" and case.user == case.brief.item.id else "user"
+
+
 def title(record: TraceRecord) -> Text:
     case, result = record.case, record.result
     changed = f" ({case.changes.fraction:.0%} changed)" if case.changes.fraction else ""
-    who = "item" if record.task == "item-knowledge" and case.user == case.brief.item.id else "user"
-    return plain(f"{result.agent} · {who} {one_line(case.user, 40)} · {case.label}{changed}")
+    return plain(f"{result.agent} · {subject(record.task, case)} {one_line(case.user, 40)} · {case.label}{changed}")
 
 
 def recommended(record: TraceRecord) -> Text:

@@ -57,8 +57,9 @@ class CasesScreen(Page):
         yield Static(id="filters")
         yield Input(placeholder="/ words, user:ID, score<0.5", compact=True, select_on_focus=False)
         agent_width = max(len(arm.label) for arm in self._run.arms)
-        user_width = len(self.store.runs.case(self.store.runs.first_case(self._run.id)).user) + 2
-        yield CaseList(self.store.traces.result, min(32, max(6, agent_width)), min(16, max(5, user_width)))
+        first = self.store.runs.case(self.store.runs.first_case(self._run.id))
+        widths = min(32, max(6, agent_width)), min(16, max(5, len(first.user) + 2))
+        yield CaseList(self.store.traces.result, *widths, steps.subject(self._run.settings.task, first))
         yield Static(id="preview", classes="panel")
         yield Footer(compact=True, show_command_palette=False)
 

@@ -42,7 +42,7 @@ class CaseList(ScrollView, can_focus=True):
     class Sorted(Message):
         order: str
 
-    def __init__(self, fetch: Callable[[int], Result], agent_width: int, user_width: int) -> None:
+    def __init__(self, fetch: Callable[[int], Result], agent_width: int, user_width: int, subject: str) -> None:
         super().__init__()
         self.ids: Sequence[int] = ()
         self.cursor = 0
@@ -55,6 +55,7 @@ class CaseList(ScrollView, can_focus=True):
             "score": 6,
             "status": 12,
         }
+        self._names = {"user": subject, "severity": "sev", "perturbation": "case"}
         self._order = ("", False)
 
     def show(self, ids: Sequence[int], order: str, descending: bool, cursor: int = 0) -> None:
@@ -106,8 +107,8 @@ class CaseList(ScrollView, can_focus=True):
 
     def _header(self) -> Text:
         order, descending = self._order
-        names = {"severity": "sev", "perturbation": "case"}
-        cells = [Text(names.get(name, name) + ("↓" if descending else "↑") * (name == order)) for name in self._widths]
+        arrow = "↓" if descending else "↑"
+        cells = [Text(self._names.get(name, name) + arrow * (name == order)) for name in self._widths]
         return self._join("  ", cells, Text("  text"))
 
     def _row(self, result: Result, current: bool) -> Text:
