@@ -22,12 +22,15 @@ from recflect.store.store import Store, db_flag
 QUICK_LOOK = "Quick look: 8 users, one perturbation each. For the full cross give --users N, or --full for the paper's."
 
 
-def checked_data(settings: Settings, progress: Progress) -> Dataset:
+def checked_data(settings: Settings, progress: Progress, recommends: bool = True) -> Dataset:
+    """`recommends` is false for a job that takes its items from the log itself."""
     check_names(settings)
     check_budget(settings)
     dataset = load_dataset(settings)
     for warning in dataset.warnings:
         progress.note(warning)
+    if settings.recommendations and (settings.task == "review" or not recommends):
+        progress.note("--recommendations is not used here: this job takes its items from the log.")
     return dataset
 
 

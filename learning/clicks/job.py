@@ -41,7 +41,7 @@ def ctr(
     if export and (Path(export).exists() or not Path(export).parent.is_dir()):
         raise InputError(f"Can't write {export}. Give --export a new file in a folder that exists.")
     settings = settings.model_copy(update={"agents": (BASELINE, "filter" if filtering else "reflective")})
-    split = Split.of(checked_data(settings, progress), settings, item_count)
+    split = Split.of(checked_data(settings, progress, recommends=False), settings, item_count)
     clicks = Clicks.of(split)
     if any(np.bincount(rows[:, 2], minlength=2).min() < FEWEST_OF_A_LABEL for rows in (clicks.training, clicks.test)):
         raise InputError(f"The training and test rows each need {FEWEST_OF_A_LABEL} likes and dislikes. Raise --users.")

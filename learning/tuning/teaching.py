@@ -35,7 +35,7 @@ ROLES = {"actor": ("reasoning", "refinement"), "reflector": ("reflection",)}
 
 def teach(db: str, settings: Settings, item_count: int, progress: Progress) -> Study:
     settings = settings.with_defaults(pool="tune").model_copy(update={"agents": (TEACHER,), "rounds": 1})
-    dataset = checked_data(settings.model_copy(update={"task": "user-knowledge"}), progress)
+    dataset = checked_data(settings.model_copy(update={"task": "user-knowledge"}), progress, recommends=False)
     split = Split.of(dataset, settings, item_count)
     runs = write_knowledge(db, settings, split.dataset, split.lessons(), "teach", progress)
     with Store(db) as store:

@@ -10,7 +10,7 @@ from recflect.core.settings import make_settings
 from recflect.data.load import load_dataset
 from recflect.evaluation.metrics.rouge import rouge1, rouge_l
 from recflect.evaluation.reviews.cases import simple_and_hard
-from tests.data.samples import ROWS, with_reviews, write_log
+from tests.data.samples import ROWS, with_reviews, write_dense_log, write_log
 from tests.server import careless, last
 
 TEXTS = st.lists(st.sampled_from(["I", "love", "it", "It's", "5", "no_ads", "-", "LOVE!", ""]), max_size=12).map(
@@ -92,6 +92,17 @@ async def test_the_tui_shows_a_run_of_reviews(server):
             ui = Driver(pilot)
             assert "The hard set" in await ui.press("enter")
             assert "The truth, never shown to the model: " in await ui.press("enter", "enter")
+
+
+@pytest.mark.parametrize(
+    ("job", "unused"),
+    [(["explain"], False), (["explain", "--task", "review"], True), (["teach", "--pool", "all"], True)],
+)
+def test_recommendations_that_a_job_cannot_use_are_not_dropped_in_silence(server, cli, job, unused):
+    write_log("log.csv", [{**row, "review": f"I read {row['title']}"} for row in write_dense_log("log.csv")])
+    write_log("recs.csv", [{"user": "u0", "item": "new", "title": "Brand New"}])
+    result = cli(*job, *server.flags, "--data", "log.csv", "--recommendations", "recs.csv")
+    assert ("--recommendations is not used" in result.stderr) == unused
 
 
 def test_a_log_without_reviews_is_refused(cli):
