@@ -134,6 +134,11 @@ class Settings(BaseModel):
         return ", ".join(self.model) + (f", reflector {self.reflector_model}" if self.reflector_model else "")
 
     @property
+    def models_called(self) -> list[str]:
+        """For lists: each without its owner, and none if only the user's own agents run."""
+        return [model.rstrip("/").rpartition("/")[2] for model in self.model if self.needs_model]
+
+    @property
     def quick(self) -> bool:
         return not (self.full or self.users or self.perturbations or self.severities)
 

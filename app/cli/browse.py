@@ -23,7 +23,8 @@ def runs(db: str, as_json: bool) -> None:
     """List the stored runs."""
     from recflect import api
     from recflect.cli import output
-    from recflect.evaluation.report.tables import Table
+    from recflect.core.settings import make_settings
+    from recflect.evaluation.report.tables import NONE, Table
 
     found = api.runs(db=db)
     if as_json:
@@ -38,7 +39,7 @@ def runs(db: str, as_json: bool) -> None:
                 f"{'running' if run['running'] else run['status']} {run['done']}/{run['planned']}",
                 run["job"],
                 run["data"],
-                ", ".join(model.rpartition("/")[2] for model in run["settings"]["model"]),
+                ", ".join(make_settings({}, run["settings"]).models_called) or NONE,
                 ", ".join(run["settings"]["agents"]),
             ]
             for run in found
@@ -99,7 +100,7 @@ def cases(run: str, limit: int, db: str, as_json: bool, **filters: Any) -> None:
     from recflect.evaluation.views import result_json
     from recflect.store.query import STATES, Query
     from recflect.store.store import Store
-    from recflect.tui.render.steps import state
+    from recflect.tui.render.steps import state, subject
 
     with Store(db) as store:
         chosen = store.runs.get(run)
@@ -112,6 +113,7 @@ def cases(run: str, limit: int, db: str, as_json: bool, **filters: Any) -> None:
                 require_known(name, value, known)
         found = store.traces.find(Query(chosen.id, order="score", **filters))
         results = [store.traces.result(trace) for trace in found[: limit or None]]
+        who = subject(chosen.settings.task, store.runs.case(store.runs.first_case(chosen.id)))
     if as_json:
         output.print_json([result_json(result) for result in results])
         return
@@ -122,7 +124,7 @@ def cases(run: str, limit: int, db: str, as_json: bool, **filters: Any) -> None:
         ]
         for each in results
     ]
-    header = ["trace", "agent", "user", "case", "score", "state", "text"]
+    header = ["trace", "agent", who, "case", "score", "state", "text"]
     output.print_table(Table(f"Run {chosen.id}: {len(rows):,} of {len(found):,} traces", header, rows))
 
 

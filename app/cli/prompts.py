@@ -62,10 +62,12 @@ def list_packs(db: str, as_json: bool) -> None:
 
     packs = stored_packs(db)
     if as_json:
-        output.print_json([{"hash": pack.hash, "name": pack.name, "runs": runs} for pack, runs in packs])
+        output.print_json(
+            [{"hash": pack.hash, "name": pack.name, "task": pack.task, "runs": runs} for pack, runs in packs]
+        )
     else:
-        rows = [[pack.hash, pack.name, ", ".join(map(str, runs))] for pack, runs in packs]
-        output.print_table(Table("Prompt packs", ["hash", "name", "runs"], rows))
+        rows = [[pack.hash, pack.name, pack.task, ", ".join(map(str, runs))] for pack, runs in packs]
+        output.print_table(Table("Prompt packs", ["hash", "name", "task", "runs"], rows))
 
 
 @prompts.command()

@@ -82,7 +82,7 @@ def test_a_filter_judges_each_of_its_drafts(server):
     assert len({step["text"] for step in trace["steps"][::2]}) == 3
 
 
-def test_an_explanation_gets_knowledge_of_its_own_history_only(server):
+def test_an_explanation_gets_knowledge_of_its_own_history_only(server, cli):
     def script(request):
         system = request["messages"][0]["content"]
         if "You judge" in system:
@@ -97,3 +97,5 @@ def test_an_explanation_gets_knowledge_of_its_own_history_only(server):
         prompt = trace["steps"][0]["call"]["messages"][-1]["content"]
         assert f"Their taste: Knowledge of {len(trace['history'])} lines." in prompt
         assert "The item's audience: Knowledge of" in prompt
+    assert [cli("cases", run).stdout.splitlines()[1].split()[2] for run in (1, 2)] == ["user", "item"]
+    assert "item-knowledge" in cli("prompts", "list").stdout

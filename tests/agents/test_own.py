@@ -6,12 +6,15 @@ import recflect
 EXAMPLE = Path(__file__).resolve().parents[2] / "docs" / "own_agent.py"
 
 
-def test_the_example_runs_a_function_and_a_graph_with_no_model():
+def test_the_example_runs_a_function_and_a_graph_with_no_model(cli):
     shutil.copy(EXAMPLE, ".")
     report = recflect.compare(agents="own_agent:latest,own_agent:graph", perturbations="drift", model="unused")
     latest, graph = report["agents"].values()
     assert (latest["scored"], latest["follows_drift"]["mean"], latest["evidence"]["mean"]) == (8, 1, 0)
     assert graph["evidence"]["mean"] > 0
+    listed = cli("runs").stdout
+    assert "own_agent:latest" in listed
+    assert "unused" not in listed
 
 
 def test_an_agent_that_raises_fails_its_cases_beside_a_built_in_one(server):

@@ -227,7 +227,7 @@ def _cells(run: Run, report: Report | None) -> list[Text]:
     agents = list(report.agents.values())[:2] if report else []
     texts = (
         one_line(run.data, 16),
-        one_line(", ".join(model.rpartition("/")[2].removesuffix("-Instruct") for model in run.settings.model), 16),
+        one_line(", ".join(model.removesuffix("-Instruct") for model in run.settings.models_called) or NONE, 16),
         *(" → ".join(number(getattr(agent, name).mean) for agent in agents) or NONE for name in ("margin", "grounded")),
         one_line(", ".join(dict.fromkeys(arm.pack_name for arm in run.arms)), 24),
         one_line(", ".join(run.settings.agents), 60),
