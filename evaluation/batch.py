@@ -44,6 +44,7 @@ def new_run(
     job: Job = "compare",
     packs: Sequence[Pack] = (),
     servers: Servers | None = None,
+    staged: bool = False,
 ) -> Iterator[tuple[Store, Run]]:
     """Store the run and generate it. Every input is checked before a model is fetched or anything is stored."""
     packs = list(packs) or load_packs(settings)
@@ -61,14 +62,17 @@ def new_run(
             run = store.runs.create(settings, dataset.name, arms, templates, dataset.catalogue(), planned, job)
             if job == "compare" and settings.quick:
                 progress.note(QUICK_LOOK)
-            with claimed(store, run):
+            with claimed(store, run, staged):
                 generate(store, store.runs.get(run), running, progress)
         yield store, store.runs.get(run)
 
 
 @contextmanager
-def claimed(store: Store, run: int) -> Iterator[None]:
-    """If the work stops early, the run remembers why and the error says how to go on."""
+def claimed(store: Store, run: int, staged: bool = False) -> Iterator[None]:
+    """If the work stops early, the run remembers why and the error says how to go on.
+
+    `staged` says that the command has work left after this run, which `resume` would not do.
+    """
     with store.runs.claim(run):
         try:
             yield
@@ -76,7 +80,7 @@ def claimed(store: Store, run: int) -> Iterator[None]:
             with suppress(RecflectError):
                 store.runs.set_problem(run, str(error) or "Interrupted.")
                 if (stopped := store.runs.get(run)).done:
-                    again = stopped.job in ("teach", "ctr", "knowledge")
+                    again = staged or stopped.job in ("teach", "ctr", "knowledge")
                     way = "the same command" if again else f"recflect resume {run}{db_flag(store.path)}"
                     error.add_note(f"What was finished is saved. Go on with: {way}")
             raise

@@ -63,8 +63,8 @@ def optimize(db: str, settings: Settings, out: str, calls: int, progress: Progre
         if best is None:
             return _study(tried, used, None, None, out)
         test = settings.model_copy(update={"pool": "test", "users": settings.users or TEST_USERS})
-        cases = CaseMaker(dataset, test).cases()
-        with new_run(db, test, dataset, cases, progress, packs=[start, best.pack], servers=servers) as (store, run):
+        cases, packs = CaseMaker(dataset, test).cases(), [start, best.pack]
+        with new_run(db, test, dataset, cases, progress, packs=packs, servers=servers, staged=True) as (store, run):
             require_finished(run)
             write_pack(best.pack, out)
             return _study(tried, used, best, build_report(store, run), out)

@@ -65,6 +65,19 @@ def test_an_interrupted_search_goes_on_without_paying_again(server):
     assert len(server.requests) <= needed + 2  # the refused call, and one in flight
 
 
+def test_an_interrupted_test_points_to_the_command_that_writes_the_pack(server):
+    server.script = obedient
+    recflect.optimize(**server.settings, **SMALL, out="whole", db="whole.db")
+    near_the_end = len(server.requests) - 5
+    server.requests.clear()
+    server.script = lambda request: Raw({}, 401) if len(server.requests) == near_the_end else obedient(request)
+    with pytest.raises(recflect.ModelError) as raised:
+        recflect.optimize(**server.settings, **SMALL)
+    assert raised.value.__notes__ == ["What was finished is saved. Go on with: the same command"]
+    recflect.optimize(**server.settings, **SMALL)
+    assert Path("optimized/reason.txt").read_text() == Path("whole/reason.txt").read_text()
+
+
 def test_a_stronger_proposer_gets_the_findings_and_its_text_is_no_template(server, cli):
     def script(request):
         if request["model"] == "strong" and "response_format" not in request:
