@@ -20,6 +20,7 @@ from recflect.store.store import Store
 
 STOP_POLL_SECONDS = 0.5
 SPARE_WORKERS = 8  # for every 32
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 Work = Iterator[tuple[int, tuple[str, ...]]]
 
@@ -31,11 +32,20 @@ def generate(store: Store, run: Run, servers: Servers, progress: Progress) -> No
         async with connect(servers, run.settings, progress) as models:
             await _Runner(store, run, models, progress).finish()
 
-    # Otherwise the collector keeps walking the imported libraries' objects.
-    gc.freeze()
-    try:
+    with _less_collecting():
         asyncio.run(work())
+
+
+@contextmanager
+def _less_collecting() -> Iterator[None]:
+    """Otherwise the collector keeps walking the imported libraries' objects, and those of the calls in flight."""
+    thresholds = gc.get_threshold()
+    gc.freeze()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
     finally:
+        gc.set_threshold(*thresholds)
         gc.unfreeze()
 
 
