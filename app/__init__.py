@@ -5,6 +5,7 @@ The names in `__all__` are the public API. Every sub-package is internal.
 
 from typing import TYPE_CHECKING, Any
 
+from recflect.core import telemetry as _telemetry
 from recflect.core.errors import BudgetError, InputError, ModelError, RecflectError, StoreError
 
 if TYPE_CHECKING:
@@ -50,6 +51,8 @@ __all__ = [
     "teach",
     "train",
 ]
+
+_telemetry.switch_off()
 
 
 def __getattr__(name: str) -> Any:

@@ -18,7 +18,7 @@ class Embedder:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MOST_TOKENS)
-        onnxruntime.disable_telemetry_events()
+        onnxruntime.disable_telemetry_events()  # for a program that imported it before Recflect
         options = onnxruntime.SessionOptions()
         # More threads would fight the embedded engine for its cores.
         options.intra_op_num_threads = 1
