@@ -46,6 +46,8 @@ async def test_an_edited_template_is_run_saved_and_tried_on_the_list(server, par
         await ui.press("s", "enter")
         [saved] = Path().glob("fork-*/refine.txt")
         assert "SHOUT" in saved.read_text()
+        await ui.press("s", *"mine", "enter")
+        assert Path("mine/refine.txt").read_text() == saved.read_text()
 
         await ui.press("r")
         await ui.until("Run 1 → run 3")

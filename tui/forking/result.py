@@ -68,19 +68,21 @@ class ForkScreen(TraceScreen):
             banner.display = True
 
     def action_save(self) -> None:
+        suggested = f"fork-{self._record.result.id}"
+
         def save(values: list[str] | None) -> None:
+            if values is None:
+                return
+            folder = values[0] or suggested
             try:
-                if values == [""]:
-                    self.say("Nothing was saved: the pack needs a folder's name.", error=True)
-                elif values:
-                    write_pack(self._fork.pack, values[0])
-                    self._fork = replace(self._fork, arm=replace(self._fork.arm, pack_name=Path(values[0]).name))
-                    self.say(f"Saved. Use it with --prompts {values[0]}")
+                write_pack(self._fork.pack, folder)
             except RecflectError as error:
                 self.say(str(error), error=True)
+                return
+            self._fork = replace(self._fork, arm=replace(self._fork.arm, pack_name=Path(folder).name))
+            self.say(f"Saved. Use it with --prompts {folder}")
 
-        folder = f"fork-{self._record.result.id}"
-        self.app.push_screen(FormDialog("Save as a prompt pack", "saves", [("A new folder", folder, "")]), save)
+        self.app.push_screen(FormDialog("Save as a prompt pack", "saves", [("A new folder", "", suggested)]), save)
 
     def action_trial(self) -> None:
         from recflect.evaluation.forks.write import plan_trial
