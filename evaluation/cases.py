@@ -38,10 +38,10 @@ class CaseMaker:
     def __init__(self, dataset: Dataset, settings: Settings) -> None:
         self._data, self._settings = dataset, settings
         self._subjects = Subjects(dataset, settings)
-        self._eligible = np.array(
-            sorted(np.flatnonzero(dataset.lengths >= SHORTEST_HISTORY).tolist(), key=lambda user: dataset.users[user]),
-            dtype=int,
-        )
+        long_enough = np.flatnonzero(dataset.lengths >= SHORTEST_HISTORY).tolist()
+        # Strangers come from these too, so that tuning never sees a test user.
+        pooled = (user for user in long_enough if in_pool(dataset.users[user], settings.pool))
+        self._eligible = np.array(sorted(pooled, key=lambda user: dataset.users[user]), dtype=int)
 
     def subject(self, user: int, item: Item | None = None) -> Subject | None:
         return self._subjects.of(user, item)

@@ -1,7 +1,8 @@
-"""Turn a Hugging Face Llama-family folder into an 8-bit GGUF file, without PyTorch."""
+"""Turn a Hugging Face folder of a SmolLM model into a quantised GGUF file, without PyTorch."""
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -14,19 +15,45 @@ from recflect.core.errors import InputError
 from recflect.models.embedded.adapter import Adapter
 
 USE_GGUF = "Give --model a GGUF file of this model, or serve it and use --base-url."
+Q8, Q4 = gguf.GGMLQuantizationType.Q8_0, gguf.GGMLQuantizationType.Q4_0
+# SmolLM3's own template thinks aloud, and inserts today's date, which would defeat the cache.
+_CHATML_WITHOUT_THINKING = (
+    "{% for message in messages %}<|im_start|>{{ message['role'] }}\n"
+    "{% if message['role'] == 'assistant' %}<think>\n\n</think>\n{% endif %}{{ message['content'] }}<|im_end|>\n"
+    "{% endfor %}{% if add_generation_prompt %}<|im_start|>assistant\n<think>\n\n</think>\n{% endif %}"
+)
+
+
+@dataclass(frozen=True)
+class Family:
+    """How llama.cpp names a family of models, and how its layers are quantised. Embeddings always keep 8 bits."""
+
+    architecture: gguf.MODEL_ARCH
+    pre_tokenizer: str
+    quantisation: gguf.GGMLQuantizationType
+    chat_template: str = ""
+
+
+# By `model_type` and the tokenizer's splitting steps.
+_FAMILIES = {
+    ("llama", "Digits", "ByteLevel"): Family(gguf.MODEL_ARCH.LLAMA, "smollm", Q8),
+    ("smollm3", "Split", "ByteLevel"): Family(gguf.MODEL_ARCH.SMOLLM3, "smaug-bpe", Q4, _CHATML_WITHOUT_THINKING),
+}
 
 
 def convert(folder: Path, target: Path, adapter: Adapter | None = None) -> None:
     config = read_json(folder / "config.json")
     tokenizer = read_json(folder / "tokenizer.json")
-    require_convertible(folder.name, config, tokenizer)
-    writer = gguf.GGUFWriter(target, "llama")
+    family = family_of(folder.name, config, tokenizer)
+    writer = gguf.GGUFWriter(target, gguf.MODEL_ARCH_NAMES[family.architecture])
+    writer.add_file_type(gguf.LlamaFileType[f"MOSTLY_{family.quantisation.name}"])
     _describe_network(writer, config)
-    _describe_tokenizer(writer, folder, config, tokenizer)
+    _describe_tokenizer(writer, family, config, tokenizer)
+    writer.add_chat_template(family.chat_template or _chat_template(folder))
     for name, weights in _tensors(folder, config, adapter):
         if weights.ndim == 2 and weights.shape[1] % 32 == 0:
-            q8 = gguf.GGMLQuantizationType.Q8_0
-            writer.add_tensor(name, gguf.quants.quantize(weights, q8), raw_dtype=q8)
+            kind = family.quantisation if name.startswith("blk.") else Q8
+            writer.add_tensor(name, gguf.quants.quantize(weights, kind), raw_dtype=kind)
         else:
             writer.add_tensor(name, weights)
     if adapter:
@@ -44,17 +71,17 @@ def read_json(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} is missing or unreadable, so this is no model folder. {USE_GGUF}") from error
 
 
-def require_convertible(name: str, config: dict[str, Any], tokenizer: dict[str, Any]) -> None:
+def family_of(name: str, config: dict[str, Any], tokenizer: dict[str, Any]) -> Family:
     """Refuse what would convert without an error and then write nonsense."""
     splitters = [step.get("type") for step in (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])]
-    plain_llama = config.get("model_type") == "llama" and not config.get("rope_scaling")
-    if not plain_llama or splitters != ["Digits", "ByteLevel"]:
-        raise InputError(f"Only models of the SmolLM2 family can be converted here, and {name} is not one. {USE_GGUF}")
+    family = _FAMILIES.get((config.get("model_type", ""), *splitters))
+    if family is None or config.get("rope_scaling"):
+        raise InputError(f"Only SmolLM2 and SmolLM3 models can be converted here, and {name} is not one. {USE_GGUF}")
+    return family
 
 
 def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
     heads = config["num_attention_heads"]
-    writer.add_file_type(gguf.LlamaFileType.MOSTLY_Q8_0)
     writer.add_context_length(config["max_position_embeddings"])
     writer.add_embedding_length(config["hidden_size"])
     writer.add_block_count(config["num_hidden_layers"])
@@ -68,13 +95,13 @@ def _describe_network(writer: gguf.GGUFWriter, config: dict[str, Any]) -> None:
 
 
 def _describe_tokenizer(
-    writer: gguf.GGUFWriter, folder: Path, config: dict[str, Any], tokenizer: dict[str, Any]
+    writer: gguf.GGUFWriter, family: Family, config: dict[str, Any], tokenizer: dict[str, Any]
 ) -> None:
     added = {token["id"]: token["content"] for token in tokenizer["added_tokens"]}
     texts = {index: text for text, index in tokenizer["model"]["vocab"].items()} | added
     indices = range(config["vocab_size"])
     writer.add_tokenizer_model("gpt2")
-    writer.add_tokenizer_pre("smollm")
+    writer.add_tokenizer_pre(family.pre_tokenizer)
     writer.add_token_list([texts.get(index, f"[PAD{index}]") for index in indices])
     writer.add_token_types([gguf.TokenType.CONTROL if index in added else gguf.TokenType.NORMAL for index in indices])
     writer.add_token_merges(
@@ -83,6 +110,9 @@ def _describe_tokenizer(
     writer.add_bos_token_id(config["bos_token_id"])
     writer.add_eos_token_id(config["eos_token_id"])
     writer.add_add_bos_token(False)
+
+
+def _chat_template(folder: Path) -> str:
     separate = folder / "chat_template.jinja"
     if separate.exists():
         template = separate.read_text(encoding="utf-8")
@@ -90,7 +120,7 @@ def _describe_tokenizer(
         template = read_json(folder / "tokenizer_config.json").get("chat_template", "")
     if not template:
         raise InputError(f"{folder.name} has no chat template. Choose an instruction-tuned model.")
-    writer.add_chat_template(template)
+    return str(template)
 
 
 def _tensors(folder: Path, config: dict[str, Any], adapter: Adapter | None) -> Iterator[tuple[str, np.ndarray]]:

@@ -1,6 +1,7 @@
 """Starting and stopping the engine's process."""
 
 import json
+import os
 import secrets
 import subprocess
 import sys
@@ -22,11 +23,13 @@ def serve(path: Path, slots: int) -> Iterator[tuple[str, str]]:
     # Counts real cores, within the container's quota: spare threads slow the engine several-fold.
     settings = {"path": str(path), "key": key, "slots": slots, "threads": cpu_count(only_physical_cores=True)}
     command = [sys.executable, "-P", str(Path(__file__).with_name("serve.py"))]
+    # Threads that spin while they wait make the engine ten times slower beside one busy process.
+    environment = {"OMP_WAIT_POLICY": "passive", **os.environ}
     with (
         tempfile.TemporaryFile() as log,
         # Its own session keeps Ctrl-C from it, so that the parent stops first and in good order.
         subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, start_new_session=True
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=log, start_new_session=True, env=environment
         ) as child,
     ):
         assert child.stdin and child.stdout

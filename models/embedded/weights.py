@@ -46,11 +46,11 @@ def fingerprint(*paths: Path) -> str:
 
 def model_folder(name: str, progress: Progress) -> Path:
     """The folder of a model that the engine can convert, downloaded if need be."""
-    from recflect.models.embedded.convert import read_json, require_convertible
+    from recflect.models.embedded.convert import family_of, read_json
 
     local = Path(name).expanduser()
     folder = local if local.is_dir() else download(name, _DESCRIPTION, quiet=True)
-    require_convertible(name, read_json(folder / "config.json"), read_json(folder / "tokenizer.json"))
+    family_of(name, read_json(folder / "config.json"), read_json(folder / "tokenizer.json"))
     if folder is local:
         return folder
     if not (cached := any(folder.glob(_WEIGHTS[-1]))):
@@ -59,7 +59,7 @@ def model_folder(name: str, progress: Progress) -> Path:
 
 
 def _converted(name: str, stem: str, progress: Progress) -> Path:
-    target = user_cache_path("recflect") / f"{stem}.Q8_0.gguf"
+    target = user_cache_path("recflect") / f"{stem}.gguf"
     if target.exists():
         return target
     from recflect.models.embedded.adapter import Adapter
