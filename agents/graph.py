@@ -1,6 +1,6 @@
 """One builder for every agent.
 
-reason ──> reflect ──accepted, or out of rounds──> end
+reason ──> reflect ──accepted, or out of rounds──> end, through `cut` if a false sentence is left
               ^  └──rejected──> refine ──┐
               └──────────────────────────┘
 
@@ -20,7 +20,9 @@ from recflect.core.trace import Node, Step, Trace
 
 
 async def _go_on(to: str, state: State) -> str:
-    return END if "stop" in state else to
+    if "stop" not in state:
+        return to
+    return "cut" if state["stop"] in ("out-of-rounds", "refine-failed") and nodes.faults_to_cut(state) else END
 
 
 async def _sample_until(count: int, state: State) -> str:
@@ -35,9 +37,10 @@ def build_graph(spec: AgentSpec, drafts: int, start: Node) -> CompiledStateGraph
     if spec.refine or spec.filters:
         again = "refine" if spec.refine else "sample"
         graph.add_node(nodes.reflect)
+        graph.add_node(nodes.cut)
         graph.add_node(getattr(nodes, again))
         for source, target in (("reason", "reflect"), ("reflect", again), (again, "reflect")):
-            graph.add_conditional_edges(source, partial(_go_on, target), [target, END])
+            graph.add_conditional_edges(source, partial(_go_on, target), [target, "cut", END])
     elif spec.pick:
         graph.add_node(nodes.sample)
         graph.add_node(nodes.pick)
@@ -48,6 +51,6 @@ def build_graph(spec: AgentSpec, drafts: int, start: Node) -> CompiledStateGraph
 
 async def run_agent(context: Context, earlier: tuple[Step, ...] = (), start: Node = "reason") -> Trace:
     """A fork gives the `earlier` steps that it keeps, and the node to go on from."""
-    graph = build_graph(context.spec, context.settings.drafts, start)
+    graph = build_graph(context.spec, context.options.drafts, start)
     state = await graph.ainvoke(State(steps=earlier, kept=nodes.best_draft(earlier)), context=context)
     return Trace(state["steps"], state["stop"], state["kept"])

@@ -1,19 +1,23 @@
 """The steps of an agent."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from langgraph.runtime import Runtime
 
+from recflect.agents.critic import LANGUAGE_CHANGED, review
+from recflect.agents.editing import without_sentences
+from recflect.agents.prompting import SENT_BACK
 from recflect.agents.state import Context, State
 from recflect.agents.verdicts import (
     PREDICTION_SCHEMA,
-    VERDICT_SCHEMA,
     choice_schema,
     read_choice,
     read_prediction,
-    read_verdict,
 )
-from recflect.core.trace import Node, Step, Stop, Verdict
+from recflect.core.audit import Finding
+from recflect.core.text import words
+from recflect.core.trace import Decision, Node, Step, Stop
 
 SAMPLING_TEMPERATURE = 0.7
 
@@ -26,20 +30,12 @@ async def reason(state: State, runtime: Runtime[Context]) -> State:
 
 async def reflect(state: State, runtime: Runtime[Context]) -> State:
     context, steps = runtime.context, state["steps"]
-    spec, settings = context.spec, context.settings
-    reading = context.prompter.read(steps[-1])
-    rounds_left = sum(step.node == "refine" for step in steps) < settings.rounds
-    call, critique = None, ""
-    said: Verdict | None = None
-    if spec.critique and (rounds_left or spec.filters):
-        messages = context.prompter.messages("reflect", steps)
-        call = await context.caller.call(context.reflector, messages, settings.temperature, VERDICT_SCHEMA)
-        said, critique = read_verdict(call.reply)
-    verdict: Verdict | None = "reject" if reading.findings else said or ("accept" if spec.check else None)
-    step = Step("reflect", critique, call, reading.findings, reading.rows, verdict, said)
-    stop: Stop | None = "accepted" if verdict == "accept" else None if rounds_left else "out-of-rounds"
+    spec, options = context.spec, context.options
+    rounds_left = sum(step.node == "refine" for step in steps) < options.rounds
+    step = await review(context, steps, rounds_left or spec.filters)
+    stop: Stop | None = "accepted" if step.verdict == "accept" else None if rounds_left else "out-of-rounds"
     if spec.filters:
-        stop = "filtered" if sum(each.is_draft for each in steps) >= settings.drafts else None
+        stop = "filtered" if sum(each.is_draft for each in steps) >= options.drafts else None
     return _update(context, step, best_draft((*steps, step)), stop)
 
 
@@ -48,45 +44,69 @@ async def refine(state: State, runtime: Runtime[Context]) -> State:
     return _update(runtime.context, step, state["kept"], None if step.status == "ok" else "refine-failed")
 
 
+async def cut(state: State, runtime: Runtime[Context]) -> State:
+    """Take the sentences that are still false out of the best draft."""
+    context, steps, prompter = runtime.context, state["steps"], runtime.context.prompter
+    faults = faults_to_cut(state)
+    text = without_sentences(steps[state["kept"]].text, faults)
+    step = Step("cut", text, findings=faults, cited=prompter.task.check(text, prompter.inputs).rows)
+    return _update(context, step, len(steps), "cut")
+
+
+def faults_to_cut(state: State) -> tuple[Finding, ...]:
+    """The false statements of the best draft, if a revision has been tried and cutting them leaves a text."""
+    steps, kept = state["steps"], state["kept"]
+    if steps[kept].status != "ok" or all(step.node != "refine" for step in steps):
+        return ()
+    faults = tuple(finding for finding in steps[kept + 1].findings if finding.kind == "fault" and finding.span)
+    return faults if words(without_sentences(steps[kept].text, faults)) else ()
+
+
 async def sample(state: State, runtime: Runtime[Context]) -> State:
     return _update(runtime.context, await _draft(runtime.context, "sample", state["steps"]), 0, None)
 
 
 async def pick(state: State, runtime: Runtime[Context]) -> State:
     context, steps = runtime.context, state["steps"]
-    flaws = [(step.status != "ok", not context.prompter.read(step).grounded) for step in steps]
+    flaws = [(step.status != "ok", any(each.hard for each in context.prompter.objections(step))) for step in steps]
     # As in reflect, a hard finding outweighs the model: it picks among the drafts that pass, if any does.
     usable = [index for index, flaw in enumerate(flaws) if flaw == min(flaws)]
     if len(usable) == 1 or min(flaws)[0]:
         return _update(context, Step("pick", f"The check leaves draft {usable[0] + 1}."), usable[0], "picked")
     messages = context.prompter.messages("pick", [steps[index] for index in usable])
     call = await context.caller.call(
-        context.reflector, messages, context.settings.temperature, choice_schema(len(usable))
+        context.reflector, messages, context.options.temperature, choice_schema(len(usable))
     )
     choice = read_choice(call.reply, len(usable))
     kept = usable[choice or 0]
-    said: Verdict = "unreadable" if choice is None else "accept"
+    said: Decision = "unreadable" if choice is None else "accept"
     return _update(context, Step("pick", f"Draft {kept + 1} is kept.", call, model_verdict=said), kept, "picked")
 
 
 def best_draft(steps: Sequence[Step]) -> int:
-    """Of those judged: a whole draft, then the fewest faults, then the fewest findings, an accepted one, the latest."""
+    """The best of those reviewed: whole, then by its findings from the gravest kind down, accepted, and earliest."""
 
-    def flaws(index: int) -> tuple[bool, int, int, bool, int]:
+    def flaws(index: int) -> tuple[int, ...]:
         review = steps[index + 1]
-        faults = sum(finding.hard for finding in review.findings)
-        return steps[index].status != "ok", faults, len(review.findings), review.verdict != "accept", -index
+        kinds = Counter(finding.kind for finding in review.findings)
+        translated = any(finding.rule == LANGUAGE_CHANGED for finding in review.findings)
+        counts = kinds["fault"], kinds["style"], bool(kinds["unsure"]), kinds["unsteady"]
+        # A draft that only a critique objected to gives way to its revision.
+        place = index if any(kinds[kind] for kind in SENT_BACK) else -index
+        return steps[index].status != "ok", translated, *counts, review.verdict == "reject", place
 
     return min((index - 1 for index, step in enumerate(steps) if step.node == "reflect"), key=flaws, default=0)
 
 
 async def _draft(context: Context, node: Node, earlier: Sequence[Step]) -> Step:
     prompter, number = context.prompter, len(earlier) if node == "sample" else 0
-    temperature = max(context.settings.temperature, SAMPLING_TEMPERATURE if number else 0)
+    temperature = max(context.options.temperature, SAMPLING_TEMPERATURE if number else 0)
     schema = PREDICTION_SCHEMA if context.spec.predicts else None
     call = await context.caller.call(context.actor, prompter.messages(node, earlier), temperature, schema, number)
     text, prediction = read_prediction(call.reply) if schema else (call.reply.text, "")
-    return Step(node, text, call, cited=prompter.task.check(text, prompter.brief).rows, prediction=prediction)
+    if node == "refine" and call.reply.status == "ok":
+        text = prompter.revised(earlier[-2], earlier[-1], text)
+    return Step(node, text, call, cited=prompter.task.check(text, prompter.inputs).rows, prediction=prediction)
 
 
 def _update(context: Context, step: Step, kept: int, stop: Stop | None) -> State:

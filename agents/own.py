@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any
 
 from recflect.agents.task import Task
+from recflect.core.calls import Call, Message, Reply
 from recflect.core.errors import InputError
-from recflect.core.records import Brief, Item
+from recflect.core.records import Inputs, Item
 from recflect.core.text import one_line, whole_characters
-from recflect.core.trace import Call, Message, Reply, Step, Trace
+from recflect.core.trace import Step, Trace
 
 
 def load_agent(name: str) -> Any:
@@ -32,15 +33,15 @@ def load_agent(name: str) -> Any:
     return agent
 
 
-async def run_own_agent(name: str, brief: Brief, task: Task, seed: int, timeout: float) -> Trace:
+async def run_own_agent(name: str, inputs: Inputs, task: Task, seed: int, timeout: float) -> Trace:
     """What the agent does inside can't be seen, so it is one step and one call. It is never cached: code changes."""
     agent, started = load_agent(name), time.perf_counter()
     case = {
         "history": [
-            {**_item(row.item), "rating": row.rating, "time": row.time, "review": row.review} for row in brief.history
+            {**_item(row.item), "rating": row.rating, "time": row.time, "review": row.review} for row in inputs.history
         ],
-        "item": {**_item(brief.item), "rating": brief.rating},
-        "scale": [brief.scale.low, brief.scale.high],
+        "item": {**_item(inputs.item), "rating": inputs.rating},
+        "scale": [inputs.scale.low, inputs.scale.high],
         "seed": seed,
     }
     given = (Message("user", json.dumps(case, ensure_ascii=False)),)
@@ -50,7 +51,7 @@ async def run_own_agent(name: str, brief: Brief, task: Task, seed: int, timeout:
         reply = Reply("ok" if raw.strip() else "empty", raw.strip(), raw, seconds=time.perf_counter() - started)
     except Exception as error:  # the user's code may raise anything, and that is one failed case
         reply = Reply("error", error=_describe(error))
-    step = Step("reason", reply.text, Call(name, given, reply), cited=task.check(reply.text, brief).rows)
+    step = Step("reason", reply.text, Call(name, given, reply), cited=task.check(reply.text, inputs).rows)
     return Trace((step,), "call-failed" if reply.status == "error" else "single-call")
 
 

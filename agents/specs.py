@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from recflect.core.settings import AS_GIVEN, TEMPLATE
+
 
 @dataclass(frozen=True)
 class AgentSpec:
@@ -10,7 +12,7 @@ class AgentSpec:
     One that `filters` has each of several drafts judged. One that `predicts` also says whether the item will be liked.
     """
 
-    reason: str = "reason"
+    reason: str | None = "reason"
     check: bool = False
     critique: str | None = None
     refine: str | None = None
@@ -23,7 +25,7 @@ class AgentSpec:
         return tuple(filter(None, (self.reason, self.critique, self.refine, self.pick)))
 
     def template_of(self, node: str) -> str | None:
-        return {"reflect": self.critique, "refine": self.refine, "pick": self.pick}.get(node, self.reason)
+        return {"reflect": self.critique, "refine": self.refine, "pick": self.pick, "cut": None}.get(node, self.reason)
 
 
 BASELINE, TEACHER = "single-pass", "teacher"
@@ -37,5 +39,7 @@ AGENTS = {
     "informed-reflective": AgentSpec(reason="informed", check=True, critique="critique", refine="refine"),
     "best-of-n": AgentSpec(check=True, pick="pick"),
     "filter": AgentSpec(check=True, critique="critique", filters=True),
+    TEMPLATE: AgentSpec(reason=None),
+    AS_GIVEN: AgentSpec(reason=None),
     TEACHER: AgentSpec(check=True, critique="critique", refine="refine", predicts=True),
 }

@@ -7,7 +7,8 @@ from typing import Annotated, TypedDict
 
 from recflect.agents.prompting import Prompter
 from recflect.agents.specs import AgentSpec
-from recflect.core.settings import Settings
+from recflect.checks.judge import Judge
+from recflect.core.options.writing import WritingOptions
 from recflect.core.trace import Step, Stop
 from recflect.models.caller import Caller
 from recflect.models.request import Model
@@ -23,12 +24,15 @@ class State(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Context:
+    """With a `judge`, the critic uses it whatever the pack says, as a repair does."""
+
     prompter: Prompter
     actor: Model
     reflector: Model
     caller: Caller
-    settings: Settings
+    options: WritingOptions
     on_step: Callable[[Step], None]
+    judge: Judge | None = None
 
     @property
     def spec(self) -> AgentSpec:

@@ -1,34 +1,44 @@
-"""What the graph needs from a task."""
+"""What the graph and the evaluator need from a task."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Protocol
+from typing import ClassVar
 
-from recflect.core.records import Brief
-from recflect.core.trace import Finding
-
-
-@dataclass(frozen=True, slots=True)
-class Reading:
-    """A text as the check reads it. `titles` are all that it cites, in the history or not.
-
-    `frame` is its wording with a blank for each title; `outline` has blanks for the other facts too.
-    """
-
-    findings: tuple[Finding, ...] = ()
-    rows: tuple[int, ...] = ()
-    titles: tuple[str, ...] = ()
-    frame: str = ""
-    outline: str = ""
-
-    @property
-    def grounded(self) -> bool:
-        return not any(finding.hard for finding in self.findings)
+from recflect.checks.judge import Judge
+from recflect.core.audit import Audit, Finding
+from recflect.core.options.checking import CheckOptions
+from recflect.core.options.writing import EvidencePolicy
+from recflect.core.records import Catalogue, Inputs
 
 
-class Task(Protocol):
-    def variables(self, brief: Brief) -> Mapping[str, object]:
+class Task(ABC):
+    """`proves` says that a text which the check calls sound has been proved true, and needs no critique."""
+
+    proves: ClassVar[bool] = False
+
+    def __init__(self, catalogue: Catalogue, options: CheckOptions) -> None:
+        self.catalogue, self.options = catalogue, options
+
+    @abstractmethod
+    def variables(self, inputs: Inputs) -> Mapping[str, object]:
         """What the templates may use. `history` holds one entry a row."""
-        ...
 
-    def check(self, text: str, brief: Brief) -> Reading: ...
+    @abstractmethod
+    def check(self, text: str, inputs: Inputs) -> Audit:
+        """Audit a text with no model."""
+
+    async def audit(self, text: str, inputs: Inputs, judge: Judge | None) -> Audit:
+        """Audit a text, and have the judge settle what the check leaves open."""
+        return self.check(text, inputs)
+
+    def advice(self, audit: Audit, text: str, inputs: Inputs, policy: EvidencePolicy) -> tuple[Finding, ...]:
+        """Why a critic should send a true text back."""
+        return ()
+
+    def outline(self, text: str, inputs: Inputs) -> str:
+        """The text with a blank for each fact."""
+        return text
+
+    def template_text(self, inputs: Inputs) -> str:
+        """What the `template` agent answers. A task that has no such agent answers nothing."""
+        return ""

@@ -1,15 +1,12 @@
 """The tasks by name. Each has its templates in the folder of that name under `prompts/`."""
 
-from collections.abc import Callable
-
 from recflect.agents.explanation.task import Explanation
 from recflect.agents.knowledge.item import ItemKnowledge
 from recflect.agents.knowledge.user import UserKnowledge
 from recflect.agents.review.task import Review
 from recflect.agents.task import Task
-from recflect.core.records import Catalogue
 
-TASKS: dict[str, Callable[[Catalogue], Task]] = {
+TASKS: dict[str, type[Task]] = {
     "explanation": Explanation,
     "review": Review,
     "user-knowledge": UserKnowledge,

@@ -4,11 +4,12 @@ import json
 import re
 from typing import Any
 
+from recflect.core.calls import Reply
 from recflect.core.records import DISLIKE, LIKE
 from recflect.core.text import whole_characters
-from recflect.core.trace import Reply, Verdict
+from recflect.core.trace import Decision
 
-_VERDICTS: dict[str, Verdict] = {"accept": "accept", "accepted": "accept", "reject": "reject", "rejected": "reject"}
+_VERDICTS: dict[str, Decision] = {"accept": "accept", "accepted": "accept", "reject": "reject", "rejected": "reject"}
 _PLAIN = re.compile(
     r"\W*(?:verdict\W+)?(accept|reject)(?:ed)?\**(?:$|\s*[\n.:,;–—-])\W*(?:critique\W+)?(.*)", re.I | re.S
 )
@@ -32,7 +33,7 @@ def choice_schema(count: int) -> dict[str, object]:
     return _schema(best={"type": "integer", "enum": list(range(1, count + 1))})
 
 
-def read_verdict(reply: Reply) -> tuple[Verdict, str]:
+def read_verdict(reply: Reply) -> tuple[Decision, str]:
     """The verdict and the critique."""
     if reply.status != "ok":
         return "unreadable", ""

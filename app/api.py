@@ -10,8 +10,8 @@ from recflect import studies
 from recflect.core.codec import plain
 from recflect.core.progress import Progress
 from recflect.core.settings import make_settings
-from recflect.evaluation.study import Study
-from recflect.evaluation.views import result_json, run_json, trace_json
+from recflect.evaluation.export.json_shapes import result_json, run_json, trace_json
+from recflect.evaluation.report.study import Study
 from recflect.store.query import Query
 from recflect.store.store import DEFAULT_DB, Store
 
@@ -22,7 +22,7 @@ T = TypeVar("T")
 def compare(*, db: str | Path = DEFAULT_DB, dry_run: bool = False, **settings: Any) -> Json:
     """Run agents over perturbed histories, store every step, and return the report."""
     from recflect.evaluation import jobs
-    from recflect.evaluation.forecast import forecast
+    from recflect.evaluation.running.forecast import forecast
 
     if dry_run:
         return forecast(make_settings(settings), Progress()).json()
@@ -64,11 +64,13 @@ def rescore(
     scorer: str | None = None,
     weights: Sequence[float] | None = None,
     embeddings: bool | None = None,
+    **settings: Any,
 ) -> Json:
-    """Score a run's texts another way, as a new run, and return its report."""
+    """Audit and score a run's texts again, as a new run, and return its report."""
     from recflect.evaluation import jobs
 
-    return plain(jobs.rescore(str(db), run, scorer=scorer, weights=weights, embeddings=embeddings))
+    changes = {"scorer": scorer, "weights": weights, "embeddings": embeddings, **settings}
+    return _json(_blocking(lambda: jobs.rescore(str(db), run, Progress(), **changes)))
 
 
 def report(run: int | str = "latest", *, db: str | Path = DEFAULT_DB) -> Json:

@@ -8,16 +8,16 @@ from recflect.core.errors import InputError
 from recflect.core.extras import require_extra
 from recflect.core.progress import Progress
 from recflect.core.settings import Settings, validated
-from recflect.evaluation.study import Study
+from recflect.evaluation.report.study import Study
 from recflect.learning.tuning.plan import Plan
 
 REVIEW_CASES, FULL_REVIEW_CASES = 20, 200
 
 
 def reviews(db: str, settings: Settings, progress: Progress, bertscore: bool = False) -> Study:
-    from recflect.evaluation.batch import checked_data, new_run
     from recflect.evaluation.reviews.cases import simple_and_hard
     from recflect.evaluation.reviews.study import review_study
+    from recflect.evaluation.running.start import checked_data, new_run
 
     if bertscore:
         require_extra("train", "BERTScore")

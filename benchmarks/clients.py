@@ -23,7 +23,7 @@ def recflect(url: str, cases: int, calls: int, concurrency: int, data: str = "sy
     """Reads the data, plans the cases, stores and scores every trace, and works out the report."""
     import recflect
     import recflect.evaluation.jobs
-    import recflect.evaluation.runner
+    import recflect.evaluation.running.runner
     import recflect.models.client
 
     agent = "single-pass" if calls == 1 else "reflective"

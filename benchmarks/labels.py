@@ -17,7 +17,7 @@ from recflect.core.records import UNPERTURBED, Case
 from recflect.core.runs import Result
 from recflect.core.seeds import digest
 from recflect.evaluation.report.tables import interval
-from recflect.evaluation.statistics import paired_test, rate_interval
+from recflect.evaluation.statistics.intervals import paired_test, rate_interval
 from recflect.store.store import Store
 
 LABELS = Path(__file__).with_name("labels.csv")
@@ -48,12 +48,12 @@ def sheet(store: Store, run: int, labels: dict[str, bool]) -> None:
     for case, results in sampled(store, run):
         texts = {key(case, results[agent]): results[agent].text for agent in AGENTS}
         if texts.keys() - labels.keys():
-            brief = case.brief
+            inputs = case.inputs
             rows = (
-                f"{row.item.name} ({'/'.join(row.item.categories)}) {brief.scale.show(row.rating)}"
-                for row in brief.history
+                f"{row.item.name} ({'/'.join(row.item.categories)}) {inputs.scale.show(row.rating)}"
+                for row in inputs.history
             )
-            print(f"\nRecommended: {brief.item.name} ({'/'.join(brief.item.categories)})\nHistory: {'; '.join(rows)}")
+            print(f"\nRecommended: {inputs.item.name} ({'/'.join(inputs.item.categories)})\nHistory: {'; '.join(rows)}")
             print(*(f"  {name} {texts[name]}" for name in sorted(texts)), sep="\n")
 
 

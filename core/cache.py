@@ -2,7 +2,7 @@
 
 from typing import Protocol
 
-from recflect.core.trace import Reply
+from recflect.core.calls import Reply
 
 
 class ReplyCache(Protocol):

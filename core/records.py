@@ -2,18 +2,23 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from recflect.core.titles import names
 
 CLEAN, REPEAT, STRANGER = "clean", "repeat", "stranger"
-SIMPLE, HARD, SUBJECT, EDITED = "simple", "hard", "subject", "edited"
-# These are not scored against another text of the run: the two test sets of reviews, and a subject of knowledge.
-UNCOMPARED = (CLEAN, SIMPLE, HARD, SUBJECT)
+SIMPLE, HARD, SUBJECT, EDITED, GIVEN = "simple", "hard", "subject", "edited", "given"
+# These are not scored against another text of the run: the test sets of reviews, a subject of knowledge, and a
+# text that was given to be audited.
+UNCOMPARED = (CLEAN, SIMPLE, HARD, SUBJECT, GIVEN)
 UNPERTURBED = (*UNCOMPARED, REPEAT, STRANGER)
 LIKE, DISLIKE = "like", "dislike"
 
 Mark = Literal["", "inserted", "moved", "blanked", "altered"]
+# The name and value of each column of the user's files that has no role of its own, such as a description.
+Columns = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +27,7 @@ class Item:
     title: str
     categories: tuple[str, ...] = ()
     attributes: tuple[str, ...] = ()
+    columns: Columns = ()
 
     @property
     def name(self) -> str:
@@ -54,6 +60,7 @@ class Row:
     rating: float | None = None
     time: int | None = None
     review: str = ""
+    columns: Columns = ()
 
 
 History = tuple[Row, ...]
@@ -67,10 +74,14 @@ def top_categories(history: History, count: int = 2) -> tuple[str, ...]:
 
 @dataclass(frozen=True, slots=True)
 class Affinity:
-    """How often *other* users have a row's item together with the rest of this history, and with the item."""
+    """How often *other* users have a row's item together with the rest of this history, and with the item.
+
+    `noise` is the fitted chance that the row is not the user's own; None where there was no log to fit on.
+    """
 
     to_history: float = 0.0
     to_item: float = 0.0
+    noise: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,11 +93,12 @@ class Knowledge:
 
 
 @dataclass(frozen=True, slots=True)
-class Brief:
+class Inputs:
     """All that an agent is told. It holds no trace of the perturbation or of the clean history.
 
     For a review, `rating` is the one to be put into words. For item knowledge, `history` is that of someone who liked
     the item, `detractor` that of someone who did not, and `prospect` that of the user whose liking a teacher predicts.
+    `profile` is the user's row in a file of users.
     """
 
     history: History
@@ -97,6 +109,7 @@ class Brief:
     detractor: History = ()
     prospect: History = ()
     knowledge: Knowledge = Knowledge()
+    profile: Columns = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,16 +125,31 @@ class Changes:
 class Case:
     """One history to write from. `kind` is a perturbation or a control; `severity` also numbers cases of one kind.
 
-    `truth` is the user's real review, or whether they liked the item. It is no part of the brief.
+    `truth` is the user's real review, or whether they liked the item. It is no part of the inputs.
+    `given` is a text that exists already, and `given_id` its name in the file that it came from.
     """
 
     user: str
     kind: str
     severity: int
-    brief: Brief
+    inputs: Annotated[Inputs, Field(alias="brief")]  # its key in stored runs
     changes: Changes = Changes()
     skipped: str = ""
     truth: str = ""
+    given: str = ""
+    given_id: str = ""
+
+    @property
+    def history(self) -> History:
+        return self.inputs.history
+
+    @property
+    def item(self) -> Item:
+        return self.inputs.item
+
+    @property
+    def scale(self) -> Scale:
+        return self.inputs.scale
 
     @property
     def label(self) -> str:

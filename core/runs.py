@@ -1,15 +1,17 @@
 """Runs and their results, as they are stored."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, TypeVar
 
+from recflect.core.audit import Audit
+from recflect.core.calls import Call, Status
 from recflect.core.prices import CHARACTERS_A_TOKEN, Prices
 from recflect.core.records import UNPERTURBED, Case
 from recflect.core.settings import Settings, make_settings
-from recflect.core.trace import Audit, Call, Scores, Status, Trace
+from recflect.core.trace import Scores, Trace
 
-Job = Literal["compare", "fork", "reviews", "teach", "ctr", "knowledge"]
+Job = Literal["compare", "fork", "reviews", "teach", "ctr", "knowledge", "audit"]
 N = TypeVar("N", int, float)
 
 
@@ -49,13 +51,16 @@ class Run:
     def status(self) -> str:
         return "complete" if self.done >= self.planned else "partial"
 
-    def with_settings(self, changes: Mapping[str, object]) -> "Run":
-        return replace(self, settings=make_settings(changes, self.settings.model_dump()))
+    def with_settings(self, changes: Mapping[str, object], cleared: Mapping[str, None] | None = None) -> "Run":
+        return replace(self, settings=make_settings(changes, {**self.settings.model_dump(), **(cleared or {})}))
 
 
 @dataclass(frozen=True, slots=True)
 class Cost:
-    """`sent` and `spent` are of the calls that went out. The rest is as if the agent ran alone and uncached."""
+    """`sent` and `spent` are of the calls that went out. The rest is as if the agent ran alone and uncached.
+
+    The auditor's judge is no part of the agent, so its calls stand apart. They count against the budget too.
+    """
 
     calls: int
     sent: int
@@ -67,9 +72,12 @@ class Cost:
     cut_prompts: int
     money: float | None = None
     spent: float = 0.0
+    judge_calls: int = 0
+    judge_seconds: float = 0.0
+    judge_spent: float = 0.0
 
     @classmethod
-    def of(cls, trace: Trace, prices: Prices) -> "Cost":
+    def of(cls, trace: Trace, prices: Prices, judged: Sequence[Call] = ()) -> "Cost":
         replies = [call.reply for call in trace.calls]
         paid = [call for call in trace.calls if call.reply.status != "error"]
         answered = [call.reply for call in paid]
@@ -86,6 +94,11 @@ class Cost:
             money=total([prices.cost(each.model, each.reply.prompt_tokens, each.reply.output_tokens) for each in paid]),
             # The user's own agent makes no request that could be priced, and so has no parameters.
             spent=sum(_charge(call, prices) for call in paid if call.reply.parameters and not call.cached),
+            judge_calls=len(judged),
+            judge_seconds=sum(call.reply.seconds for call in judged),
+            judge_spent=sum(
+                _charge(call, prices) for call in judged if call.reply.status != "error" and not call.cached
+            ),
         )
 
 
@@ -119,6 +132,8 @@ class Result:
     audit: Audit
     cost: Cost
     scores: Scores | None
+    metrics: Mapping[str, float]
+    label: bool | None  # whether a person called the text sound
 
     @property
     def robustness(self) -> float | None:
@@ -138,3 +153,4 @@ class TraceRecord:
     trace: Trace
     clean: Result | None
     task: str
+    audits: tuple[Audit, ...] = ()  # by every checker that has read it, with the judges' calls

@@ -3,18 +3,22 @@
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from recflect.core.errors import InputError
-from recflect.core.prices import Prices, parse_prices
+from recflect.core.options.base import Commas, Repeated
+from recflect.core.options.cases import CaseOptions, TaskName
+from recflect.core.options.checking import CheckOptions
+from recflect.core.options.data import DataOptions
+from recflect.core.options.metrics import MetricOptions
+from recflect.core.options.models import ModelOptions
+from recflect.core.options.writing import WritingOptions
 from recflect.core.text import require_known
 
-DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
 SETTINGS_FILE = Path("recflect.toml")
-PAPER_PERTURBATIONS = ("noise", "shuffle", "dilution", "drift", "missing")
-PAPER_WEIGHTS = (0.40, 0.25, 0.20, 0.15)
+TEMPLATE, AS_GIVEN = "template", "as-given"
 KNOWLEDGE_WINDOW = 10
 TASK_DEFAULTS: dict[str, dict[str, object]] = {
     # Free prose at temperature 0 sends a small model round in circles, unless repeating is made costly.
@@ -23,9 +27,7 @@ TASK_DEFAULTS: dict[str, dict[str, object]] = {
     "item-knowledge": {"window": KNOWLEDGE_WINDOW},
 }
 
-T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
-TaskName = Literal["explanation", "review", "user-knowledge", "item-knowledge"]
 
 
 def is_own_agent(name: str) -> bool:
@@ -33,90 +35,16 @@ def is_own_agent(name: str) -> bool:
     return ":" in name
 
 
-def _split(value: Any) -> Any:
-    if isinstance(value, str):
-        return [part.strip() for part in value.split(",") if part.strip()]
-    return [value] if isinstance(value, int) else value
+def calls_model(agent: str) -> bool:
+    """Whether Recflect calls a model for this agent. The user's own does so only inside reflection, as reflective+a:b."""
+    return "+" in agent.partition(":")[0] if is_own_agent(agent) else agent not in (TEMPLATE, AS_GIVEN)
 
 
-def _listed(value: Any) -> Any:
-    return [str(value)] if isinstance(value, str | Path) else value
-
-
-def _distinct(values: tuple[T, ...]) -> tuple[T, ...]:
-    if not values:
-        raise ValueError("name at least one")
-    return tuple(dict.fromkeys(values))
-
-
-def _weights(values: tuple[float, ...]) -> tuple[float, ...]:
-    if len(values) != 4 or min(values) < 0 or abs(sum(values) - 1) > 1e-6:
-        raise ValueError("give four weights (semantic, keyword, structure, length), none negative, that add up to 1")
-    return values
-
-
-def _prices(values: tuple[str, ...]) -> tuple[str, ...]:
-    parse_prices(values)
-    return values
-
-
-Text = Annotated[
-    str, BeforeValidator(lambda value: str(value) if isinstance(value, Path) else value), Field(min_length=1)
-]
-Commas = Annotated[tuple[T, ...], BeforeValidator(_split), AfterValidator(_distinct)]
-Repeated = Annotated[tuple[Text, ...], BeforeValidator(_listed), AfterValidator(_distinct)]
-
-
-class Settings(BaseModel):
-    """None stands for a default that depends on other settings; the properties below resolve it."""
-
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    task: TaskName = "explanation"
-    data: Text = "synthetic"
-    items: Text | None = None
-    recommendations: Text | None = None
-    columns: Commas[str] | None = None
-    scale: Text | None = None
-    dates: Literal["dmy", "mdy"] | None = None
-    encoding: Text | None = None
-    users: int | None = Field(None, ge=1)
-    pool: Literal["all", "tune", "test"] = "all"
-    window: int = Field(20, ge=1, le=500)
-    ratings: bool = True
-    knowledge: bool = False
-    seed: int = Field(0, ge=0)
-    full: bool = False
-    rotate: bool = False
-    perturbations: Commas[str] | None = None
-    severities: Commas[Annotated[int, Field(ge=1, le=5)]] | None = None
+class Settings(MetricOptions, CheckOptions, ModelOptions, WritingOptions, CaseOptions, DataOptions):
+    """The options of every stage, and the agents and packs that a run sets side by side."""
 
     agents: Commas[str] = ("single-pass", "reflective")
-    rounds: int = Field(1, ge=0, le=10)
-    drafts: int = Field(3, ge=2, le=9)
     prompts: Repeated | None = None
-
-    model: Repeated = (DEFAULT_MODEL,)
-    base_url: Text | None = None
-    api_key_env: Text | None = None
-    reflector_model: Text | None = None
-    reflector_base_url: Text | None = None
-    reflector_api_key_env: Text | None = None
-    temperature: float = Field(0.0, ge=0, le=2)
-    frequency_penalty: float = Field(0.0, ge=0, le=2)
-    max_tokens: int | None = Field(None, ge=1)
-    concurrency: int | None = Field(None, ge=1, le=1024)
-    timeout: float = Field(180.0, gt=0)
-    retries: int = Field(4, ge=0, le=20)
-    cache: bool = True
-    exact: bool = False
-    langsmith: bool = False
-    price: Annotated[Repeated, AfterValidator(_prices)] | None = None
-    budget: float | None = Field(None, gt=0)
-
-    scorer: Literal["paper", "reference"] = "paper"
-    weights: Annotated[tuple[float, ...], BeforeValidator(_split), AfterValidator(_weights)] = PAPER_WEIGHTS
-    embeddings: bool = False
 
     def with_defaults(self, **defaults: object) -> "Settings":
         """A job's own defaults, for the settings that the user left alone."""
@@ -126,41 +54,8 @@ class Settings(BaseModel):
         return self.with_defaults(**TASK_DEFAULTS.get(task, {})).model_copy(update={"task": task})
 
     @property
-    def prices(self) -> Prices:
-        return parse_prices(self.price or ())
-
-    @property
-    def model_names(self) -> str:
-        return ", ".join(self.model) + (f", reflector {self.reflector_model}" if self.reflector_model else "")
-
-    @property
-    def models_called(self) -> list[str]:
-        """For lists: each without its owner, and none if only the user's own agents run."""
-        return [model.rstrip("/").rpartition("/")[2] for model in self.model if self.needs_model]
-
-    @property
-    def quick(self) -> bool:
-        return not (self.full or self.users or self.perturbations or self.severities)
-
-    @property
-    def rotating(self) -> bool:
-        return self.quick or self.rotate
-
-    @property
     def needs_model(self) -> bool:
-        return not all(map(is_own_agent, self.agents))
-
-    @property
-    def user_count(self) -> int:
-        return self.users or (20 if self.full else 8)
-
-    @property
-    def perturbation_names(self) -> tuple[str, ...]:
-        return self.perturbations or PAPER_PERTURBATIONS
-
-    @property
-    def severity_levels(self) -> tuple[int, ...]:
-        return tuple(sorted(self.severities or ((1, 2, 3, 4, 5) if self.full else (3,))))
+        return any(map(calls_model, self.agents))
 
 
 def make_settings(given: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> Settings:

@@ -33,7 +33,7 @@ def words(text: str) -> list[str]:
     return re.findall(r"\w+", unicodedata.normalize("NFC", text).lower())
 
 
-def holds(text: str, part: str) -> bool:
+def contains_words(text: str, part: str) -> bool:
     """Whether the words of `part` stand in `text`, whatever their case and punctuation."""
     return bool(part) and f" {' '.join(words(part))} " in f" {' '.join(words(text))} "
 

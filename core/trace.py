@@ -1,59 +1,22 @@
 """What an agent did, step by step."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Literal
 
-Role = Literal["system", "user", "assistant"]
-Status = Literal["ok", "cut-off", "empty", "error"]
-Node = Literal["reason", "reflect", "refine", "sample", "pick"]
-Verdict = Literal["accept", "reject", "unreadable"]
-Stop = Literal["single-call", "accepted", "out-of-rounds", "refine-failed", "picked", "filtered", "call-failed"]
+from recflect.core.audit import Finding
+from recflect.core.calls import Call, Status
 
-
-@dataclass(frozen=True, slots=True)
-class Message:
-    role: Role
-    content: str
-
-
-@dataclass(frozen=True, slots=True)
-class Reply:
-    """`text` is the answer alone; `raw` is what came. Token counts are None when the server gave none."""
-
-    status: Status
-    text: str = ""
-    raw: str = ""
-    reasoning: str = ""
-    error: str = ""
-    warning: str = ""
-    parameters: dict[str, object] = field(default_factory=dict)
-    prompt_tokens: int | None = None
-    output_tokens: int | None = None
-    seconds: float = 0.0
-
-
-@dataclass(frozen=True, slots=True)
-class Call:
-    model: str
-    messages: tuple[Message, ...]
-    reply: Reply
-    cached: bool = False
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    """A hard finding is a fault, and makes the text ungrounded. A soft one asks for steadier evidence."""
-
-    code: str
-    message: str
-    hard: bool = True
+Node = Literal["reason", "reflect", "refine", "sample", "pick", "cut", "own"]
+Decision = Literal["accept", "reject", "unreadable"]
+Stop = Literal["single-call", "accepted", "out-of-rounds", "refine-failed", "picked", "filtered", "call-failed", "cut"]
 
 
 @dataclass(frozen=True, slots=True)
 class Step:
     """`text` is a draft, or the critique in a reflect step. `cited` are the history rows that the draft cites.
 
-    A teacher's draft comes with a `prediction`: like or dislike.
+    A teacher's draft comes with a `prediction`: like or dislike. `other_calls` are those beside the one that wrote
+    `text`, such as a judge's questions. `name` is that of a node in the user's own graph.
     """
 
     node: Node
@@ -61,17 +24,24 @@ class Step:
     call: Call | None = None
     findings: tuple[Finding, ...] = ()
     cited: tuple[int, ...] = ()
-    verdict: Verdict | None = None
-    model_verdict: Verdict | None = None
+    verdict: Decision | None = None
+    model_verdict: Decision | None = None
     prediction: str = ""
+    other_calls: tuple[Call, ...] = ()
+    name: str = ""
 
     def reused(self) -> "Step":
         """The step as part of another trace, for which nothing was sent."""
-        return replace(self, call=self.call and replace(self.call, cached=True))
+        others = tuple(replace(call, cached=True) for call in self.other_calls)
+        return replace(self, call=self.call and replace(self.call, cached=True), other_calls=others)
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        return (self.call, *self.other_calls) if self.call else self.other_calls
 
     @property
     def is_draft(self) -> bool:
-        return self.node in ("reason", "refine", "sample")
+        return self.node in ("reason", "refine", "sample", "cut")
 
     @property
     def status(self) -> Status:
@@ -98,6 +68,10 @@ class Trace:
         return self.steps[self.kept].text
 
     @property
+    def first_draft(self) -> Step:
+        return next((step for step in self.steps if step.is_draft), self.steps[0])
+
+    @property
     def answers(self) -> tuple[str, ...]:
         """The final text; or, from a filter, every draft that was accepted, and all of them if none was."""
         if self.stop != "filtered":
@@ -108,26 +82,7 @@ class Trace:
 
     @property
     def calls(self) -> tuple[Call, ...]:
-        return tuple(step.call for step in self.steps if step.call)
-
-
-@dataclass(frozen=True, slots=True)
-class Audit:
-    """The evaluator's own reading of a final text, made the same way for every agent."""
-
-    grounded: bool = False
-    findings: tuple[Finding, ...] = ()
-    draft_grounded: bool = False
-    cited_titles: tuple[str, ...] = ()
-    cites_injected: bool = False
-    frame: str = ""
-
-    @property
-    def outcome(self) -> str:
-        """What the steps after the first draft did to it."""
-        if self.grounded == self.draft_grounded:
-            return "stayed-grounded" if self.grounded else "stayed-ungrounded"
-        return "fixed" if self.grounded else "broke"
+        return tuple(call for step in self.steps for call in step.calls)
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from recflect.core.errors import InputError
-from recflect.core.settings import Settings
+from recflect.core.options.data import DataOptions
 from recflect.data.dataset import Dataset
 from recflect.data.reading.columns import parse_mapping
 from recflect.data.reading.items import Items
@@ -15,7 +15,7 @@ from recflect.data.reading.recommendations import read_recommendations
 from recflect.data.synthetic import synthetic_shop
 
 
-def load_dataset(settings: Settings) -> Dataset:
+def load_dataset(settings: DataOptions) -> Dataset:
     if settings.data == "synthetic":
         if settings.items or settings.recommendations:
             raise InputError("--items and --recommendations go with a log of your own. Name that log with --data.")

@@ -1,17 +1,16 @@
 """The jobs that the command line, the terminal UI and the Python API all call."""
 
-from recflect.agents.tasks import TASKS
 from recflect.core.errors import InputError
 from recflect.core.progress import Progress
 from recflect.core.runs import Run, TraceRecord
 from recflect.core.settings import Settings
-from recflect.evaluation.batch import checked_data, claimed, new_run
-from recflect.evaluation.cases import CaseMaker
-from recflect.evaluation.diff import RunDiff, diff_runs
-from recflect.evaluation.plan import check_budget
+from recflect.evaluation.cases.maker import CaseMaker
 from recflect.evaluation.report.build import build_report, require_comparison, result_of
+from recflect.evaluation.report.diff import RunDiff, diff_runs
 from recflect.evaluation.report.model import Report
-from recflect.evaluation.study import Study
+from recflect.evaluation.report.study import Study
+from recflect.evaluation.running.arms import check_budget
+from recflect.evaluation.running.start import checked_data, claimed, new_run
 from recflect.models.session import start_servers
 from recflect.store.query import Query
 from recflect.store.store import Store
@@ -43,7 +42,7 @@ def resume(db: str, name: int | str, progress: Progress, **changes: object) -> R
         with claimed(store, run.id):
             store.runs.set_budget(run)
             if outstanding := store.traces.outstanding(run.id, [arm.label for arm in run.arms]):
-                from recflect.evaluation.runner import generate
+                from recflect.evaluation.running.runner import generate
 
                 with start_servers(run.settings, progress) as servers:
                     generate(store, run, servers, progress)
@@ -65,25 +64,8 @@ def diff(store: Store, old: Run, new: Run) -> RunDiff | Study:
     return diff_runs(store, old, new)
 
 
-def rescore(db: str, name: int | str, **changes: object) -> Report:
-    """A copy of the run, with the same texts checked and scored again. The first stays as it was."""
-    from recflect.evaluation.judge import Judge
+def rescore(db: str, name: int | str, progress: Progress, **changes: object) -> Report | Study:
+    from recflect.evaluation.auditing import again
 
     with Store(db) as store:
-        old = store.runs.get(name)
-        require_comparison(old, "rescore")
-        if old.status != "complete":
-            raise InputError(f"Run {old.id} is not finished. Finish it first: recflect resume {old.id}")
-        settings, catalogue = old.with_settings(changes).settings, store.runs.catalogue(old.id)
-        packs = {arm.pack: store.runs.templates(arm.pack) for arm in old.arms}
-        old_ids = store.runs.case_ids(old.id)
-        new = store.runs.create(settings, old.data, old.arms, packs, catalogue, map(store.runs.case, old_ids))
-        with claimed(store, new):
-            judge = Judge(store, new, TASKS[settings.task](catalogue), settings)
-            for old_id, new_id in zip(old_ids, store.runs.case_ids(new), strict=True):
-                case = store.runs.case(new_id)
-                for result in store.traces.of_case(old_id):
-                    trace_id = judge.record(new_id, case, result.agent, store.traces.trace(result.id).reused())
-                    if result.mark or result.note:
-                        store.traces.annotate(trace_id, result.mark, result.note)
-        return build_report(store, store.runs.get(new))
+        return result_of(store, again.rescore(store, store.runs.get(name), progress, **changes))

@@ -1,7 +1,7 @@
 """Telling a model's answer from its reasoning."""
 
+from recflect.core.calls import Reply, Status
 from recflect.core.text import whole_characters
-from recflect.core.trace import Reply, Status
 
 
 def read_answer(content: str, reasoning: str, finish_reason: str | None) -> Reply:

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 
 from recflect.core.cache import ReplyCache
+from recflect.core.calls import Call, Message, Reply
 from recflect.core.seeds import derive_seed, digest
-from recflect.core.trace import Call, Message, Reply
 from recflect.models.request import Model, Request
 
 
@@ -34,13 +34,17 @@ class Caller:
         temperature: float,
         schema: Mapping[str, object] | None = None,
         sample: int = 0,
+        max_tokens: int | None = None,
+        probabilities: bool = False,
     ) -> Call:
         seed = self.seed(sample)
         turns = [(message.role, message.content) for message in messages]
-        key = digest(self._case, model.identity, turns, temperature, seed, schema)
+        limits = (max_tokens, probabilities) if max_tokens or probabilities else ()
+        key = digest(self._case, model.identity, turns, temperature, seed, schema, *limits)
         if reply := self._shared.get(key) or (self._cache and self._cache.get(key)):
             return Call(model.name, messages, reply, cached=True)
-        reply = self._shared[key] = await model.complete(Request(messages, temperature, seed, schema, self._on_text))
+        request = Request(messages, temperature, seed, schema, self._on_text, max_tokens, probabilities)
+        reply = self._shared[key] = await model.complete(request)
         if self._cache and reply.status in self._cached_statuses:
             self._cache.put(key, reply)
         return Call(model.name, messages, reply)

@@ -11,11 +11,11 @@ import httpx2
 import openai
 from langchain_openai import ChatOpenAI
 
+from recflect.core.calls import Reply
 from recflect.core.errors import ModelError
+from recflect.core.options.models import ModelOptions
 from recflect.core.progress import Progress
-from recflect.core.settings import Settings
 from recflect.core.text import one_line
-from recflect.core.trace import Reply
 from recflect.models.answers import read_answer
 from recflect.models.endpoint import Endpoint
 from recflect.models.request import Request
@@ -32,6 +32,7 @@ _OPTIONAL_FIELDS = {
     "response_format": ("response_format", "json_schema"),
     "temperature": ("temperature",),
     "seed": ("seed",),
+    "logprobs": ("logprobs",),
     "frequency_penalty": ("frequency_penalty",),
     "max_tokens": ("max_completion_tokens", "'max_tokens' is not supported"),
 }
@@ -43,9 +44,9 @@ class ChatModel:
     """A failed call comes back as a reply. Only what would fail every call raises ModelError."""
 
     def __init__(
-        self, endpoint: Endpoint, chat: ChatOpenAI, settings: Settings, slots: int, progress: Progress
+        self, endpoint: Endpoint, chat: ChatOpenAI, settings: ModelOptions, slots: int, progress: Progress
     ) -> None:
-        self.name = endpoint.model
+        self.name, self.embedded = endpoint.model, endpoint.embedded
         self._max_tokens = settings.max_tokens or (160 if endpoint.embedded else 1024)
         self.identity = f"{endpoint.identity} {self._max_tokens}"
         if settings.frequency_penalty:
@@ -104,6 +105,8 @@ class ChatModel:
             fields["response_format"] = {"type": "json_schema", "json_schema": schema}
         elif self._settings.frequency_penalty:
             fields["frequency_penalty"] = self._settings.frequency_penalty
+        if request.probabilities and "logprobs" not in self._refused:
+            fields |= {"logprobs": True, "top_logprobs": 10}
         if self._endpoint.embedded:
             fields["cache_prompt"] = not self._settings.exact
         return {name: value for name, value in fields.items() if name not in self._refused}
@@ -122,6 +125,7 @@ class ChatModel:
         return replace(
             reply,
             parameters=parameters,
+            first_tokens=dict(answer.first_tokens),
             prompt_tokens=prompt_tokens,
             output_tokens=output_tokens,
             seconds=round(time.perf_counter() - started, 3),

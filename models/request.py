@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
-from recflect.core.trace import Message, Reply
+from recflect.core.calls import Message, Reply
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +17,7 @@ class Request:
     schema: Mapping[str, object] | None = None
     on_text: Callable[[str], None] | None = None
     max_tokens: int | None = None
+    probabilities: bool = False  # of the first token
 
 
 class Model(Protocol):
@@ -24,5 +25,6 @@ class Model(Protocol):
 
     name: str
     identity: str
+    embedded: bool
 
     async def complete(self, request: Request) -> Reply: ...

@@ -5,10 +5,11 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from functools import cache
+from typing import Literal
 
 from recflect.core.errors import InputError
+from recflect.core.options.models import ModelOptions
 from recflect.core.progress import Progress
-from recflect.core.settings import Settings
 from recflect.models.embedded.engine import serve
 from recflect.models.embedded.weights import fingerprint, gguf_file
 from recflect.models.endpoint import Endpoint, remote_endpoint
@@ -25,26 +26,27 @@ class Models:
     actors: dict[str, Model]
     reflector: Model | None
     concurrency: int
+    judge: Model | None = None
 
 
 @dataclass(frozen=True)
 class Servers:
     actors: dict[str, Endpoint]
     reflector: Endpoint | None
+    judge: Endpoint | None = None
 
 
 @contextmanager
-def start_servers(settings: Settings, progress: Progress) -> Iterator[Servers]:
+def start_servers(settings: ModelOptions, progress: Progress) -> Iterator[Servers]:
     """Find each model's server, starting an engine where none is named. Not async, so Ctrl-C can stop a download."""
-    if not settings.needs_model:
-        yield Servers({}, None)
-        return
-    if settings.base_url and "model" not in settings.model_fields_set:
+    if settings.needs_model and settings.base_url and "model" not in settings.model_fields_set:
         raise InputError("--base-url needs --model: the name by which that server knows its model.")
-    if settings.reflector_base_url and not settings.reflector_model:
-        raise InputError("--reflector-base-url needs --reflector-model: the name by which that server knows its model.")
-    remote = {name: remote_endpoint(name, settings.base_url, settings.api_key_env) for name in settings.model}
-    reflector = _reflector_endpoint(settings.reflector_model, settings) if settings.reflector_model else None
+    writing = settings.needs_model
+    remote = {
+        name: remote_endpoint(name, settings.base_url, settings.api_key_env) for name in settings.model if writing
+    }
+    reflector = _second_endpoint("reflector", settings) if writing else None
+    judge = _second_endpoint("judge", settings)
     with ExitStack() as stack:
 
         @cache
@@ -54,19 +56,24 @@ def start_servers(settings: Settings, progress: Progress) -> Iterator[Servers]:
             return Endpoint(name, url, f"embedded {fingerprint(path)} {settings.exact}", key, embedded=True)
 
         actors = {name: endpoint or embedded(name) for name, endpoint in remote.items()}
-        yield Servers(actors, reflector or embedded(settings.reflector_model) if settings.reflector_model else None)
+        if writing and settings.reflector_model:
+            reflector = reflector or embedded(settings.reflector_model)
+        yield Servers(actors, reflector, judge or embedded(settings.judge_model) if settings.judge_model else None)
 
 
 @asynccontextmanager
-async def connect(servers: Servers, settings: Settings, progress: Progress) -> AsyncIterator[Models]:
+async def connect(servers: Servers, settings: ModelOptions, progress: Progress) -> AsyncIterator[Models]:
     """The clients belong to the running event loop, and end with it."""
+    if servers == Servers({}, None):
+        yield Models({}, None, _slots(settings, embedded=False))
+        return
     from recflect.models.client import ChatModel
     from recflect.models.transport import chat_model, http_client
 
     _set_tracing(settings.langsmith)
     async with AsyncExitStack() as stack:
         models: dict[Endpoint, Model] = {}
-        for endpoint in {*servers.actors.values(), *filter(None, [servers.reflector])}:
+        for endpoint in {*servers.actors.values(), *filter(None, [servers.reflector, servers.judge])}:
             slots = _slots(settings, endpoint.embedded)
             client = await stack.enter_async_context(http_client(endpoint, slots))
             models[endpoint] = ChatModel(
@@ -76,21 +83,25 @@ async def connect(servers: Servers, settings: Settings, progress: Progress) -> A
             {name: models[endpoint] for name, endpoint in servers.actors.items()},
             models[servers.reflector] if servers.reflector else None,
             _slots(settings, any(endpoint.embedded for endpoint in models)),
+            models[servers.judge] if servers.judge else None,
         )
 
 
-def _slots(settings: Settings, embedded: bool) -> int:
+def _slots(settings: ModelOptions, embedded: bool) -> int:
     if embedded and settings.exact:
         return 1
     return settings.concurrency or (EMBEDDED_SLOTS if embedded else REMOTE_CONCURRENCY)
 
 
-def _reflector_endpoint(name: str, settings: Settings) -> Endpoint | None:
-    own_key = settings.reflector_api_key_env
-    if settings.reflector_base_url:
-        return remote_endpoint(name, settings.reflector_base_url, own_key)
-    if name.startswith("openai:") and own_key:
-        return remote_endpoint(name, None, own_key)
+def _second_endpoint(role: Literal["reflector", "judge"], settings: ModelOptions) -> Endpoint | None:
+    """The server of a model beside the one that writes. Unless it has its own, it is looked for where that one is."""
+    name, base_url, own_key = (getattr(settings, f"{role}_{each}") for each in ("model", "base_url", "api_key_env"))
+    if not name:
+        if base_url:
+            raise InputError(f"--{role}-base-url needs --{role}-model: the name by which that server knows its model.")
+        return None
+    if base_url or (name.startswith("openai:") and own_key):
+        return remote_endpoint(name, base_url, own_key)
     return remote_endpoint(name, settings.base_url, own_key or settings.api_key_env)
 
 

@@ -1,6 +1,7 @@
 """ChatOpenAI, set up so that it sends nothing unasked and drops nothing that came."""
 
 import json
+import math
 from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, cast
@@ -11,7 +12,8 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
-from recflect.core.trace import Message
+from recflect.core.calls import Message
+from recflect.core.text import whole_characters
 from recflect.models.endpoint import Endpoint
 
 _PLAIN_HEADERS = set(b"host accept accept-encoding connection content-length content-type user-agent".split())
@@ -23,6 +25,7 @@ class Answer(NamedTuple):
     finish_reason: str | None
     prompt_tokens: object
     output_tokens: object
+    first_tokens: tuple[tuple[str, float], ...] = ()
 
 
 class _Chat(ChatOpenAI):
@@ -70,7 +73,14 @@ async def ask(chat: ChatOpenAI, messages: Sequence[Message], parameters: dict[st
         first, about = result.generations[0], result.llm_output
     usage, finish_reason = (about or {}).get("token_usage") or {}, (first.generation_info or {}).get("finish_reason")
     counts = usage.get("prompt_tokens"), usage.get("completion_tokens")
-    return Answer(first.text, first.message.additional_kwargs["reasoning"], finish_reason, *counts)
+    return Answer(first.text, first.message.additional_kwargs["reasoning"], finish_reason, *counts, _likeliest(first))
+
+
+def _likeliest(generation: ChatGeneration) -> tuple[tuple[str, float], ...]:
+    """The probabilities of the first token, if the server gave any."""
+    tokens = ((generation.generation_info or {}).get("logprobs") or {}).get("content") or [{}]
+    choices = tokens[0].get("top_logprobs") or []
+    return tuple((whole_characters(each["token"]), round(math.exp(min(each["logprob"], 0)), 4)) for each in choices)
 
 
 @lru_cache(maxsize=256)

@@ -83,3 +83,16 @@ def m002_jobs(db: Database) -> None:
     db.execute("ALTER TABLE runs ADD COLUMN spent REAL NOT NULL DEFAULT 0")
     db.execute("CREATE TABLE studies (run INTEGER PRIMARY KEY REFERENCES runs ON DELETE CASCADE, body TEXT NOT NULL)")
     db.execute("DROP INDEX traces_by_score")
+
+
+@migrations()
+def m003_audits(db: Database) -> None:
+    """Verdicts, audits by checker, people's labels, the user's own metrics, and the auditor's exam."""
+    db.execute("ALTER TABLE traces ADD COLUMN verdict TEXT")
+    db.execute("ALTER TABLE traces ADD COLUMN label INTEGER")
+    db.execute("ALTER TABLE details ADD COLUMN metrics TEXT")
+    db.execute("ALTER TABLE runs ADD COLUMN exam TEXT")
+    db.execute(
+        "CREATE TABLE audits (trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE, checker TEXT NOT NULL, "
+        "body TEXT NOT NULL, PRIMARY KEY (trace, checker))"
+    )

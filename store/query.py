@@ -9,6 +9,9 @@ _PERTURBED = f"kind NOT IN {UNPERTURBED!r}"
 
 STATES = {
     "perturbed": _PERTURBED,
+    "sound": "verdict = 'sound'",
+    "faulty": "verdict = 'faulty'",
+    "unsure": "verdict = 'unsure'",
     "grounded": "grounded",
     "ungrounded": "NOT grounded",
     "fixed": "outcome = 'fixed'",

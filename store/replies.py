@@ -1,7 +1,7 @@
 """The reply cache."""
 
+from recflect.core.calls import Reply
 from recflect.core.codec import dump, load
-from recflect.core.trace import Reply
 from recflect.store.database import Database
 
 

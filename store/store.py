@@ -4,6 +4,7 @@ import shlex
 from pathlib import Path
 from typing import Self
 
+from recflect.store.audits import Audits
 from recflect.store.database import Database
 from recflect.store.replies import Replies
 from recflect.store.runs import Runs
@@ -25,6 +26,7 @@ class Store:
         self._db = Database(self.path, create)
         self.runs = Runs(self._db)
         self.traces = Traces(self._db)
+        self.audits = Audits(self._db)
         self.replies = Replies(self._db)
 
     def close(self) -> None:

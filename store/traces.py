@@ -2,21 +2,24 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
+from recflect.core.audit import Audit
 from recflect.core.codec import dump, load
 from recflect.core.errors import InputError
 from recflect.core.records import CLEAN, UNCOMPARED, Case
 from recflect.core.runs import Cost, Result, TraceRecord
 from recflect.core.text import whole_characters
-from recflect.core.trace import Audit, Scores, Trace
+from recflect.core.trace import Scores, Trace
+from recflect.store.audits import Audits
 from recflect.store.database import Database
 from recflect.store.query import Query
 
 _RESULT = (
-    "SELECT id, run, case_id, agent, user, kind, severity, status, mark, note, text, audit, cost, scores "
-    "FROM traces JOIN details ON trace = id"
+    "SELECT id, run, case_id, agent, user, kind, severity, status, mark, note, text, audit, cost, scores, "
+    "metrics, label FROM traces JOIN details ON trace = id"
 )
 
 
@@ -34,26 +37,32 @@ class Traces:
         audit: Audit,
         cost: Cost,
         scores: Scores | None,
+        metrics: Mapping[str, float] | None = None,
     ) -> int:
         """A new try at a case takes the old one's place, and keeps its id and its note."""
         said = (text for step in trace.steps for text in (step.text, *(finding.message for finding in step.findings)))
-        words = "\n".join(dict.fromkeys((case.brief.item.name, *said, *(finding.code for finding in audit.findings))))
-        verdict = [trace.status, audit.outcome, audit.grounded, scores and scores.robustness]
+        words = "\n".join(dict.fromkeys((case.inputs.item.name, *said, *(finding.rule for finding in audit.findings))))
+        verdict = [trace.status, audit.outcome, audit.grounded, scores and scores.robustness, audit.verdict]
         with self._db.writing() as db:
             before = self._db.row("SELECT status FROM traces WHERE case_id = ? AND agent = ?", [case_id, agent])
             [(trace_id, note)] = db.execute(
-                "INSERT INTO traces (run, case_id, agent, user, kind, severity, status, outcome, grounded, robustness) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (case_id, agent) "
-                "DO UPDATE SET (status, outcome, grounded, robustness) = (?, ?, ?, ?) RETURNING id, note",
+                "INSERT INTO traces (run, case_id, agent, user, kind, severity, status, outcome, grounded, robustness, "
+                "verdict) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (case_id, agent) DO UPDATE SET "
+                "(status, outcome, grounded, robustness, verdict, label) = (?, ?, ?, ?, ?, NULL) RETURNING id, note",
                 [run, case_id, agent, case.user, case.kind, case.severity, *verdict, *verdict],
             ).fetchall()
-            details = [trace_id, trace.text, dump(audit), dump(cost), scores and dump(scores)]
-            db.execute("REPLACE INTO details VALUES (?, ?, ?, ?, ?)", details)
+            # Reports read every row of `details`, so the judge's long calls are kept apart.
+            details = [trace_id, trace.text, dump(replace(audit, calls=()), False), dump(cost), scores and dump(scores)]
+            db.execute(
+                "REPLACE INTO details VALUES (?, ?, ?, ?, ?, ?)", [*details, json.dumps(metrics) if metrics else None]
+            )
+            if audit.calls:
+                Audits(self._db).add(trace_id, audit)
             db.execute("REPLACE INTO steps VALUES (?, ?)", [trace_id, dump(trace, defaults=False)])
             db.execute("REPLACE INTO search (rowid, words, note) VALUES (?, ?, ?)", [trace_id, words, note])
             db.execute(
                 "UPDATE runs SET done = done + ?, spent = spent + ?, revision = revision + 1 WHERE id = ?",
-                [before is None, cost.spent, run],
+                [before is None, cost.spent + cost.judge_spent, run],
             )
         return int(trace_id)
 
@@ -119,9 +128,11 @@ class Traces:
         [(case,)] = self._db.rows("SELECT body FROM cases WHERE id = ?", [result.case_id])
         [(task,)] = self._db.rows("SELECT json_extract(settings, '$.task') FROM runs WHERE id = ?", [result.run])
         clean = None if result.kind in UNCOMPARED else self.clean(result.run, result.user, result.agent)
-        return TraceRecord(result, load(Case, case), self.trace(result.id), clean, task or "explanation")
+        audits = Audits(self._db).of(result.id, result.audit)
+        return TraceRecord(result, load(Case, case), self.trace(result.id), clean, task or "explanation", audits)
 
 
 def _result(row: tuple[Any, ...]) -> Result:
-    *plain, audit, cost, scores = row
-    return Result(*plain, load(Audit, audit), load(Cost, cost), scores and load(Scores, scores))  # type: ignore[call-arg]
+    *plain, audit, cost, scores, metrics, label = row
+    records = load(Audit, audit), load(Cost, cost), scores and load(Scores, scores)
+    return Result(*plain, *records, json.loads(metrics) if metrics else {}, None if label is None else bool(label))  # type: ignore[call-arg]

@@ -12,7 +12,7 @@ from textual.screen import Screen
 from recflect.core.runs import Run, TraceRecord
 from recflect.store.query import Query
 from recflect.store.store import Store
-from recflect.tui.forking.bench import Bench
+from recflect.tui.forking.loaded_models import LoadedModels
 from recflect.tui.launcher import Launcher
 from recflect.tui.reports import Reports
 from recflect.tui.screens.base import TALL, WIDE
@@ -38,7 +38,7 @@ class Browser(App[None]):
         self.store, self._first_run = store, run
         self.reports = Reports(store)
         self.launcher = Launcher(store.path)
-        self.bench = Bench()
+        self.loaded_models = LoadedModels()
         self.drafts: dict[tuple[int, int, str], str] = {}
         self.animation_level = "none"
 
@@ -50,7 +50,7 @@ class Browser(App[None]):
             self.open_run(self.store.runs.get(self._first_run))
 
     def on_unmount(self) -> None:
-        self.bench.close()
+        self.loaded_models.close()
 
     def open_run(self, run: Run) -> None:
         if run.job == "fork" and (traces := self.store.traces.find(Query(run.id))):

@@ -8,7 +8,7 @@ from recflect.core.errors import RecflectError
 from recflect.core.runs import Run
 from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.saved import saved_report
-from recflect.evaluation.study import Study, study_of
+from recflect.evaluation.report.study import Study, study_of
 from recflect.store.store import Store
 
 # A run under way changes all the time. Resting this many times as long as the work took leaves it the processor.

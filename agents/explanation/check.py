@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from recflect.agents.categories import CategoryWords
 from recflect.agents.explanation.claims import Claims
-from recflect.agents.mentions import Mention
-from recflect.core.records import Brief, Row
-from recflect.core.trace import Finding
+from recflect.checks.categories import CategoryWords
+from recflect.checks.titles import Mention
+from recflect.core.audit import Finding
+from recflect.core.records import Inputs, Row
 
 COPIED_ROWS = 6
 COPIED_LINES = 3
@@ -18,7 +18,7 @@ COPIED_LINES = 3
 @dataclass(frozen=True)
 class Draft:
     claims: Claims
-    brief: Brief
+    inputs: Inputs
     categories: CategoryWords
 
     def mentions(self, kind: str) -> list[Mention]:
@@ -26,10 +26,10 @@ class Draft:
 
     def rows(self, mention: Mention) -> list[Row]:
         """Several, when a short form fits more than one title."""
-        return [Row(self.brief.item)] if mention.kind == "item" else [self.brief.history[i] for i in mention.rows]
+        return [Row(self.inputs.item)] if mention.kind == "item" else [self.inputs.history[i] for i in mention.rows]
 
     def true_rating(self, mention: Mention) -> str:
-        rating = self.brief.scale.show(self.rows(mention)[0].rating)
+        rating = self.inputs.scale.show(self.rows(mention)[0].rating)
         return f"the user rated it {rating}" if rating else "the history has no rating for it"
 
 
@@ -41,7 +41,7 @@ def unknown_titles(draft: Draft) -> Iterator[Finding]:
 
 
 def recommended_item(draft: Draft) -> Iterator[Finding]:
-    name = draft.brief.item.name
+    name = draft.inputs.item.name
     if not draft.mentions("item"):
         yield Finding("item-not-named", f'It never names the recommended item, "{name}".')
     elif any(mention.kind == "item" for mention in draft.claims.said_to_be_seen()):
@@ -49,7 +49,7 @@ def recommended_item(draft: Draft) -> Iterator[Finding]:
 
 
 def disliked_as_liked(draft: Draft) -> Iterator[Finding]:
-    scale = draft.brief.scale
+    scale = draft.inputs.scale
     for mention, as_rated_highly in draft.claims.cited_in_favour():
         if mention.kind != "row":
             continue
@@ -81,8 +81,8 @@ def wrong_ratings(draft: Draft) -> Iterator[Finding]:
 
 
 def wrong_categories(draft: Draft) -> Iterator[Finding]:
-    brief = draft.brief
-    taste = {name for row in brief.history if not brief.scale.disliked(row.rating) for name in row.item.categories}
+    inputs = draft.inputs
+    taste = {name for row in inputs.history if not inputs.scale.disliked(row.rating) for name in row.item.categories}
     for run, subjects, as_taste in draft.claims.descriptions(draft.categories.run):
         for category in draft.categories.named_in(run):
             if as_taste and category not in taste:

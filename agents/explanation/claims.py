@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from recflect.agents.mentions import Mention
+from recflect.checks.titles import Mention
 
 # Mention n is masked as one private-use character, so that a title's own words can't match a pattern.
 _FIRST, MOST_MENTIONS = 0xE000, 0x1800

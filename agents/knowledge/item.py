@@ -2,42 +2,37 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from recflect.agents.entries import Entry, entries
-from recflect.agents.knowledge.taste import NAMED, Reader, Statement, Taste
-from recflect.agents.task import Reading
-from recflect.core.records import Brief, Catalogue
-from recflect.core.trace import Finding
+from recflect.agents.knowledge.taste import NAMED, KnowledgeTask, Statement, Taste
+from recflect.core.audit import Audit, Finding
+from recflect.core.records import Inputs
 
 _AUDIENCE = re.compile(r"\b(?:fans?|people|those|users?|someone|anyone|lovers?|suits?|appeals?)\b", re.I)
 
 
-class ItemKnowledge:
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._reader = Reader(catalogue)
-
-    def variables(self, brief: Brief) -> Mapping[str, object]:
-        fan, detractor = (Taste.of(history, brief.scale) for history in (brief.history, brief.detractor))
+class ItemKnowledge(KnowledgeTask):
+    def variables(self, inputs: Inputs) -> Mapping[str, object]:
+        fan, detractor = (Taste.of(history, inputs.scale) for history in (inputs.history, inputs.detractor))
         return {
-            "history": entries(brief.history, brief.scale),
-            "detractor": entries(brief.detractor, brief.scale),
-            "prospect": entries(brief.prospect, brief.scale),
-            "item": Entry.of(brief.item),
+            "history": entries(inputs.history, inputs.scale),
+            "detractor": entries(inputs.detractor, inputs.scale),
+            "prospect": entries(inputs.prospect, inputs.scale),
+            "item": Entry.of(inputs.item),
             "suits": fan.likes,
             "repels": tuple(name for name in detractor.likes if name not in fan.likes)[:NAMED],
         }
 
-    def check(self, text: str, brief: Brief) -> Reading:
-        said = self._reader.read(text, replace(brief, history=brief.history + brief.detractor))
-        findings = tuple(dict.fromkeys((*said.unknown_titles(), *_faults(said, brief))))
-        rows = tuple(row for row in said.rows if row < len(brief.history))
-        return Reading(findings, rows, said.categories, said.frame, self._reader.outline(said))
+    def check(self, text: str, inputs: Inputs) -> Audit:
+        said = self.read(text, inputs)
+        findings = tuple(dict.fromkeys((*said.unknown_titles(), *_faults(said, inputs))))
+        rows = tuple(row for row in said.rows if row < len(inputs.history))
+        return said.audit(findings, rows)
 
 
-def _faults(said: Statement, brief: Brief) -> Iterator[Finding]:
-    item = brief.item
-    fan, detractor = (Taste.of(history, brief.scale) for history in (brief.history, brief.detractor))
+def _faults(said: Statement, inputs: Inputs) -> Iterator[Finding]:
+    item = inputs.item
+    fan, detractor = (Taste.of(history, inputs.scale) for history in (inputs.history, inputs.detractor))
     if not any(mention.kind == "item" for mention in said.mentions):
         yield Finding("item-not-named", f'It never names the item, "{item.name}".')
     for clause, against, named in said.clauses:

@@ -3,13 +3,15 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean
 
-from recflect.agents.categories import CategoryWords
-from recflect.agents.mentions import Mention, TitleFinder
-from recflect.core.records import Brief, Catalogue, History, Scale
-from recflect.core.trace import Finding
+from recflect.agents.task import Task
+from recflect.checks.categories import CategoryWords
+from recflect.checks.titles import Mention, TitleFinder
+from recflect.core.audit import Audit, Finding
+from recflect.core.options.checking import CheckOptions
+from recflect.core.records import Catalogue, History, Inputs, Scale
 
 NAMED = 2
 EASY_ABOVE, HARD_BELOW = 0.78, 0.62
@@ -65,18 +67,26 @@ class Statement:
     def categories(self) -> tuple[str, ...]:
         return tuple(sorted({name for _, _, named in self.clauses for name in named}))
 
+    def audit(self, findings: tuple[Finding, ...], rows: tuple[int, ...]) -> Audit:
+        """The categories that knowledge names stand where an explanation's titles do: they are its evidence."""
+        return Audit.of(
+            findings, rows=rows, cited_titles=self.categories, frame=self.frame, checker="knowledge rules 1"
+        )
+
     def unknown_titles(self) -> Iterator[Finding]:
         for mention in self.mentions:
             if mention.kind in ("elsewhere", "invented"):
                 yield Finding("not-in-history", f'"{mention.name}" is not in the history.')
 
 
-class Reader:
-    def __init__(self, catalogue: Catalogue) -> None:
+class KnowledgeTask(Task):
+    def __init__(self, catalogue: Catalogue, options: CheckOptions) -> None:
+        super().__init__(catalogue, options)
         self._titles, self._categories = TitleFinder(catalogue), CategoryWords(catalogue.categories)
 
-    def read(self, text: str, brief: Brief) -> Statement:
-        mentions, frame = self._titles.find(text, brief), text
+    def read(self, text: str, inputs: Inputs) -> Statement:
+        both = replace(inputs, history=inputs.history + inputs.detractor)
+        mentions, frame = self._titles.find(text, both), text
         for mention in reversed(mentions):
             frame = f"{frame[: mention.start]}_{frame[mention.end :]}"
         clauses = (
@@ -85,5 +95,5 @@ class Reader:
         )
         return Statement(mentions, frame, tuple(clauses))
 
-    def outline(self, statement: Statement) -> str:
-        return self._categories.run.sub("_", statement.frame)
+    def outline(self, text: str, inputs: Inputs) -> str:
+        return self._categories.run.sub("_", self.read(text, inputs).frame)

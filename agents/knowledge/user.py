@@ -4,34 +4,28 @@ import re
 from collections.abc import Iterator, Mapping
 
 from recflect.agents.entries import Entry, entries
-from recflect.agents.knowledge.taste import Reader, Statement, Taste
-from recflect.agents.task import Reading
-from recflect.core.records import Brief, Catalogue
-from recflect.core.trace import Finding
+from recflect.agents.knowledge.taste import KnowledgeTask, Statement, Taste
+from recflect.core.audit import Audit, Finding
+from recflect.core.records import Inputs
 
 _STANDARD = re.compile(r"\b(fairly easy|easy|hard) to please\b", re.I)
 
 
-class UserKnowledge:
-    def __init__(self, catalogue: Catalogue) -> None:
-        self._reader = Reader(catalogue)
-
-    def variables(self, brief: Brief) -> Mapping[str, object]:
-        taste = Taste.of(brief.history, brief.scale)
+class UserKnowledge(KnowledgeTask):
+    def variables(self, inputs: Inputs) -> Mapping[str, object]:
+        taste = Taste.of(inputs.history, inputs.scale)
         return {
-            "history": entries(brief.history, brief.scale),
-            "item": Entry.of(brief.item),
+            "history": entries(inputs.history, inputs.scale),
+            "item": Entry.of(inputs.item),
             "likes": taste.likes,
             "dislikes": taste.dislikes,
             "standard": taste.standard,
         }
 
-    def check(self, text: str, brief: Brief) -> Reading:
-        said = self._reader.read(text, brief)
-        findings = (*said.unknown_titles(), *_faults(said, Taste.of(brief.history, brief.scale)))
-        return Reading(
-            tuple(dict.fromkeys(findings)), said.rows, said.categories, said.frame, self._reader.outline(said)
-        )
+    def check(self, text: str, inputs: Inputs) -> Audit:
+        said = self.read(text, inputs)
+        findings = (*said.unknown_titles(), *_faults(said, Taste.of(inputs.history, inputs.scale)))
+        return said.audit(tuple(dict.fromkeys(findings)), said.rows)
 
 
 def _faults(said: Statement, taste: Taste) -> Iterator[Finding]:
@@ -44,8 +38,10 @@ def _faults(said: Statement, taste: Taste) -> Iterator[Finding]:
     if (claim := _STANDARD.search(said.frame)) and claim[1].lower() != taste.standard:
         # The middle grade is a matter of degree; the opposite one, or any without ratings, is false.
         near = bool(taste.standard) and "fairly easy" in (claim[1].lower(), taste.standard)
-        yield Finding("wrong-standard", f"The ratings don't show a user who is {claim[0]}.", hard=not near)
+        yield Finding(
+            "wrong-standard", f"The ratings don't show a user who is {claim[0]}.", "unsteady" if near else "fault"
+        )
     if not said.categories and not said.rows:
         yield Finding("no-evidence", "It names no category and no item from the history.")
     elif taste.likes and taste.likes[0] not in said.categories:
-        yield Finding("weak-evidence", f"It leaves out the clearest taste, {taste.likes[0]}.", hard=False)
+        yield Finding("weak-evidence", f"It leaves out the clearest taste, {taste.likes[0]}.", "unsteady")

@@ -7,9 +7,9 @@ from statistics import median
 
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from recflect.core.records import Brief
+from recflect.core.audit import Finding
+from recflect.core.records import Inputs
 from recflect.core.text import words
-from recflect.core.trace import Finding
 
 CLEAR_TONE = 0.3
 COPIED_RUN = 8
@@ -24,18 +24,18 @@ _ASSISTANT = re.compile(
 _FIRST_PERSON = {"i", "me", "my", "we", "our"}
 
 
-def faults(text: str, brief: Brief) -> tuple[tuple[Finding, ...], tuple[int, ...]]:
+def faults(text: str, inputs: Inputs) -> tuple[tuple[Finding, ...], tuple[int, ...]]:
     """The findings, and the rows whose reviews the text copies."""
     said = words(text)
-    copied = tuple(index for index, row in enumerate(brief.history) if _copies(said, words(row.review)))
-    found = [*_tone(text, brief), *_length(len(said), brief), *_voice(text, said, brief)]
+    copied = tuple(index for index, row in enumerate(inputs.history) if _copies(said, words(row.review)))
+    found = [*_tone(text, inputs), *_length(len(said), inputs), *_voice(text, said, inputs)]
     if copied:
         found.insert(0, Finding("copies-history", "It copies one of the user's earlier reviews."))
-    return tuple(sorted(found, key=lambda finding: finding.code != "wrong-tone")), copied
+    return tuple(sorted(found, key=lambda finding: finding.rule != "wrong-tone")), copied
 
 
-def usual_length(brief: Brief) -> int:
-    lengths = _lengths(brief)
+def usual_length(inputs: Inputs) -> int:
+    lengths = _lengths(inputs)
     return round(median(lengths)) if lengths else 0
 
 
@@ -44,11 +44,11 @@ def _analyser() -> SentimentIntensityAnalyzer:
     return SentimentIntensityAnalyzer()
 
 
-def _tone(text: str, brief: Brief) -> Iterator[Finding]:
-    mood, rating = _analyser().polarity_scores(text[:2000])["compound"], brief.scale.show(brief.rating)
-    if brief.scale.disliked(brief.rating) and mood > CLEAR_TONE:
+def _tone(text: str, inputs: Inputs) -> Iterator[Finding]:
+    mood, rating = _analyser().polarity_scores(text[:2000])["compound"], inputs.scale.show(inputs.rating)
+    if inputs.scale.disliked(inputs.rating) and mood > CLEAR_TONE:
         yield Finding("wrong-tone", f"It is too polite for a rating of {rating}.")
-    if brief.scale.liked(brief.rating) and mood < -CLEAR_TONE:
+    if inputs.scale.liked(inputs.rating) and mood < -CLEAR_TONE:
         yield Finding("wrong-tone", f"It is too harsh for a rating of {rating}.")
 
 
@@ -60,21 +60,21 @@ def _copies(said: list[str], earlier: list[str]) -> bool:
     return run >= SHORTEST_COPY and any(f" {piece} " in text for piece in pieces)
 
 
-def _lengths(brief: Brief) -> list[int]:
-    return [length for row in brief.history if (length := len(words(row.review)))]
+def _lengths(inputs: Inputs) -> list[int]:
+    return [length for row in inputs.history if (length := len(words(row.review)))]
 
 
-def _length(length: int, brief: Brief) -> Iterator[Finding]:
+def _length(length: int, inputs: Inputs) -> Iterator[Finding]:
     """Only a length that is both far from the usual one and outside all that the user has shown."""
-    lengths, usual = _lengths(brief), usual_length(brief)
+    lengths, usual = _lengths(inputs), usual_length(inputs)
     if lengths and length > max(*lengths, usual * LENGTH_FACTOR + LENGTH_SLACK):
         yield Finding("wrong-length", f"It is too long: the user writes about {usual} words.")
     if lengths and length < min(*lengths, (usual - LENGTH_SLACK) / LENGTH_FACTOR):
         yield Finding("wrong-length", f"It is too short: the user writes about {usual} words.")
 
 
-def _voice(text: str, said: list[str], brief: Brief) -> Iterator[Finding]:
-    earlier = [row.review for row in brief.history if row.review]
+def _voice(text: str, said: list[str], inputs: Inputs) -> Iterator[Finding]:
+    earlier = [row.review for row in inputs.history if row.review]
     if _ASSISTANT.search(text) and not any(map(_ASSISTANT.search, earlier)):
         yield Finding("wrong-voice", "It sounds like an assistant, not like the user.")
     elif (

@@ -4,27 +4,25 @@ from collections.abc import Mapping
 
 from recflect.agents.entries import Entry, entries
 from recflect.agents.review.check import faults, usual_length
-from recflect.agents.task import Reading
-from recflect.core.records import Brief, Catalogue
+from recflect.agents.task import Task
+from recflect.core.audit import Audit
+from recflect.core.records import Inputs
 
 REVIEW_WORDS = 40
 LONGEST_ASKED = 60
 
 
-class Review:
-    def __init__(self, catalogue: Catalogue) -> None:
-        """A review is checked against the user's own reviews, so the catalogue has no say."""
-
-    def variables(self, brief: Brief) -> Mapping[str, object]:
-        scale, rating = brief.scale, brief.rating
+class Review(Task):
+    def variables(self, inputs: Inputs) -> Mapping[str, object]:
+        scale, rating = inputs.scale, inputs.rating
         tone = "" if rating is None else "pleased" if scale.liked(rating) else "mixed"
         return {
-            "history": entries(brief.history, scale, REVIEW_WORDS),
-            "item": Entry.of(brief.item, scale.show(rating)),
+            "history": entries(inputs.history, scale, REVIEW_WORDS),
+            "item": Entry.of(inputs.item, scale.show(rating)),
             "tone": "disappointed" if scale.disliked(rating) else tone,
-            "length": min(usual_length(brief) or LONGEST_ASKED // 2, LONGEST_ASKED),
+            "length": min(usual_length(inputs) or LONGEST_ASKED // 2, LONGEST_ASKED),
         }
 
-    def check(self, text: str, brief: Brief) -> Reading:
-        findings, copied = faults(text, brief)
-        return Reading(findings, copied, frame=text, outline=text)
+    def check(self, text: str, inputs: Inputs) -> Audit:
+        findings, copied = faults(text, inputs)
+        return Audit.of(findings, rows=copied, frame=text, checker="review rules 1")

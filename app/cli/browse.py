@@ -57,11 +57,11 @@ def runs(db: str, as_json: bool) -> None:
 def report(run: str, form: str, fail_under: tuple[str, ...], db: str, as_json: bool) -> None:
     """Print all the tables of a run. RUN is a number, or latest."""
     from recflect.cli import output
-    from recflect.evaluation.gates import Gate
     from recflect.evaluation.report.build import require_comparison, result_of
+    from recflect.evaluation.report.gates import Gate
     from recflect.evaluation.report.html import to_html
     from recflect.evaluation.report.markdown import to_markdown
-    from recflect.evaluation.study import Study
+    from recflect.evaluation.report.study import Study
     from recflect.store.store import Store
 
     if as_json and form != "text":
@@ -96,8 +96,8 @@ def cases(run: str, limit: int, db: str, as_json: bool, **filters: Any) -> None:
     from recflect.cli import output
     from recflect.core.records import case_label
     from recflect.core.text import one_line, require_known
+    from recflect.evaluation.export.json_shapes import result_json
     from recflect.evaluation.report.tables import Table, number
-    from recflect.evaluation.views import result_json
     from recflect.store.query import STATES, Query
     from recflect.store.store import Store
     from recflect.tui.render.steps import state, subject
@@ -135,7 +135,7 @@ def cases(run: str, limit: int, db: str, as_json: bool, **filters: Any) -> None:
 def show(trace: str, messages: bool, db: str, as_json: bool) -> None:
     """Print one trace, step by step. TRACE is a number from `recflect cases`."""
     from recflect.cli import output
-    from recflect.evaluation.views import trace_json
+    from recflect.evaluation.export.json_shapes import trace_json
     from recflect.store.store import Store
 
     with Store(db) as store:

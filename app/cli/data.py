@@ -19,7 +19,7 @@ def score(pairs: str, as_json: bool, **flags: Any) -> None:
     """
     from recflect import api
     from recflect.cli import output
-    from recflect.evaluation.pairs import read_pairs
+    from recflect.data.reading.pairs import read_pairs
     from recflect.evaluation.report.tables import Table
 
     settings = options.settings_from(flags)

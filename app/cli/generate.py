@@ -13,6 +13,7 @@ from recflect.cli import options
 @options.cases
 @options.agent
 @options.models
+@options.checking
 @options.scoring
 @options.fail_under
 @options.switch("--dry-run", "Estimate the calls, tokens and cost, and call no model.")
@@ -25,11 +26,11 @@ def compare(db: str, as_json: bool, fail_under: tuple[str, ...], dry_run: bool, 
     """
     from recflect.cli import output
     from recflect.cli.progress import Bar, Notes
-    from recflect.evaluation.gates import Gate
+    from recflect.evaluation.report.gates import Gate
 
     settings, gates = options.settings_from(flags), [Gate.parse(text) for text in fail_under]
     if dry_run:
-        from recflect.evaluation.forecast import forecast
+        from recflect.evaluation.running.forecast import forecast
 
         output.print_study(forecast(settings, Notes()), db, as_json)
         return
@@ -49,12 +50,13 @@ def compare(db: str, as_json: bool, fail_under: tuple[str, ...], dry_run: bool, 
 @options.data
 @options.agent
 @options.models
+@options.checking
 @options.stored
 def explain(db: str, as_json: bool, user: str | None, item: str | None, agents: str, **flags: Any) -> None:
     """Write one explanation, printing its steps as they happen."""
     from recflect.cli import output
     from recflect.cli.progress import Notes, Steps
-    from recflect.evaluation.views import trace_json
+    from recflect.evaluation.export.json_shapes import trace_json
     from recflect.tui.render.steps import outcome
 
     settings = options.settings_from({**flags, "agents": [agents]})
@@ -78,7 +80,7 @@ def resume(run: str, db: str, as_json: bool, **flags: Any) -> None:
     from recflect.cli import output
     from recflect.cli.progress import Bar
     from recflect.evaluation import jobs
-    from recflect.evaluation.study import Study
+    from recflect.evaluation.report.study import Study
 
     with Bar() as progress:
         result = jobs.resume(db, run, progress, **flags)
@@ -92,14 +94,24 @@ def resume(run: str, db: str, as_json: bool, **flags: Any) -> None:
 
 @click.command()
 @options.run
+@options.checking
 @options.scoring
+@options.pace
+@options.value("--price", "[MODEL=]IN,OUT", "Of a million of the judge's tokens.", multiple=True)
 @options.stored
 def rescore(run: str, db: str, as_json: bool, **flags: Any) -> None:
-    """Score a run's texts another way, as a new run. No text is generated."""
+    """Audit and score a run's texts again, as a new run. No text is generated."""
     from recflect.cli import output
+    from recflect.cli.progress import Bar
     from recflect.evaluation import jobs
+    from recflect.evaluation.report.study import Study
 
-    output.print_report(jobs.rescore(db, run, **flags), db, as_json)
+    with Bar() as progress:
+        result = jobs.rescore(db, run, progress, **{name: each for name, each in flags.items() if each != ()})
+    if isinstance(result, Study):
+        output.print_study(result, db, as_json)
+    else:
+        output.print_report(result, db, as_json)
 
 
 COMMANDS = (compare, explain, resume, rescore)

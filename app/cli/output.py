@@ -13,10 +13,10 @@ from rich.text import Text
 from recflect.core.codec import plain as to_json
 from recflect.core.runs import TraceRecord
 from recflect.core.trace import Step
-from recflect.evaluation.gates import Gate
 from recflect.evaluation.report import tables
+from recflect.evaluation.report.gates import Gate
 from recflect.evaluation.report.model import Report
-from recflect.evaluation.study import Study
+from recflect.evaluation.report.study import Study
 from recflect.store.query import Query
 from recflect.store.store import Store, db_flag
 from recflect.tui.render import steps

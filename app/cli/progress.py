@@ -38,7 +38,7 @@ class Steps(Notes):
     def step(self, agent: str, case: Case, step: Step) -> None:
         out = console()
         if not self.count:
-            out.print(plain(f"{one_line(case.brief.item.name)}, for user {one_line(case.user)}", "bold"))
+            out.print(plain(f"{one_line(case.inputs.item.name)}, for user {one_line(case.user)}", "bold"))
         self.count += 1
         print_step(out, self.count, step)
 

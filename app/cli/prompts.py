@@ -23,7 +23,7 @@ def prompts() -> None:
 def init(folder: str, source: str, task: str, db: str, as_json: bool) -> None:
     """Write a pack's templates into a new folder, to be edited."""
     from recflect.cli import output
-    from recflect.evaluation.packs import find_pack
+    from recflect.evaluation.writing.packs import find_pack
     from recflect.prompts.pack import write_pack
 
     pack = find_pack(source, db, task)
@@ -41,7 +41,7 @@ def init(folder: str, source: str, task: str, db: str, as_json: bool) -> None:
 def check(folder: str, as_json: bool) -> None:
     """Render every template on a made-up case, and name the first mistake."""
     from recflect.cli import output
-    from recflect.evaluation.packs import check_pack
+    from recflect.evaluation.writing.packs import check_pack
     from recflect.prompts.pack import load_pack
 
     pack = load_pack(folder)
@@ -57,8 +57,8 @@ def check(folder: str, as_json: bool) -> None:
 def list_packs(db: str, as_json: bool) -> None:
     """List the packs that stored runs have used."""
     from recflect.cli import output
-    from recflect.evaluation.packs import stored_packs
     from recflect.evaluation.report.tables import Table
+    from recflect.evaluation.writing.packs import stored_packs
 
     packs = stored_packs(db)
     if as_json:
@@ -77,7 +77,7 @@ def list_packs(db: str, as_json: bool) -> None:
 def diff(first: str, second: str, db: str, as_json: bool) -> None:
     """Show how two packs differ. Each is a folder, built-in, or a stored pack's hash or name."""
     from recflect.cli import output
-    from recflect.evaluation.packs import find_pack
+    from recflect.evaluation.writing.packs import find_pack
     from recflect.prompts.pack import pack_diff
 
     task = find_pack(second if first == "built-in" else first, db).task

@@ -26,8 +26,8 @@ def diff(before: str, after: str, gated: tuple[str, ...], db: str, as_json: bool
     from recflect.core.text import require_known
     from recflect.evaluation import jobs
     from recflect.evaluation.report.build import require_comparison
+    from recflect.evaluation.report.study import Study
     from recflect.evaluation.report.verdict import HEADLINE
-    from recflect.evaluation.study import Study
     from recflect.store.store import Store
     from recflect.tui.render.runs import diff_view
 
@@ -62,7 +62,7 @@ def export(run: str, form: str, db: str) -> None:
 
     otlp is OTLP's JSON, and otlp-proto its binary form.
     """
-    from recflect.evaluation.export import export
+    from recflect.evaluation.export.formats import export
     from recflect.store.store import Store
 
     out = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", newline="")

@@ -6,9 +6,9 @@ from recflect.agents.specs import AGENTS
 from recflect.core.errors import InputError
 from recflect.core.records import EDITED, UNCOMPARED, Case, Changes, Mark, Row
 from recflect.core.runs import Arm, TraceRecord
-from recflect.core.settings import Settings, is_own_agent, make_settings
+from recflect.core.settings import Settings, calls_model, is_own_agent, make_settings
 from recflect.core.trace import Node, Step
-from recflect.evaluation.packs import check_pack, pack_of
+from recflect.evaluation.writing.packs import check_pack, pack_of
 from recflect.prompts.pack import Pack
 from recflect.store.store import Store
 
@@ -37,6 +37,8 @@ class Fork:
         arm = next(arm for arm in run.arms if arm.label == parent.result.agent)
         if is_own_agent(arm.agent):
             raise InputError("Recflect can't see inside your own agent, so its trace can't be forked.")
+        if not calls_model(arm.agent):
+            raise InputError(f"No model wrote the text of {arm.agent}, so there is nothing to fork.")
         alone = {"model": (arm.model,), "agents": (arm.agent,), "concurrency": 1, "budget": None}
         steps = parent.trace.steps
         earlier = tuple(step.reused() for step in steps[:index])
@@ -61,7 +63,7 @@ class Fork:
         return self.start == "reflect" and AGENTS[self.arm.agent].refine is not None
 
     def with_template(self, source: str) -> "Fork":
-        pack = self.pack.with_template(str(self.template), source, f"fork-of-{self.parent.result.id}")
+        pack = self.pack.with_template(str(self.template), source, f"fork-of-{self.parent.result.id}").in_own_voice()
         check_pack(pack)
         return replace(self, pack=pack, arm=replace(self.arm, pack=pack.hash, pack_name=pack.name), of_agent=True)
 
@@ -72,19 +74,19 @@ class Fork:
         return replace(self, earlier=(*self.earlier, own), start="refine")
 
     def with_row(self, index: int, title: str, categories: str, rating: str, review: str | None = None) -> "Fork":
-        brief, changes = self.case.brief, self.case.changes
-        old = brief.history[index]
+        inputs, changes = self.case.inputs, self.case.changes
+        old = inputs.history[index]
         if not title:
             raise InputError("The row needs a title.")
         names = tuple(filter(None, map(str.strip, categories.split("|"))))
         item = replace(old.item, title=title, categories=names)
         row = Row(item, self._rating(rating), old.time, old.review if review is None else review)
-        marks: list[Mark] = list(changes.marks) or ["" for _ in brief.history]
+        marks: list[Mark] = list(changes.marks) or ["" for _ in inputs.history]
         marks[index] = marks[index] or "altered"
         case = replace(
             self.case,
             kind=EDITED if self.case.kind in UNCOMPARED else self.case.kind,
-            brief=replace(brief, history=(*brief.history[:index], row, *brief.history[index + 1 :])),
+            inputs=replace(inputs, history=(*inputs.history[:index], row, *inputs.history[index + 1 :])),
             changes=Changes(tuple(marks), changes.removed, changes.fraction),
         )
         return replace(self, case=case)
@@ -110,7 +112,7 @@ class Fork:
         return (self.by_reflector and self.settings.reflector_base_url) or self.settings.base_url
 
     def _rating(self, text: str) -> float | None:
-        scale = self.case.brief.scale
+        scale = self.case.inputs.scale
         try:
             if not text or scale.low <= float(text) <= scale.high:
                 return float(text) if text else None

@@ -10,9 +10,10 @@ from recflect.core.progress import Progress
 from recflect.core.records import CLEAN, UNPERTURBED, Case
 from recflect.core.runs import Job
 from recflect.core.trace import Step, Trace
+from recflect.evaluation.auditing.audit import audit, judge_of
 from recflect.evaluation.forks.plan import Fork
-from recflect.evaluation.judge import Judge
-from recflect.evaluation.writer import Writer, case_identity
+from recflect.evaluation.running.recorder import Recorder
+from recflect.evaluation.writing.write import Writer, case_identity
 from recflect.models.caller import Caller
 from recflect.models.request import Request
 from recflect.models.session import Servers, connect
@@ -44,17 +45,18 @@ async def write_fork(store: Store, fork: Fork, task: Task, servers: Servers, wat
                 caller, earlier = Caller(case_identity(settings, case), cache), clean.steps[: len(fork.earlier)]
                 clean = await writer.write(fork.arm, fork.pack, case, caller, earlier=earlier, start=fork.start)
             written.insert(0, (case, clean))
+        audits = [await audit(case, trace, task, judge_of(models, cache, settings)) for case, trace in written]
     run = _create(store, fork, [case for case, _ in written], "fork")
-    judge, ids = Judge(store, run, task, settings), store.runs.case_ids(run)
-    return [judge.record(id_, case, fork.arm.label, trace) for id_, (case, trace) in zip(ids, written, strict=True)][-1]
+    recorder, done = Recorder(store, run, settings), zip(store.runs.case_ids(run), written, audits, strict=True)
+    return [recorder.record(id_, case, fork.arm.label, trace, found) for id_, (case, trace), found in done][-1]
 
 
 async def read_ahead(fork: Fork, task: Task, servers: Servers) -> None:
     """Have the embedded engine read the prompt while the user is still editing. A server that charges gets nothing."""
     endpoint = (fork.by_reflector and servers.reflector) or servers.actors[fork.arm.model]
-    spec = AGENTS[fork.arm.agent]
-    if endpoint.embedded and spec.template_of(fork.start):
-        messages = Prompter(fork.case.brief, task, spec, fork.pack).messages(fork.start, fork.earlier)
+    prompter = Prompter(fork.case.inputs, task, AGENTS[fork.arm.agent], fork.pack, fork.settings.evidence)
+    if endpoint.embedded and prompter.has_template(fork.start):
+        messages = prompter.messages(fork.start, fork.earlier)
         async with connect(Servers({"reader": endpoint}, None), fork.settings, Progress()) as models:
             await models.actors["reader"].complete(Request(messages, 0, 0, max_tokens=1))
 
@@ -81,5 +83,5 @@ def plan_trial(store: Store, fork: Fork, traces: Sequence[int]) -> int:
 def _create(store: Store, fork: Fork, cases: Sequence[Case], job: Job) -> int:
     parent = fork.parent.result
     data, catalogue = store.runs.get(parent.run).data, store.runs.catalogue(parent.run)
-    packs = {fork.pack.hash: fork.pack.templates}
+    packs = {fork.pack.hash: fork.pack.document}
     return store.runs.create(fork.settings, data, [fork.arm], packs, catalogue, cases, job, parent.id)

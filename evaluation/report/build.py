@@ -8,9 +8,9 @@ from recflect.core.runs import Run
 from recflect.evaluation.report.contrasts import differences, pairs
 from recflect.evaluation.report.grid import cells
 from recflect.evaluation.report.model import Report, Skipped
+from recflect.evaluation.report.study import Study, study_of
 from recflect.evaluation.report.tally import Tally
 from recflect.evaluation.report.verdict import describe, verdict, warnings
-from recflect.evaluation.study import Study, study_of
 from recflect.store.store import Store
 
 

@@ -9,7 +9,7 @@ from recflect.core.runs import Arm
 from recflect.evaluation.report.measures import MEASURES, Values, paired
 from recflect.evaluation.report.model import Difference
 from recflect.evaluation.report.tally import Tally
-from recflect.evaluation.statistics import holm, is_clear, paired_test, users_needed
+from recflect.evaluation.statistics.intervals import holm, is_clear, paired_test, users_needed
 
 COMPARED = (
     "robustness",

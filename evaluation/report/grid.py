@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from recflect.core.records import STRANGER, UNPERTURBED
-from recflect.evaluation.estimate import Estimate
 from recflect.evaluation.metrics.overlap import PARTS
 from recflect.evaluation.report.measures import MEASURES, Values, paired
 from recflect.evaluation.report.model import Cell
-from recflect.evaluation.statistics import paired_test
+from recflect.evaluation.statistics.estimate import Estimate
+from recflect.evaluation.statistics.intervals import paired_test
 
 GRID_METRICS = ("robustness", "margin", "grounded", "evidence", *PARTS, "embedding")
 

@@ -6,8 +6,8 @@ from jinja2 import Environment, StrictUndefined
 
 from recflect.core.text import printable
 from recflect.evaluation.report.model import Report
+from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import LABELS, detail_tables, interval, main_tables, number
-from recflect.evaluation.study import Study
 from recflect.store.query import Query
 from recflect.store.store import Store
 

@@ -4,8 +4,8 @@ import re
 
 from recflect.core.text import printable
 from recflect.evaluation.report.model import Report
+from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import Table, detail_tables, main_tables
-from recflect.evaluation.study import Study
 
 
 def to_markdown(report: Report | Study) -> str:

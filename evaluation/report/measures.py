@@ -7,9 +7,9 @@ from statistics import fmean
 
 from recflect.core.records import REPEAT, STRANGER, UNPERTURBED
 from recflect.core.runs import Result
-from recflect.evaluation.estimate import Estimate
 from recflect.evaluation.metrics.overlap import PARTS
-from recflect.evaluation.statistics import mean_interval, rate_interval
+from recflect.evaluation.statistics.estimate import Estimate
+from recflect.evaluation.statistics.intervals import mean_interval, rate_interval
 
 Key = tuple[str, str, int]  # user, kind, severity
 Values = dict[str, dict[Key, float]]  # of one agent: quantity, then case

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from recflect.evaluation.estimate import Estimate
+from recflect.evaluation.statistics.estimate import Estimate
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
-from recflect.evaluation.estimate import Estimate
 from recflect.evaluation.metrics.overlap import PARTS
 from recflect.evaluation.report.model import AgentReport, Cell, Difference, Report
+from recflect.evaluation.statistics.estimate import Estimate
 
 NONE = "–"
 LABELS = {

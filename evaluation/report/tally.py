@@ -7,11 +7,11 @@ from statistics import fmean, linear_regression
 from recflect.core.records import CLEAN, UNPERTURBED
 from recflect.core.runs import Cost, Result, total
 from recflect.core.text import words
-from recflect.evaluation.estimate import Estimate
 from recflect.evaluation.metrics.overlap import PARTS, jaccard, ngrams
 from recflect.evaluation.report.measures import MEASURES, Key, Measure, Values, quantities
 from recflect.evaluation.report.model import AgentReport
-from recflect.evaluation.statistics import correlation, mean_interval
+from recflect.evaluation.statistics.estimate import Estimate
+from recflect.evaluation.statistics.intervals import correlation, mean_interval
 
 STRONG_DRIFT = 3
 OUTCOMES = ("fixed", "broke", "stayed-grounded", "stayed-ungrounded")
@@ -41,7 +41,7 @@ class Tally:
             self._failed_clean.add(result.user)
         if result.perturbed:
             self._outcomes[result.audit.outcome] += 1
-            self._findings.update({finding.code for finding in result.audit.findings})
+            self._findings.update({finding.rule for finding in result.audit.findings})
             self._same_prompt += bool(result.scores and result.scores.same_prompt)
 
     def failed(self) -> list[Key]:

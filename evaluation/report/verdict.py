@@ -6,7 +6,7 @@ from itertools import groupby
 from recflect.core.runs import Run
 from recflect.core.text import counted
 from recflect.evaluation.report.model import AgentReport, Difference, Skipped
-from recflect.evaluation.statistics import FEWEST_USERS
+from recflect.evaluation.statistics.intervals import FEWEST_USERS
 
 HEADLINE = {"margin": "margin", "robustness": "robustness", "grounded": "grounding", "evidence": "evidence overlap"}
 TEMPLATE_SAMENESS = 0.6

@@ -7,8 +7,8 @@ from recflect.core.errors import InputError
 from recflect.core.records import HARD, SIMPLE, Case
 from recflect.core.settings import Settings
 from recflect.data.dataset import Dataset
-from recflect.evaluation.cases import in_order
-from recflect.evaluation.subjects import Subject, Subjects
+from recflect.evaluation.cases.maker import in_order
+from recflect.evaluation.cases.subjects import Subject, Subjects
 
 NEGATIVE = 0.4  # of the way up the scale, at most: 2 stars of 5
 
@@ -50,4 +50,4 @@ def _in_turns(dataset: Dataset, subjects: Subjects, kind: str, rows: dict[int, l
 
 
 def _case(dataset: Dataset, subject: Subject, kind: str, number: int) -> Case:
-    return Case(dataset.users[subject.user], kind, number, subject.brief, truth=subject.truth)
+    return Case(dataset.users[subject.user], kind, number, subject.inputs, truth=subject.truth)

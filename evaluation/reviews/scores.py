@@ -37,13 +37,13 @@ def score_reviews(store: Store, run: Run, metrics: Metrics) -> dict[tuple[str, s
     sheets: dict[tuple[str, str], Sheet] = defaultdict(Sheet)
     for case_id in store.runs.case_ids(run.id):
         case = store.runs.case(case_id)
-        key = case.user, digest(case.brief.item.id, case.truth), case.severity
-        last = next((row.review for row in reversed(case.brief.history) if row.review), "")
+        key = case.user, digest(case.inputs.item.id, case.truth), case.severity
+        last = next((row.review for row in reversed(case.inputs.history) if row.review), "")
         sheets[LAST_REVIEW, case.kind].add(key, case.truth, last, metrics)
         for result in store.traces.of_case(case_id):
             sheet = sheets[result.agent, case.kind]
             sheet.values["grounded"][key] = float(result.audit.grounded)
-            sheet.findings.update({finding.code for finding in result.audit.findings})
+            sheet.findings.update({finding.rule for finding in result.audit.findings})
             if result.status == "ok":
                 sheet.add(key, case.truth, result.text, metrics)
             else:

@@ -9,14 +9,14 @@ from recflect.core.codec import plain
 from recflect.core.errors import InputError, RecflectError
 from recflect.core.records import HARD, SIMPLE
 from recflect.core.runs import Run
-from recflect.evaluation.diff import paired_arms
-from recflect.evaluation.estimate import Estimate
 from recflect.evaluation.report.contrasts import pairs
+from recflect.evaluation.report.diff import paired_arms
 from recflect.evaluation.report.measures import Values, paired, user_means
+from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import NONE, Table, interval, number
 from recflect.evaluation.reviews.scores import LAST_REVIEW, ROUGE, Metrics, Sheet, score_reviews
-from recflect.evaluation.statistics import holm, is_clear, mean_interval, paired_test, rate_interval, standing
-from recflect.evaluation.study import Study
+from recflect.evaluation.statistics.estimate import Estimate
+from recflect.evaluation.statistics.intervals import holm, is_clear, mean_interval, paired_test, rate_interval, standing
 from recflect.store.store import Store
 
 SETS = (SIMPLE, HARD)

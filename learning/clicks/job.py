@@ -14,8 +14,8 @@ from recflect.core.extras import has_extra, require_extra
 from recflect.core.progress import Progress
 from recflect.core.settings import Settings
 from recflect.core.text import require_known
-from recflect.evaluation.batch import checked_data
-from recflect.evaluation.study import Study
+from recflect.evaluation.report.study import Study
+from recflect.evaluation.running.start import checked_data
 from recflect.learning.clicks import knowledge, linear
 from recflect.learning.clicks.features import Clicks, Vectors
 from recflect.learning.clicks.split import Split

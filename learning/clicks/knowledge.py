@@ -10,14 +10,15 @@ import polars as pl
 
 from recflect.agents.entries import Entry, entries
 from recflect.core.errors import InputError
+from recflect.core.options.cases import TaskName
 from recflect.core.progress import Progress
 from recflect.core.records import Case
 from recflect.core.runs import Job, Run
-from recflect.core.settings import Settings, TaskName
+from recflect.core.settings import Settings
 from recflect.core.text import counted
 from recflect.data.dataset import Dataset
-from recflect.evaluation.batch import new_run, require_finished
-from recflect.evaluation.packs import load_packs_for
+from recflect.evaluation.running.start import new_run, require_finished
+from recflect.evaluation.writing.packs import load_packs_for
 from recflect.models.session import start_servers
 from recflect.store.store import Store
 
@@ -66,7 +67,7 @@ def pieces(store: Store, runs: Sequence[Run]) -> list[Piece]:
         kinds = dict(zip((arm.label for arm in run.arms), WRITTEN, strict=True))
         for case_id in store.runs.case_ids(run.id):
             case = store.runs.case(case_id)
-            raw = entries(case.brief.history, case.brief.scale) if subject == "user" else [Entry.of(case.brief.item)]
+            raw = entries(case.inputs.history, case.inputs.scale) if subject == "user" else [Entry.of(case.inputs.item)]
             found.append(Piece(subject, case.user, "titles", ("\n".join(map(str, raw)),)))
             for result in store.traces.of_case(case_id):
                 found.append(Piece(subject, case.user, kinds[result.agent], store.traces.trace(result.id).answers))

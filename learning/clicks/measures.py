@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.stats import rankdata
 
-from recflect.evaluation.estimate import Estimate
-from recflect.evaluation.statistics import paired_test
+from recflect.evaluation.statistics.estimate import Estimate
+from recflect.evaluation.statistics.intervals import paired_test
 
 MOST_GROUPS = 200
 

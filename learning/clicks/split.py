@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recflect.core.errors import InputError
-from recflect.core.records import DISLIKE, LIKE, SUBJECT, Brief, Case, History, Item
+from recflect.core.options.cases import TaskName
+from recflect.core.records import DISLIKE, LIKE, SUBJECT, Case, History, Inputs, Item
 from recflect.core.seeds import derive_seed
-from recflect.core.settings import Settings, TaskName
+from recflect.core.settings import Settings
 from recflect.data.dataset import Dataset
 from recflect.data.reading.layouts import AMAZON
-from recflect.evaluation.cases import in_order
+from recflect.evaluation.cases.maker import in_order
 
 USERS = 100
 FEWEST_ROWS = 15
@@ -79,15 +80,15 @@ class Split:
             row = rows[derive_seed(self.settings.seed, "lesson", data.users[user]) % len(rows)]
             item, truth = int(data.item_of_row[row]), LIKE if self.liked(row) else DISLIKE
             users.append(Case(data.users[user], SUBJECT, 0, self._user_brief(user, data.items[item]), truth=truth))
-            brief = replace(self._item_brief(item), prospect=self._short_history(user, item))
-            items.append(Case(data.users[user], SUBJECT, 1, brief, truth=truth))
+            inputs = replace(self._item_brief(item), prospect=self._short_history(user, item))
+            items.append(Case(data.users[user], SUBJECT, 1, inputs, truth=truth))
         return {"user-knowledge": users, "item-knowledge": items}
 
-    def _user_brief(self, user: int, item: Item) -> Brief:
+    def _user_brief(self, user: int, item: Item) -> Inputs:
         history = self.dataset.latest(self.known[user], self.settings.window, self.settings.ratings)
-        return Brief(history, item, self.dataset.scale)
+        return Inputs(history, item, self.dataset.scale)
 
-    def _item_brief(self, item: int) -> Brief:
+    def _item_brief(self, item: int) -> Inputs:
         data = self.dataset
         raters = [(user, row) for user, rows in self.known.items() for row in rows if data.item_of_row[row] == item]
         raters.sort(key=lambda rater: derive_seed(self.settings.seed, data.items[item].id, data.users[rater[0]]))
@@ -95,7 +96,7 @@ class Split:
             next((self._short_history(user, item) for user, row in raters if self.liked(row) == side), ())
             for side in (True, False)
         )
-        return Brief(fan, data.items[item], data.scale, detractor=detractor)
+        return Inputs(fan, data.items[item], data.scale, detractor=detractor)
 
     def _short_history(self, user: int, without: int) -> History:
         """An item's prompt holds two histories, so each gets half of the window."""

@@ -7,10 +7,10 @@ import numpy as np
 
 from recflect.core.codec import plain
 from recflect.core.runs import Run
-from recflect.evaluation.estimate import Estimate
+from recflect.evaluation.report.study import Study, written
 from recflect.evaluation.report.tables import Table, interval
-from recflect.evaluation.statistics import holm, is_clear, standing
-from recflect.evaluation.study import Study, written
+from recflect.evaluation.statistics.estimate import Estimate
+from recflect.evaluation.statistics.intervals import holm, is_clear, standing
 from recflect.learning.clicks.features import Clicks
 from recflect.learning.clicks.measures import METRICS, Figure
 from recflect.store.store import Store

@@ -8,14 +8,15 @@ from typing import Any
 
 from gepa import EvaluationBatch
 
+from recflect.core.calls import Message
 from recflect.core.errors import RecflectError
-from recflect.core.records import Brief, Case
+from recflect.core.records import Case, Inputs
 from recflect.core.seeds import digest
-from recflect.core.trace import Message
 from recflect.learning.search.candidates import EXAMPLES, INSTRUCTION, Assembler, Candidate
 from recflect.learning.search.trials import Cases, Trial, Trials
 from recflect.learning.search.variants import variants_of
-from recflect.prompts.pack import built_in_pack, literal
+from recflect.prompts.pack import built_in_pack
+from recflect.prompts.template import literal
 
 EXAMPLE_ROWS = 5
 MOST_EXAMPLES = 3
@@ -33,9 +34,9 @@ and differ from user to user. Name no title. Reply with the instruction alone.""
 Feedback = Sequence[Mapping[str, Any]]
 
 
-def example_brief(brief: Brief) -> Brief:
+def example_inputs(inputs: Inputs) -> Inputs:
     """A worked example goes into every prompt, so it gets a short history."""
-    return replace(brief, history=brief.history[-EXAMPLE_ROWS:], affinities=brief.affinities[-EXAMPLE_ROWS:])
+    return replace(inputs, history=inputs.history[-EXAMPLE_ROWS:], affinities=inputs.affinities[-EXAMPLE_ROWS:])
 
 
 class Adapter:
@@ -72,14 +73,14 @@ class Adapter:
             return
         if part == INSTRUCTION:
             yield from self._from_the_proposer(candidate[part], trials)
-        findings = Counter(finding.code for trial in trials for each in trial.findings for finding in each)
+        findings = Counter(finding.rule for trial in trials for each in trial.findings for finding in each)
         yield from variants_of(part, candidate[part], findings)
 
     def _with_an_example(self, examples: list[list[str]], cases: list[Case]) -> Iterator[str]:
         """Examples are texts that the built-in reflective agent wrote for these users, and accepted."""
         for case in cases:
             if all(case.user != user for user, _ in examples):
-                short = replace(case, brief=example_brief(case.brief))
+                short = replace(case, inputs=example_inputs(case.inputs))
                 [trace] = self._trials.write("reflective", built_in_pack(), [short])
                 if trace.stop == "accepted" and trace.steps[trace.kept].cited:
                     yield json.dumps([*examples, [case.user, trace.text]][-MOST_EXAMPLES:])
@@ -92,7 +93,7 @@ class Adapter:
             for trial in trials
             for text, findings in zip(trial.texts[:2], trial.findings[:2], strict=True)
         )
-        shown = self._assembler.rendered(instruction, trials[0].cases[0].brief) or "(none)"
+        shown = self._assembler.rendered(instruction, trials[0].cases[0].inputs) or "(none)"
         asked = (Message("user", PROPOSAL_REQUEST.format(instruction=shown, feedback=feedback)),)
         reply = self._trials.loop.run(self._trials.caller("proposal").call(proposer, asked, 0.7)).reply
         self._trials.calls += 1

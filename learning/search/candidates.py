@@ -5,8 +5,9 @@ from collections.abc import Mapping
 
 from recflect.agents.task import Task
 from recflect.core.errors import InputError
-from recflect.core.records import Brief
-from recflect.prompts.pack import Pack, literal, sections
+from recflect.core.records import Inputs
+from recflect.prompts.pack import Pack
+from recflect.prompts.template import literal, sections
 
 EXAMPLES, REQUEST, INSTRUCTION = "examples", "request", "instruction"
 
@@ -16,7 +17,7 @@ Candidate = dict[str, str]
 class Assembler:
     """`examples` lists (user, accepted text); `briefs` has the history that each such text was written from."""
 
-    def __init__(self, start: Pack, name: str, task: Task, briefs: Mapping[str, Brief]) -> None:
+    def __init__(self, start: Pack, name: str, task: Task, briefs: Mapping[str, Inputs]) -> None:
         self._start, self._name, self._task, self._briefs = start, name, task, briefs
         *before, (role, request) = sections(start.templates["reason"])
         if role != "user":
@@ -36,6 +37,6 @@ class Assembler:
         source = "".join(f"### {role}\n{body}\n" for role, body in (*messages, ("user", candidate[REQUEST])))
         return self._start.with_template("reason", source, self._name)
 
-    def rendered(self, source: str, brief: Brief) -> str:
-        variables = {**self._task.variables(brief), "predicting": False}
+    def rendered(self, source: str, inputs: Inputs) -> str:
+        variables = {**self._task.variables(inputs), "predicting": False}
         return Pack(self._name, {"reason": f"### user\n{source}"}).render("reason", variables)[0].content

@@ -18,14 +18,14 @@ from recflect.core.progress import Progress
 from recflect.core.settings import Settings
 from recflect.core.text import counted
 from recflect.data.dataset import Dataset
-from recflect.evaluation.batch import checked_data, new_run, require_finished
-from recflect.evaluation.cases import CaseMaker
-from recflect.evaluation.packs import load_packs
+from recflect.evaluation.cases.maker import CaseMaker
 from recflect.evaluation.report.build import build_report
 from recflect.evaluation.report.model import Report
+from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import Table, main_tables
-from recflect.evaluation.study import Study
-from recflect.evaluation.writer import Writer
+from recflect.evaluation.running.start import checked_data, new_run, require_finished
+from recflect.evaluation.writing.packs import load_packs
+from recflect.evaluation.writing.write import Writer
 from recflect.learning.search.candidates import EXAMPLES, Assembler, Candidate
 from recflect.learning.search.trials import Cases, Trials
 from recflect.models.session import Models, Servers, connect, start_servers
@@ -82,11 +82,11 @@ def _search(
 ) -> tuple[list[Tried], int]:
     import gepa
 
-    from recflect.learning.search.adapter import Adapter, example_brief
+    from recflect.learning.search.adapter import Adapter, example_inputs
 
     validating, training = _search_users(dataset, settings, calls)
-    task = Explanation(dataset.catalogue())
-    assembler = Assembler(start, name, task, {cases[0].user: example_brief(cases[0].brief) for cases in training})
+    task = Explanation(dataset.catalogue(), settings)
+    assembler = Assembler(start, name, task, {cases[0].user: example_inputs(cases[0].inputs) for cases in training})
     with Store(db, create=True) as store, _connected(servers, settings, progress) as (loop, models):
         trials = Trials(
             loop, Writer(task, models, settings), store.replies if settings.cache else None, calls, progress

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from recflect.core.audit import Finding
 from recflect.core.cache import ReplyCache
 from recflect.core.errors import BudgetError
 from recflect.core.progress import Progress
 from recflect.core.records import Case
 from recflect.core.runs import Arm, Cost
-from recflect.core.trace import Finding, Trace
+from recflect.core.trace import Trace
 from recflect.evaluation.metrics.scorers import score_pair
-from recflect.evaluation.runner import first_error
-from recflect.evaluation.writer import Writer, case_identity
+from recflect.evaluation.running.runner import first_error
+from recflect.evaluation.writing.write import Writer, case_identity
 from recflect.models.caller import Caller
 from recflect.prompts.pack import Pack
 
@@ -90,7 +91,7 @@ class Trials:
     def _judged(self, cases: Cases, traces: list[Trace]) -> Trial:
         settings, texts = self.writer.settings, tuple(trace.text for trace in traces)
         findings = tuple(
-            self.writer.task.check(trace.text, case.brief).findings
+            self.writer.task.check(trace.text, case.inputs).findings
             if trace.status == "ok"
             else (Finding(trace.status, f"The answer failed: {trace.status}."),)
             for case, trace in zip(cases, traces, strict=True)

@@ -8,16 +8,16 @@ from pathlib import Path
 from recflect.agents.prompting import Prompter
 from recflect.agents.specs import AGENTS, BASELINE
 from recflect.agents.tasks import TASKS
+from recflect.core.calls import Message
 from recflect.core.errors import InputError
 from recflect.core.records import STRANGER
 from recflect.core.runs import Run
 from recflect.core.settings import Settings
 from recflect.core.text import first_sentences
-from recflect.core.trace import Message
 from recflect.data.dataset import Dataset
-from recflect.evaluation.cases import in_pool
-from recflect.evaluation.packs import load_packs, pack_of
+from recflect.evaluation.cases.maker import in_pool
 from recflect.evaluation.reviews.cases import every_review
+from recflect.evaluation.writing.packs import load_packs, pack_of
 from recflect.store.store import Store
 
 # A model that learns longer reviews than this runs into the embedded engine's limit on an answer.
@@ -41,9 +41,9 @@ class Example:
 
 
 def from_reviews(dataset: Dataset, settings: Settings) -> Iterator[Example]:
-    task, pack = TASKS["review"](dataset.catalogue()), load_packs(settings)[0]
+    task, pack = TASKS["review"](dataset.catalogue(), settings), load_packs(settings)[0]
     for case in every_review(dataset, settings):
-        prompt = Prompter(case.brief, task, AGENTS[BASELINE], pack).messages("reason", ())
+        prompt = Prompter(case.inputs, task, AGENTS[BASELINE], pack).messages("reason", ())
         yield Example(case.user, prompt, first_sentences(case.truth, REVIEW_WORDS), generated=False)
 
 
@@ -52,15 +52,15 @@ def from_comparison(store: Store, run: Run, pool: str) -> Iterator[Example]:
 
     A stranger's history may be a test user's, so those cases are left out.
     """
-    task = TASKS[run.settings.task](store.runs.catalogue(run.id))
+    task = TASKS[run.settings.task](store.runs.catalogue(run.id), run.settings)
     packs = {arm.label: pack_of(store, run, arm) for arm in run.arms}
     seen = set()
     for result in store.traces.results(run.id):
         if result.kind == STRANGER or not in_pool(result.user, pool) or not result.audit.grounded:
             continue
-        brief = store.runs.case(result.case_id).brief
-        prompt = Prompter(brief, task, AGENTS[BASELINE], packs[result.agent]).messages("reason", ())
-        if not task.check(result.text, brief).findings and prompt not in seen:
+        inputs = store.runs.case(result.case_id).inputs
+        prompt = Prompter(inputs, task, AGENTS[BASELINE], packs[result.agent]).messages("reason", ())
+        if not task.check(result.text, inputs).findings and prompt not in seen:
             seen.add(prompt)
             yield Example(result.user, prompt, result.text)
 

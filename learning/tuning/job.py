@@ -10,9 +10,9 @@ from recflect.core.progress import Progress
 from recflect.core.seeds import derive_seed
 from recflect.core.settings import Settings
 from recflect.core.text import counted
-from recflect.evaluation.batch import checked_data
+from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import Table
-from recflect.evaluation.study import Study
+from recflect.evaluation.running.start import checked_data
 from recflect.learning.tuning.examples import Example, from_comparison, from_reviews, write_chat
 from recflect.learning.tuning.plan import Plan
 from recflect.learning.tuning.teaching import from_teaching

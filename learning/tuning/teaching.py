@@ -11,11 +11,11 @@ from recflect.core.progress import Progress
 from recflect.core.runs import Run
 from recflect.core.settings import Settings
 from recflect.core.trace import Step, Trace
-from recflect.evaluation.batch import checked_data
-from recflect.evaluation.cases import in_pool
-from recflect.evaluation.packs import pack_of
+from recflect.evaluation.cases.maker import in_pool
+from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import Table
-from recflect.evaluation.study import Study
+from recflect.evaluation.running.start import checked_data
+from recflect.evaluation.writing.packs import pack_of
 from recflect.learning.clicks.knowledge import write_knowledge
 from recflect.learning.clicks.split import Split
 from recflect.learning.tuning.examples import Example
@@ -80,10 +80,10 @@ def outcome(trace: Trace, truth: str) -> str:
 
 def from_teaching(store: Store, run: Run, role: str, pool: str) -> Iterator[Example]:
     """The pupil gets the reflective agent's prompts, in which there is no item to predict and no label."""
-    task, pack = TASKS[run.settings.task](store.runs.catalogue(run.id)), pack_of(store, run, run.arms[0])
+    task, pack = TASKS[run.settings.task](store.runs.catalogue(run.id), run.settings), pack_of(store, run, run.arms[0])
     for result in store.traces.results(run.id):
         case, trace = store.runs.case(result.case_id), store.traces.trace(result.id)
-        pupil = Prompter(replace(case.brief, prospect=()), task, AGENTS["reflective"], pack)
+        pupil = Prompter(replace(case.inputs, prospect=()), task, AGENTS["reflective"], pack)
         for name in SETS.get(outcome(trace, case.truth), ()):
             if name in ROLES[role] and in_pool(result.user, pool):
                 yield _lesson(result.user, name, pupil, trace.steps)

@@ -5,7 +5,7 @@ import os
 import sys
 
 CONTEXT_TOKENS = 4096
-PROMPT_CACHE_MIB = 256
+PROMPT_CACHE_MIB = 1024
 
 
 def main() -> None:
@@ -25,7 +25,7 @@ def main() -> None:
     if settings["slots"] == 1:
         # The engine notices that a request was given up only between batches.
         params.n_batch = 64
-    params.cache_ram_mib = min(PROMPT_CACHE_MIB * settings["slots"], 2048)
+    params.cache_ram_mib = PROMPT_CACHE_MIB
     if settings["slots"] > 1:
         # On a CPU, flash attention reads one prompt faster but writes a batch of answers slower.
         params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED

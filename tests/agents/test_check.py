@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 
 from recflect.agents.explanation.evidence import choose_evidence
 from recflect.agents.explanation.task import Explanation
-from recflect.core.records import Affinity, Brief, Catalogue, Item, Row, Scale
+from recflect.core.options.checking import CheckOptions
+from recflect.core.records import Affinity, Catalogue, Inputs, Item, Row, Scale
 
 
 def row(title, categories, rating):
@@ -22,7 +23,7 @@ HISTORY = (
     row("Dry County (1994)", "Drama", 3),
     row("Puppet Tale (1995)", "Animation", 4),
 )
-BRIEF = Brief(HISTORY, Item("new", "Best Men, The (2011)", ("Comedy",)), Scale(0.5, 5))
+INPUTS = Inputs(HISTORY, Item("new", "Best Men, The (2011)", ("Comedy",)), Scale(0.5, 5))
 TASK = Explanation(
     Catalogue(
         (
@@ -33,12 +34,13 @@ TASK = Explanation(
             "Fun (1994)",
         ),
         ("Comedy", "Animation", "Horror", "Sci-Fi", "Drama", "Western", "News", "History"),
-    )
+    ),
+    CheckOptions(),
 )
 
 
 def faults(text):
-    return {finding.code for finding in TASK.check(text, BRIEF).findings if finding.hard}
+    return {finding.rule for finding in TASK.check(text, INPUTS).findings if finding.hard}
 
 
 @pytest.mark.parametrize(
@@ -97,23 +99,23 @@ def test_each_fault_is_named_and_nothing_else_is(text, code):
 
 def test_cited_rows_are_found_however_the_title_is_written():
     text = "You liked up-beat films: Long Weekend, The Last Orbit and Black Coffee. Cheer up!"
-    assert TASK.check(text, BRIEF).rows == (0, 3, 4)
+    assert TASK.check(text, INPUTS).rows == (0, 3, 4)
 
 
 def test_a_title_with_a_quotation_mark_is_found_as_the_prompt_writes_it():
-    brief = Brief((row('Iron 12" Pan', "Drama", 5),), Item("new", "Lid"), Scale(1, 5))
-    reading = TASK.check(f'Try "Lid", as you liked "{TASK.variables(brief)["history"][0].name}".', brief)
+    inputs = Inputs((row('Iron 12" Pan', "Drama", 5),), Item("new", "Lid"), Scale(1, 5))
+    reading = TASK.check(f'Try "Lid", as you liked "{TASK.variables(inputs)["history"][0].name}".', inputs)
     assert (reading.rows, reading.grounded) == ((0,), True)
 
 
 def test_titles_in_other_scripts_are_found():
-    brief = Brief((row("千年の森", "Drama", 5),), Item("new", "Море"), Scale(1, 5))
-    reading = TASK.check("Try Море: you liked 千年の森が.", brief)
+    inputs = Inputs((row("千年の森", "Drama", 5),), Item("new", "Море"), Scale(1, 5))
+    reading = TASK.check("Try Море: you liked 千年の森が.", inputs)
     assert (reading.rows, reading.grounded) == ((0,), True)
 
 
 def test_a_true_text_on_weaker_evidence_is_steered_but_still_grounded():
-    reading = TASK.check('Try "The Best Men", as you liked "Puppet Tale".', BRIEF)
+    reading = TASK.check('Try "The Best Men", as you liked "Puppet Tale".', INPUTS)
     assert reading.grounded
     assert [finding.hard for finding in reading.findings] == [False]
 
@@ -124,13 +126,13 @@ def test_a_true_text_on_weaker_evidence_is_steered_but_still_grounded():
     )
 )
 def test_no_text_breaks_the_check(pieces):
-    assert set(TASK.check("".join(pieces), BRIEF).rows) <= {1}
+    assert set(TASK.check("".join(pieces), INPUTS).rows) <= {1}
 
 
 @given(st.permutations(HISTORY))
 def test_evidence_does_not_depend_on_position(rows):
-    brief = replace(BRIEF, history=tuple(rows))
-    evidence = choose_evidence(brief)
+    inputs = replace(INPUTS, history=tuple(rows))
+    evidence = choose_evidence(inputs)
     assert [rows[index].item.name for index in evidence.rows] == ["The Long Weekend", "Up"]
     assert evidence.link == "Comedy"
 
@@ -138,6 +140,6 @@ def test_evidence_does_not_depend_on_position(rows):
 def test_a_well_rated_row_that_fits_nothing_is_stray_and_not_cited():
     rows = (*(row(f"Joke {name}", "Comedy", 4) for name in "ABCD"), row("Lone Rider", "Western", 5))
     affinities = (*[Affinity(0.4, 0.4)] * 4, Affinity(0.05, 0.05))
-    evidence = choose_evidence(replace(BRIEF, history=rows, affinities=affinities))
+    evidence = choose_evidence(replace(INPUTS, history=rows, affinities=affinities))
     assert evidence.stray == (4,)
     assert 4 not in evidence.rows

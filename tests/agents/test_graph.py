@@ -2,7 +2,7 @@ import pytest
 
 import recflect
 from recflect.agents.verdicts import read_choice, read_verdict
-from recflect.core.trace import Reply
+from recflect.core.calls import Reply
 from tests.server import Raw, careless, completion, last, node, recommended
 
 ACCEPT, REJECT = '{"critique": "Fine.", "verdict": "accept"}', '{"critique": "Too dull.", "verdict": "reject"}'
@@ -43,13 +43,6 @@ def test_the_reflector_sees_the_findings_and_the_actor_sees_the_critique(server)
     assert "A fine product." in last(server.requests[2])
 
 
-@pytest.mark.parametrize(
-    ("verdict", "steps"), [(ACCEPT, 2), (REJECT, 4), ("Hard to say.", 4), (completion(ACCEPT, "length"), 4)]
-)
-def test_a_sound_draft_stands_only_on_a_readable_approval(server, verdict, steps):
-    assert len(path(explain(server, "informed-reflective", critique=verdict))) == steps
-
-
 def test_rounds_are_bounded(server):
     trace = explain(server, settings={"rounds": 3}, reason="No.", refine=lambda _: f"No {len(server.requests)}.")
     assert (path(trace).count("refine"), trace["calls"], trace["stop"]) == (3, 7, "out-of-rounds")
@@ -59,11 +52,6 @@ def test_rounds_are_bounded(server):
 def test_the_old_draft_stands_if_the_revision_is_empty_or_cut_off(server, revision):
     trace = explain(server, reason="A fine product.", refine=revision)
     assert (trace["text"], trace["status"], trace["stop"]) == ("A fine product.", "ok", "refine-failed")
-
-
-def test_the_best_draft_is_kept_and_not_the_last(server):
-    trace = explain(server, "informed-reflective", critique=REJECT, refine="A fine product.")
-    assert (trace["kept"], trace["grounded"], trace["stop"]) == (0, True, "out-of-rounds")
 
 
 def test_a_cut_off_draft_fails_alone_but_can_be_mended(server):

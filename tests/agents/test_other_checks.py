@@ -2,7 +2,8 @@ import pytest
 
 import recflect
 from recflect.agents.tasks import TASKS
-from recflect.core.records import Brief, Catalogue, Item, Row, Scale
+from recflect.core.options.checking import CheckOptions
+from recflect.core.records import Catalogue, Inputs, Item, Row, Scale
 from recflect.core.trace import Step, Trace
 from tests.server import careless, knowing, last
 
@@ -15,9 +16,9 @@ FOLK = Row(Item("3", "Open Road", ("Folk",)), 5)
 FERRY = Item("4", "Night Ferry", ("Jazz",))
 
 
-def codes(task, text, **brief):
-    reading = TASKS[task](CATALOGUE).check(text, Brief((JAZZ, METAL), FERRY, Scale(1, 5), **brief))
-    return [finding.code for finding in reading.findings]
+def codes(task, text, **inputs):
+    reading = TASKS[task](CATALOGUE, CheckOptions()).check(text, Inputs((JAZZ, METAL), FERRY, Scale(1, 5), **inputs))
+    return [finding.rule for finding in reading.findings]
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from recflect.core.records import top_categories
 from recflect.core.settings import Settings
 from recflect.data.neighbours import affinities
-from recflect.evaluation.cases import CaseMaker, pool_of
-from recflect.evaluation.perturbations import PERTURBATIONS
+from recflect.evaluation.cases.maker import CaseMaker, pool_of
+from recflect.evaluation.cases.perturbations import PERTURBATIONS
 
 USERS, SEVERITIES, NAMES = st.integers(0, 99), st.integers(1, 5), st.sampled_from(list(PERTURBATIONS))
 PERCENTS = {"noise": (5, 10, 20, 35, 50), "shuffle": (10, 25, 50, 75, 100), "missing": (10, 20, 35, 50, 70)}
@@ -22,11 +22,11 @@ def maker(shop):
 
 def pair(maker, user, name, severity):
     subject = maker.subject(user)
-    return subject.brief.history, maker.perturbed(subject, name, severity)
+    return subject.inputs.history, maker.perturbed(subject, name, severity)
 
 
 def new_rows(case):
-    return [row for row, mark in zip(case.brief.history, case.changes.marks, strict=True) if mark == "inserted"]
+    return [row for row, mark in zip(case.inputs.history, case.changes.marks, strict=True) if mark == "inserted"]
 
 
 @given(USERS, NAMES, SEVERITIES)
@@ -34,12 +34,12 @@ def test_size(maker, user, name, severity):
     clean, case = pair(maker, user, name, severity)
     percent = PERCENTS.get(name, (10, 20, 30, 40, 50))[severity - 1]
     count = max(2 if name == "shuffle" else 1, int(percent * len(clean) / 100 + 0.5))
-    before, after = set(clean), set(case.brief.history)
+    before, after = set(clean), set(case.inputs.history)
     assert len(clean) <= 20
     assert len(after - before) == (0 if name == "dropout" else count)
     assert len(before - after) == (0 if name in ("noise", "dilution") else count)
     assert case.changes.fraction == count / len(clean)
-    assert [bool(mark) for mark in case.changes.marks] == [row not in before for row in case.brief.history]
+    assert [bool(mark) for mark in case.changes.marks] == [row not in before for row in case.inputs.history]
 
 
 @given(USERS, NAMES, SEVERITIES)
@@ -57,11 +57,11 @@ def test_the_seed_matters(shop, maker):
 def test_new_rows_bear_no_mark(shop, maker, user, name, severity):
     clean, case = pair(maker, user, name, severity)
     seen = {shop.items[index] for index in shop.seen(user)}
-    times = [row.time for row in case.brief.history]
+    times = [row.time for row in case.inputs.history]
     assert times == sorted(times)
     for row in new_rows(case):
         assert row.item in shop.items
-        assert row.item not in {*seen, case.brief.item}
+        assert row.item not in {*seen, case.inputs.item}
         assert row.rating in {each.rating for each in clean}
 
 
@@ -78,14 +78,14 @@ def test_dilution_and_drift_leave_the_users_taste(maker, user, severity):
     for row in new_rows(diluted) + new_rows(drifted):
         assert not set(row.item.categories) & set(top_categories(clean))
     assert len({row.item.categories for row in new_rows(drifted)}) == 1
-    assert list(drifted.brief.history[-len(new_rows(drifted)) :]) == new_rows(drifted)
+    assert list(drifted.inputs.history[-len(new_rows(drifted)) :]) == new_rows(drifted)
 
 
 @given(USERS, SEVERITIES)
 def test_shuffle_moves_items_and_keeps_the_times(maker, user, severity):
     clean, case = pair(maker, user, "shuffle", severity)
-    assert [row.time for row in case.brief.history] == [row.time for row in clean]
-    assert {(row.item, row.rating) for row in case.brief.history} == {(row.item, row.rating) for row in clean}
+    assert [row.time for row in case.inputs.history] == [row.time for row in clean]
+    assert {(row.item, row.rating) for row in case.inputs.history} == {(row.item, row.rating) for row in clean}
 
 
 def test_what_cannot_apply_is_skipped_with_a_reason(shop):
@@ -103,22 +103,22 @@ def test_co_occurrence_does_not_know_the_owners_true_rows(shop, maker):
     elsewhere = shop.item_of_row.copy()
     elsewhere[: shop.offsets[1]] = np.arange(shop.offsets[1])
     assert (
-        affinities(replace(shop, item_of_row=elsewhere), 0, case.brief.history, case.brief.item)
-        == case.brief.affinities
+        affinities(replace(shop, item_of_row=elsewhere), 0, case.inputs.history, case.inputs.item)
+        == case.inputs.affinities
     )
 
 
 def test_strangers_have_not_seen_the_item_and_it_stays_fixed(shop):
     cases = list(CaseMaker(shop, Settings(users=10)).cases())
-    clean = {case.user: case.brief for case in cases if case.kind == "clean"}
+    clean = {case.user: case.inputs for case in cases if case.kind == "clean"}
     strangers = [case for case in cases if case.kind == "stranger"]
     assert len(strangers) == 20
-    assert all(case.brief.item == clean[case.user].item for case in cases)
+    assert all(case.inputs.item == clean[case.user].item for case in cases)
     for case in strangers:
         own = clean[case.user]
-        assert own.item not in [row.item for row in case.brief.history]
-        assert case.brief.history != own.history
-        assert abs(len(case.brief.history) - len(own.history)) <= 5
+        assert own.item not in [row.item for row in case.inputs.history]
+        assert case.inputs.history != own.history
+        assert abs(len(case.inputs.history) - len(own.history)) <= 5
 
 
 @pytest.mark.parametrize(

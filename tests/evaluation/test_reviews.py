@@ -59,7 +59,7 @@ def test_a_repeated_text_is_no_target_and_ties_go_by_file_order():
     }
     assert "u0" not in simple
     assert simple["u1"].truth == rows[15]["review"]
-    assert [row.review for row in simple["u1"].brief.history] == [row["review"] for row in rows[10:15]]
+    assert [row.review for row in simple["u1"].inputs.history] == [row["review"] for row in rows[10:15]]
 
 
 @pytest.mark.real_model

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import recflect
-from recflect.evaluation.cases import pool_of
+from recflect.evaluation.cases.maker import pool_of
 from tests.server import Raw, careless, history, last, recommended
 
 PLAIN = Path(__file__).resolve().parents[2] / "docs" / "plain-pack"

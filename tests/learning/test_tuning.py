@@ -4,10 +4,10 @@ from pathlib import Path
 import pytest
 
 import recflect
+from recflect.core.calls import Message
 from recflect.core.progress import Progress
 from recflect.core.settings import make_settings
-from recflect.core.trace import Message
-from recflect.evaluation.cases import pool_of
+from recflect.evaluation.cases.maker import pool_of
 from recflect.learning.tuning.examples import Example
 from recflect.models.embedded.weights import model_folder
 from recflect.studies import train

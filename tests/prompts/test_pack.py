@@ -8,9 +8,11 @@ import recflect
 from recflect.agents.explanation.task import Explanation
 from recflect.agents.prompting import Prompter
 from recflect.agents.specs import AGENTS
-from recflect.core.records import Brief, Catalogue, Item, Row, Scale
+from recflect.core.options.checking import CheckOptions
+from recflect.core.records import Catalogue, Inputs, Item, Row, Scale
 from recflect.core.seeds import digest
-from recflect.prompts.pack import Pack, built_in_pack, literal
+from recflect.prompts.pack import Pack, built_in_pack
+from recflect.prompts.template import literal
 from tests.server import node
 
 
@@ -21,8 +23,10 @@ def write_pack(**templates):
 
 
 def test_the_baseline_prompt_is_frozen():
-    brief = Brief((Row(Item("a", "Amber", ("Jazz",)), 5),), Item("b", "Birch", ("Jazz",)), Scale(1, 5))
-    messages = Prompter(brief, Explanation(Catalogue()), AGENTS["single-pass"], built_in_pack()).messages("reason", ())
+    inputs = Inputs((Row(Item("a", "Amber", ("Jazz",)), 5),), Item("b", "Birch", ("Jazz",)), Scale(1, 5))
+    messages = Prompter(
+        inputs, Explanation(Catalogue(), CheckOptions()), AGENTS["single-pass"], built_in_pack()
+    ).messages("reason", ())
     assert digest([(each.role, each.content) for each in messages]) == "0fe535799fdcf98bd42bedc4897ec1d7"
 
 

@@ -13,7 +13,8 @@ import click
 
 import recflect
 from recflect.cli import cli
-from recflect.core.settings import Settings, TaskName
+from recflect.core.options.cases import TaskName
+from recflect.core.settings import Settings
 from recflect.prompts.pack import built_in_pack, write_pack
 from tests.data.samples import with_reviews, write_dense_log, write_log
 from tests.server import Server, careless, knowing

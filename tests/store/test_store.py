@@ -14,8 +14,8 @@ import pytest
 import sqlite_utils
 
 import recflect
+from recflect.core.calls import Reply
 from recflect.core.errors import StoreError
-from recflect.core.trace import Reply
 from recflect.store.migrations import migrations
 from recflect.store.query import Query
 from recflect.store.store import Store

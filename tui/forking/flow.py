@@ -36,7 +36,7 @@ class ForkFlow:
             )
         if fork.takes_critique:
             choices["Write the critique yourself"] = lambda: self._edit("Critique", fork.step.text, fork.with_critique)
-        if fork.case.brief.history:
+        if fork.case.inputs.history:
             choices["Edit a row of the history"] = self._choose_row
         if fork.template:
             choices["Change the model"] = self._change_model
@@ -62,11 +62,11 @@ class ForkFlow:
         self._app.push_screen(EditorDialog(title, drafts.get(key, text), submit, paused))
 
     def _choose_row(self) -> None:
-        brief = self._fork.case.brief
+        inputs = self._fork.case.inputs
 
         def edit(index: int | None) -> None:
             if index is not None:
-                row = brief.history[index]
+                row = inputs.history[index]
                 fields = [
                     ("Title", row.item.title, ""),
                     ("Categories, divided by |", "|".join(row.item.categories), "none"),
@@ -75,7 +75,7 @@ class ForkFlow:
                 ]
                 self._form("Edit the row", fields, lambda *values: self._fork.with_row(index, *values))
 
-        rows = [f"{brief.scale.show(row.rating):>6} {one_line(row.item.name, 60)}" for row in brief.history]
+        rows = [f"{inputs.scale.show(row.rating):>6} {one_line(row.item.name, 60)}" for row in inputs.history]
         self._app.push_screen(ChoiceDialog("Which row?", rows), edit)
 
     def _change_model(self) -> None:
@@ -105,7 +105,7 @@ class ForkFlow:
         async def read() -> None:
             # The fork itself reports whatever goes wrong here.
             with suppress(RecflectError):
-                task, servers = await asyncio.to_thread(self._app.bench.ready, fork.settings, catalogue)
+                task, servers = await asyncio.to_thread(self._app.loaded_models.ready, fork.settings, catalogue)
                 from recflect.evaluation.forks.write import read_ahead
 
                 await read_ahead(fork, task, servers)

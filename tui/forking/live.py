@@ -55,7 +55,7 @@ class LiveScreen(Page):
     async def _write(self) -> None:
         try:
             catalogue = self.store.runs.catalogue(self._fork.parent.result.run)
-            task, servers = await asyncio.to_thread(self.browser.bench.ready, self._fork.settings, catalogue)
+            task, servers = await asyncio.to_thread(self.browser.loaded_models.ready, self._fork.settings, catalogue)
             from recflect.evaluation.forks.write import Watcher, write_fork
 
             self._show(Text("The model is reading the prompt…", QUIET))
@@ -63,7 +63,7 @@ class LiveScreen(Page):
             trace = await write_fork(self.store, self._fork, task, servers, watcher)
             result = ForkScreen(trace, self._fork, self._listed, self._first_word)
         except RecflectError as error:
-            self.browser.bench.close()
+            self.browser.loaded_models.close()
             self.say(str(error), error=True)
             result = None
         while not self.is_active:  # the help is open

@@ -20,7 +20,7 @@ CITED = "►"
 
 
 def history_lines(case: Case, cited: Collection[int]) -> list[Text]:
-    history, scale = case.brief.history, case.brief.scale
+    history, scale = case.inputs.history, case.inputs.scale
     width = max(
         (len(scale.show(row.rating)) for row in (*history, *(row for _, row in case.changes.removed))), default=0
     )
@@ -30,7 +30,7 @@ def history_lines(case: Case, cited: Collection[int]) -> list[Text]:
         if index < len(history):
             mark = case.changes.marks[index] if case.changes.marks else ""
             found.append(_line(history[index], mark, index in cited, scale, width))
-    for heading, rows in (("Someone who disliked it", case.brief.detractor), ("To predict for", case.brief.prospect)):
+    for heading, rows in (("Someone who disliked it", case.inputs.detractor), ("To predict for", case.inputs.prospect)):
         found += [Text(heading, HEADING), *(_line(row, "", False, scale, width) for row in rows)] if rows else []
     return found
 

@@ -3,8 +3,8 @@
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from recflect.evaluation.diff import RunDiff, diff_tables
-from recflect.evaluation.study import Study
+from recflect.evaluation.report.diff import RunDiff, diff_tables
+from recflect.evaluation.report.study import Study
 from recflect.tui.render.styles import BAD, GOOD, HEADING, lines, plain
 from recflect.tui.render.tables import table_view, verdict_view
 

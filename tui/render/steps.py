@@ -4,10 +4,12 @@ import json
 
 from rich.text import Text
 
+from recflect.core.audit import Finding
+from recflect.core.calls import Call
 from recflect.core.records import UNCOMPARED, Case
 from recflect.core.runs import Result, TraceRecord
 from recflect.core.text import one_line
-from recflect.core.trace import Call, Finding, Step, Trace
+from recflect.core.trace import Step, Trace
 from recflect.evaluation.metrics.overlap import PARTS
 from recflect.tui.render.diff import word_diff
 from recflect.tui.render.styles import BAD, GOOD, HEADING, QUIET, WARN, lines, plain
@@ -19,6 +21,7 @@ STOPS = {
     "refine-failed": "the revision failed",
     "picked": "picked",
     "filtered": "filtered",
+    "cut": "a false sentence was cut",
     "call-failed": "a call failed",
 }
 _ITEM_ROLES = {
@@ -64,7 +67,7 @@ def _review(step: Step, limit: int | None) -> Text:
 
 def finding_line(finding: Finding) -> Text:
     symbol = ("✗ ", BAD) if finding.hard else ("~ ", WARN)
-    return Text.assemble(symbol, one_line(finding.message, 400), (f" {finding.code}", QUIET))
+    return Text.assemble(symbol, one_line(finding.message, 400), (f" {finding.rule}", QUIET))
 
 
 def draft_of(trace: Trace, index: int) -> Step:
@@ -128,7 +131,7 @@ def against_clean(record: TraceRecord) -> Text:
 
 def subject(task: str, case: Case) -> str:
     """What `case.user` is the id of."""
-    return "item" if task == "item-knowledge" and case.user == case.brief.item.id else "user"
+    return "item" if task == "item-knowledge" and case.user == case.inputs.item.id else "user"
 
 
 def title(record: TraceRecord) -> Text:
@@ -138,9 +141,9 @@ def title(record: TraceRecord) -> Text:
 
 
 def recommended(record: TraceRecord) -> Text:
-    brief = record.case.brief
-    item = brief.item
-    details = one_line(f"{brief.scale.show(brief.rating)} {', '.join(item.categories + item.attributes)}")
+    inputs = record.case.inputs
+    item = inputs.item
+    details = one_line(f"{inputs.scale.show(inputs.rating)} {', '.join(item.categories + item.attributes)}")
     if record.task == "user-knowledge" and not record.case.truth:
         return Text("Knowledge of this user's taste", HEADING)
     return Text.assemble(

@@ -9,9 +9,9 @@ from textual.containers import Horizontal
 from textual.widgets import Footer, Static, Tab, Tabs
 
 from recflect.core.text import counted
-from recflect.evaluation.estimate import Estimate
 from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.tables import LABELS, detail_tables, interval, main_tables, number
+from recflect.evaluation.statistics.estimate import Estimate
 from recflect.store.query import Query
 from recflect.tui.render.styles import HEADING, QUIET, plain
 from recflect.tui.screens.base import BACK, Page

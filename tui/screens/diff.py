@@ -9,14 +9,14 @@ from textual.widgets import Footer, Static
 
 from recflect.core.errors import RecflectError
 from recflect.core.runs import Run
-from recflect.evaluation.study import Study
+from recflect.evaluation.report.study import Study
 from recflect.store.store import Store
 from recflect.tui.screens.base import BACK, Page
 from recflect.tui.screens.trace import TraceScreen
 from recflect.tui.widgets.scrolling import Scroller
 
 if TYPE_CHECKING:
-    from recflect.evaluation.diff import RunDiff
+    from recflect.evaluation.report.diff import RunDiff
 
 
 class DiffScreen(Page):

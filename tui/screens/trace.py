@@ -14,7 +14,7 @@ from textual.widgets import Footer, Static
 from recflect.core.errors import RecflectError
 from recflect.core.runs import TraceRecord
 from recflect.core.text import printable
-from recflect.evaluation.views import trace_json
+from recflect.evaluation.export.json_shapes import trace_json
 from recflect.tui.render import steps
 from recflect.tui.render.history import CITED, history_lines, history_title, legend
 from recflect.tui.render.styles import lines

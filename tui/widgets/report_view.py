@@ -7,8 +7,8 @@ from rich.text import Text
 from textual.widgets import Static
 
 from recflect.evaluation.report.model import Report
+from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import Table
-from recflect.evaluation.study import Study
 from recflect.tui.render.styles import QUIET, plain
 from recflect.tui.render.tables import table_view, verdict_view
 

@@ -1,0 +1,103 @@
+"""Flags that several commands share. Their values are checked in one place, by `Settings`."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from recflect.cli.options.base import F as F
+from recflect.cli.options.base import switch as switch
+from recflect.cli.options.base import together
+from recflect.cli.options.base import value as value
+from recflect.cli.options.calling import models as models
+from recflect.cli.options.calling import pace as pace
+from recflect.cli.options.measuring import fail_under as fail_under
+from recflect.cli.options.measuring import scorer as scorer
+from recflect.cli.options.measuring import scoring as scoring
+from recflect.cli.options.reading import data as data
+from recflect.cli.options.reading import reading as reading
+
+if TYPE_CHECKING:
+    from recflect.core.settings import Settings
+
+
+def _db(ctx: click.Context, parameter: click.Parameter, given: str | None) -> str:
+    from recflect.core.settings import read_settings_file
+    from recflect.store.store import DEFAULT_DB
+
+    return given or str(read_settings_file().get("db", DEFAULT_DB))
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+db = click.option("--db", metavar="FILE", callback=_db, help="The store. Default: recflect.db.")
+stored = together(db, as_json)
+run = click.argument("run", default="latest")
+
+
+task = together(
+    value("--task", "NAME", "Of explanation (the default), review, user-knowledge, item-knowledge."),
+    switch("--knowledge", "First write knowledge of each user and item, and give it to the explanations."),
+)
+cases = together(
+    value("--users", "N", "How many users. Default: 8."),
+    value("--pool", "all|tune|test", "Draw users from one fixed half: tune prompts on one, report on the other."),
+    value(
+        "--perturbations", "A,B", "Of noise, shuffle, dilution, drift, missing (the default five), dropout, corruption."
+    ),
+    value("--severities", "1,3,5", "From 1 to 5. Default: 3."),
+    switch("--rotate", "As in the quick look, give each user one perturbation and one stranger."),
+    switch("--full", "The paper's grid: 20 users and all five severities, 500 pairs an agent."),
+    value(
+        "--agents",
+        "A,B",
+        "Of single-pass, reflective (the default two), self-critique, check-only, informed-pass, "
+        "informed-reflective, best-of-n, filter, template; or module:name for your own.",
+    ),
+)
+effort = together(
+    value("--rounds", "N", "The most revisions of a draft. Default: 1."),
+    value("--drafts", "N", "How many drafts best-of-n and filter write. Default: 3."),
+)
+agent = together(
+    effort,
+    value("--prompts", "DIR", "A prompt pack, natural (free prose) or built-in. Repeat it to compare packs.", True),
+    value(
+        "--evidence",
+        "keep|best",
+        "Let a true draft keep the rows it chose, or have it cite the program's two best. Default: as the pack says.",
+    ),
+)
+checking = together(
+    value("--judge-model", "NAME", "A model that settles what the rules can't. It is looked for where --model is."),
+    value("--judge-base-url", "URL", "The judge's server, if it is another."),
+    value("--judge-api-key-env", "VAR", "The variable that holds the judge's key."),
+    value(
+        "--judge-method",
+        "whole|questions",
+        "One call a text, or narrow questions for a small model. Default: whole on a server, questions embedded.",
+    ),
+    value(
+        "--house-style",
+        "A,B",
+        "The house rules that are on: all, none, or some of item-not-named, no-evidence, copies-history, repeats. "
+        "Default: all; for audit, none.",
+    ),
+    value("--rules", "A,B", "Rules of your own, each module:name or file.py:name."),
+)
+
+
+def subset(pool: str) -> Callable[[F], F]:
+    return together(
+        value("--users", "N", "How many users: those who have rated most of the items. Default: 100."),
+        value("--item-count", "N", "How many of the most popular items. Default: 100."),
+        value("--pool", "all|tune|test", f"Draw users from one fixed half. Default: {pool}."),
+        value("--prompts", "DIR", "A pack of either knowledge task. Repeat it to give both.", True),
+    )
+
+
+def settings_from(flags: dict[str, Any]) -> "Settings":
+    """Flags over `recflect.toml` over the defaults."""
+    from recflect.core.settings import make_settings, read_settings_file
+
+    in_file = {name: each for name, each in read_settings_file().items() if name != "db"}
+    return make_settings({name: each for name, each in flags.items() if each != ()}, in_file)

@@ -1,0 +1,25 @@
+"""The kinds of flag."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for option in reversed(options):
+            function = option(function)
+        return function
+
+    return decorate
+
+
+def value(name: str, metavar: str, text: str, multiple: bool = False) -> Callable[[Any], Any]:
+    return click.option(name, metavar=metavar, help=text, multiple=multiple)
+
+
+def switch(name: str, text: str) -> Callable[[Any], Any]:
+    return click.option(name, is_flag=True, default=None, help=text)

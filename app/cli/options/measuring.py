@@ -1,0 +1,13 @@
+"""Flags that say how texts are scored, and what a report must meet."""
+
+from recflect.cli.options.base import switch, together, value
+
+fail_under = value(
+    "--fail-under", "METRIC=X", "Exit 1 if any agent's mean is lower; or AGENT:METRIC=X. Repeatable.", True
+)
+
+scorer = together(
+    value("--scorer", "paper|reference", "The paper's description of the metrics (default), or its released code's."),
+    value("--weights", "S,K,T,L", "Of semantic, keyword, structure and length. Default: 0.4,0.25,0.2,0.15."),
+)
+scoring = together(scorer, switch("--embeddings", "Also compare MiniLM embeddings (a 90 MB download)."))

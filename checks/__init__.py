@@ -1,0 +1,1 @@
+"""A text against a history: link its titles, read its claims, and prove or refute each."""

@@ -1,0 +1,1 @@
+"""The options of each stage. `Settings` is all of them together."""

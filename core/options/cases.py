@@ -1,0 +1,45 @@
+"""Which cases are made from the data."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from recflect.core.options.base import Commas, Options
+
+PAPER_PERTURBATIONS = ("noise", "shuffle", "dilution", "drift", "missing")
+
+TaskName = Literal["explanation", "review", "user-knowledge", "item-knowledge"]
+
+
+class CaseOptions(Options):
+    task: TaskName = "explanation"
+    users: int | None = Field(None, ge=1)
+    pool: Literal["all", "tune", "test"] = "all"
+    window: int = Field(20, ge=1, le=500)
+    ratings: bool = True
+    knowledge: bool = False
+    seed: int = Field(0, ge=0)
+    full: bool = False
+    rotate: bool = False
+    perturbations: Commas[str] | None = None
+    severities: Commas[Annotated[int, Field(ge=1, le=5)]] | None = None
+
+    @property
+    def quick(self) -> bool:
+        return not (self.full or self.users or self.perturbations or self.severities)
+
+    @property
+    def rotating(self) -> bool:
+        return self.quick or self.rotate
+
+    @property
+    def user_count(self) -> int:
+        return self.users or (20 if self.full else 8)
+
+    @property
+    def perturbation_names(self) -> tuple[str, ...]:
+        return self.perturbations or PAPER_PERTURBATIONS
+
+    @property
+    def severity_levels(self) -> tuple[int, ...]:
+        return tuple(sorted(self.severities or ((1, 2, 3, 4, 5) if self.full else (3,))))

@@ -1,0 +1,13 @@
+"""What a text is checked for."""
+
+from typing import Literal
+
+from recflect.core.options.base import Commas, Options
+
+
+class CheckOptions(Options):
+    """`house_style` names the house rules that are on, or is "all" or "none". `rules` are the user's own."""
+
+    house_style: Commas[str] = ("all",)
+    rules: Commas[str] | None = None
+    judge_method: Literal["whole", "questions"] | None = None

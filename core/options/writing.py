@@ -1,0 +1,19 @@
+"""How an agent writes."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from recflect.core.options.base import Options
+
+EvidencePolicy = Literal["keep", "best"]
+
+
+class WritingOptions(Options):
+    """`evidence` is "keep" for the rows that the draft chose, or "best" for the program's two; None asks the pack."""
+
+    rounds: int = Field(1, ge=0, le=10)
+    drafts: int = Field(3, ge=2, le=9)
+    evidence: EvidencePolicy | None = None
+    temperature: float = Field(0.0, ge=0, le=2)
+    timeout: float = Field(180.0, gt=0)

@@ -1,0 +1,126 @@
+"""Registries of metrics, perturbations, rules, recommenders and agents, and loading the user's own."""
+
+import importlib
+import importlib.util
+import itertools
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import redirect_stdout
+from functools import cache
+from importlib.metadata import entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Generic, TypeVar
+
+from recflect.core.errors import InputError
+from recflect.core.seeds import digest
+from recflect.core.text import one_line, require_known
+
+T = TypeVar("T")
+F = TypeVar("F")
+
+_IN_MEMORY = "<python"
+_objects: dict[str, object] = {}
+_numbers = itertools.count(1)
+
+
+class Registry(Mapping[str, T], Generic[T]):
+    """A mapping of the registered entries. `resolve` also finds the user's own, and is all that imports code.
+
+    `adapt` makes an entry from a name, an object and the keywords that it was registered with.
+    """
+
+    def __init__(self, kind: str, adapt: Callable[..., T]) -> None:
+        self.kind, self._adapt = kind, adapt
+        self._entries: dict[str, T] = {}
+
+    def register(self, name: str | None = None, **details: Any) -> Callable[[F], F]:
+        def decorate(given: F) -> F:
+            key = name or _name_of(given)
+            self._entries[key] = self._adapt(key, given, **details)
+            return given
+
+        return decorate
+
+    def resolve(self, reference: str) -> T:
+        """From a registered name, an entry point's, `module:name`, `file.py:name`, or what `refer_to` returned."""
+        if reference in self._entries:
+            return self._entries[reference]
+        if ":" in reference:
+            return self._adapt(short_name(reference), load_object(reference, self.kind))
+        installed = entry_points(group=f"recflect.{self.kind}s")
+        require_known(self.kind, reference, [*self._entries, *sorted(installed.names)])
+        return self._adapt(reference, load_object(installed[reference].value, self.kind))
+
+    def __getitem__(self, name: str) -> T:
+        return self._entries[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+
+def refer_to(given: object) -> str:
+    """A string that settings can hold for an object. It resolves in this process only."""
+    if isinstance(given, str):
+        return given
+    known = next((reference for reference, each in _objects.items() if each is given), None)
+    reference = known or f"{_IN_MEMORY} {next(_numbers)}>:{_name_of(given)}"
+    _objects[reference] = given
+    return reference
+
+
+def is_in_memory(reference: str) -> bool:
+    return _IN_MEMORY in reference
+
+
+def short_name(reference: str) -> str:
+    """What reports call a plug-in: `mine:brevity` is `brevity`."""
+    return reference.rpartition(":")[2]
+
+
+def load_object(reference: str, kind: str) -> Any:
+    if is_in_memory(reference):
+        if reference not in _objects:
+            raise InputError(
+                f"The {kind} {short_name(reference)} was a Python object in another process. "
+                "Give the same call again there: what was written is reused."
+            )
+        return _objects[reference]
+    source, _, name = reference.rpartition(":")
+    try:
+        # What a module prints must not end up in the JSON on standard output.
+        with redirect_stdout(sys.stderr):
+            return getattr(_module(source), name)
+    except (Exception, SystemExit) as error:  # importing runs the user's code
+        cause = one_line(f"{type(error).__name__}: {error}").rstrip(".: ")
+        raise InputError(
+            f"Can't load the {kind} {reference}: {cause}. Write module:name or path/to/file.py:name."
+        ) from None
+
+
+def _module(source: str) -> ModuleType:
+    """A file in the current folder wins over an installed module of its name, such as Python's own `test`."""
+    path = Path(source if source.endswith(".py") else f"{source}.py").expanduser().resolve()
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
+    return _from_file(path) if source.endswith(".py") or path.is_file() else importlib.import_module(source)
+
+
+@cache
+def _from_file(path: Path) -> ModuleType:
+    found = importlib.util.find_spec(path.stem) if path.stem.isidentifier() else None
+    if found and found.origin == str(path):
+        return importlib.import_module(path.stem)
+    name = f"recflect_plugin_{digest(str(path))[:8]}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec and spec.loader
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def _name_of(given: object) -> str:
+    return str(getattr(given, "__name__", None) or getattr(given, "name", None) or type(given).__name__).strip("<>")

@@ -1,0 +1,145 @@
+"""From a data set to the cases of a run. A case depends on (seed, user, perturbation, severity) alone."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from recflect.core.errors import InputError
+from recflect.core.options.cases import CaseOptions
+from recflect.core.records import CLEAN, REPEAT, STRANGER, Case, History, Inputs, Item, top_categories
+from recflect.core.seeds import derive_seed
+from recflect.core.text import contains_words
+from recflect.data.dataset import SHORTEST_HISTORY, Dataset
+from recflect.data.neighbours import affinities
+from recflect.evaluation.cases.perturbations import NotApplicable, Source, perturb
+from recflect.evaluation.cases.subjects import Subject, Subjects
+
+STRANGER_CANDIDATES = 200
+
+
+def pool_of(user: str) -> str:
+    """Half of the users are for tuning and half for testing, by id alone: no seed moves one across."""
+    return "tune" if derive_seed("pool", user) % 2 else "test"
+
+
+def in_pool(user: str, pool: str) -> bool:
+    return pool == "all" or pool == pool_of(user)
+
+
+def in_order(dataset: Dataset, settings: CaseOptions, users: Iterable[int]) -> list[int]:
+    """Those in the pool, in seeded order: a larger run starts with a smaller one's users."""
+    names = dataset.users
+    chosen = (user for user in users if in_pool(names[user], settings.pool))
+    return sorted(chosen, key=lambda user: derive_seed(settings.seed, "user", names[user]))
+
+
+class CaseMaker:
+    def __init__(self, dataset: Dataset, settings: CaseOptions) -> None:
+        self._data, self._settings = dataset, settings
+        self._subjects = Subjects(dataset, settings)
+        long_enough = np.flatnonzero(dataset.lengths >= SHORTEST_HISTORY).tolist()
+        # Strangers come from these too, so that tuning never sees a test user.
+        pooled = (user for user in long_enough if in_pool(dataset.users[user], settings.pool))
+        self._eligible = np.array(sorted(pooled, key=lambda user: dataset.users[user]), dtype=int)
+
+    def subject(self, user: int, item: Item | None = None) -> Subject | None:
+        return self._subjects.of(user, item)
+
+    def subjects(self) -> Iterator[Subject]:
+        found = False
+        for user in in_order(self._data, self._settings, self._eligible.tolist()):
+            if subject := self.subject(user):
+                found = True
+                yield subject
+        if not found:
+            raise InputError(
+                f"No user in {self._data.name} has {SHORTEST_HISTORY} or more rows and an item to write about. "
+                "Check the log with `recflect data inspect`, and that --recommendations has its user ids. "
+                "One person's export needs --recommendations."
+            )
+
+    def cases(self) -> Iterator[Case]:
+        settings = self._settings
+        names = settings.perturbation_names
+        for turn, subject in zip(range(settings.user_count), self.subjects(), strict=False):
+            clean = self.clean(subject)
+            yield clean
+            yield replace(clean, kind=REPEAT)
+            for name in (names[turn % len(names)],) if settings.rotating else names:
+                for severity in settings.severity_levels:
+                    yield self.perturbed(subject, name, severity)
+            yield from self._strangers(subject, clean, 1 if settings.rotating else 2)
+
+    def one(self, user_id: str | None, item_id: str | None) -> Case:
+        """The clean case of this user (or the first), for this item (or the recommended one)."""
+        data = self._data
+        if user_id is not None and user_id not in data.users:
+            raise InputError(
+                f"There is no user {user_id!r} in {data.name}. Its ids look like: {', '.join(data.users[:3])}"
+            )
+        user = next(self.subjects()).user if user_id is None else data.users.index(user_id)
+        if item_id is not None and item_id not in data.index_of:
+            examples = ", ".join(item.id for item in data.items[:3])
+            raise InputError(f"There is no item {item_id!r} in {data.name}. Its ids look like: {examples}")
+        item = None if item_id is None else data.items[data.index_of[item_id]]
+        if item and self._settings.task == "review":
+            raise InputError("A review is written of the user's latest item, so leave out --item.")
+        if item and data.index_of[item.id] in data.seen(user):
+            raise InputError(f"User {data.users[user]} has seen {item.name}. Choose another.")
+        if (subject := self.subject(user, item)) is None:
+            raise InputError(f"User {data.users[user]} has no item to write about. Choose another.")
+        return self.clean(subject)
+
+    def clean(self, subject: Subject) -> Case:
+        inputs = self._inputs(subject, subject.owner, subject.inputs.history)
+        return Case(self._data.users[subject.user], CLEAN, 0, inputs, truth=subject.truth)
+
+    def perturbed(self, subject: Subject, name: str, severity: int) -> Case:
+        data, who, item = self._data, self._data.users[subject.user], subject.inputs.item
+        allowed = data.popularity > 0
+        allowed[data.seen(subject.owner)] = allowed[data.index_of[item.id]] = False
+        rng = np.random.default_rng(derive_seed(self._settings.seed, who, name, severity))
+        try:
+            history, changes = perturb(
+                subject.inputs.history, name, severity, Source(data, allowed, rng, subject.truth)
+            )
+        except NotApplicable as reason:
+            return Case(who, name, severity, Inputs((), item, data.scale), skipped=str(reason))
+        return Case(who, name, severity, self._inputs(subject, subject.owner, history), changes, truth=subject.truth)
+
+    def _strangers(self, subject: Subject, clean: Case, count: int) -> Iterator[Case]:
+        """Users who have not seen the item: of like length first, then those who like its category."""
+        data, item, length = self._data, clean.inputs.item, len(clean.inputs.history)
+        rng = np.random.default_rng(derive_seed(self._settings.seed, clean.user, STRANGER))
+        have_seen = np.append(data.matrix[data.index_of[item.id]].indices, subject.user)
+        others = rng.permutation(self._eligible[~np.isin(self._eligible, have_seen)])
+        gaps = np.abs(np.minimum(data.lengths[others], self._settings.window) - length) // max(2, length // 4)
+        order = np.argsort(gaps, kind="stable")[:STRANGER_CANDIDATES]
+        best: list[tuple[int, History]] = []
+        rest: list[tuple[int, History]] = []
+        for other, gap in zip(others[order].tolist(), gaps[order].tolist(), strict=True):
+            history = tuple(
+                row for row in self._subjects.history(other) if not contains_words(row.review, subject.truth)
+            )
+            if [row.item for row in history] != [row.item for row in clean.inputs.history]:
+                liked = tuple(row for row in history if not data.scale.disliked(row.rating))
+                fits = not item.categories or set(top_categories(liked)) & set(item.categories)
+                (best if fits and gap == gaps[order[0]] else rest).append((other, history))
+            if len(best) == count:
+                break
+        chosen = (best + rest)[:count]
+        for number in range(1, count + 1):
+            if number <= len(chosen):
+                yield Case(
+                    clean.user, STRANGER, number, self._inputs(subject, *chosen[number - 1]), truth=subject.truth
+                )
+            else:
+                empty = Inputs((), item, data.scale)
+                yield Case(clean.user, STRANGER, number, empty, skipped="too few other users have not seen the item")
+
+    def _inputs(self, subject: Subject, owner: int, history: History) -> Inputs:
+        if self._settings.task != "explanation":
+            return replace(subject.inputs, history=history)
+        fit = affinities(self._data, owner, history, subject.inputs.item)
+        return replace(subject.inputs, history=history, affinities=fit)

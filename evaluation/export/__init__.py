@@ -1,0 +1,1 @@
+"""Stored records as JSON, CSV and OTLP."""

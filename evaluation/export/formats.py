@@ -1,0 +1,50 @@
+"""A run's traces as JSON Lines, CSV or OTLP."""
+
+import csv
+import json
+from collections.abc import Iterable
+from typing import TextIO
+
+from recflect.core.runs import Run, TraceRecord
+from recflect.core.text import printable, require_known
+from recflect.evaluation.export import otlp
+from recflect.evaluation.export.json_shapes import result_json, trace_json
+from recflect.evaluation.metrics.overlap import PARTS
+from recflect.store.query import Query
+from recflect.store.store import Store
+
+_PLAIN = ("run", "trace", "agent", "user", "perturbation", "severity", "status", "grounded", "outcome", "calls")
+_SCORES = ("robustness", *PARTS, "evidence", "embedding")
+
+
+def write_jsonl(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
+    for record in records:
+        out.write(json.dumps(trace_json(record)) + "\n")
+
+
+def write_csv(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
+    writer = csv.writer(out)
+    writer.writerow([*_PLAIN, *_SCORES, "task", "generated", "item", "text", "clean_text", "findings", "mark", "note"])
+    for record in records:
+        result, fields = record.result, result_json(record.result)
+        row = [
+            *(fields[name] for name in _PLAIN),
+            *(getattr(result.scores, name, None) for name in _SCORES),
+            *(record.task, True, record.case.inputs.item.title, result.text, record.clean and record.clean.text),
+            *(" ".join(finding.rule for finding in result.audit.findings), result.mark, result.note),
+        ]
+        writer.writerow([_not_a_formula(value) if isinstance(value, str) else value for value in row])
+
+
+def _not_a_formula(text: str) -> str:
+    """Spreadsheets run a cell that starts with one of these, and show it as text after an apostrophe."""
+    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
+
+
+def export(store: Store, name: int | str, form: str, out: TextIO) -> None:
+    require_known("format", form, FORMATS)
+    run = store.runs.get(name)
+    FORMATS[form](run, map(store.traces.record, store.traces.find(Query(run.id))), out)
+
+
+FORMATS = {"jsonl": write_jsonl, "csv": write_csv, "otlp": otlp.write_json, "otlp-proto": otlp.write_protobuf}

@@ -1,0 +1,112 @@
+"""A run's traces as OpenTelemetry spans, with OpenInference's attributes."""
+
+import base64
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime
+from typing import Any, TextIO
+
+from openinference.semconv.resource import ResourceAttributes
+from openinference.semconv.trace import MessageAttributes as Message
+from openinference.semconv.trace import SpanAttributes as Span
+
+from recflect.core.codec import plain
+from recflect.core.runs import Run, TraceRecord
+from recflect.core.seeds import digest
+from recflect.core.trace import Step
+from recflect.evaluation.export.json_shapes import result_json
+
+_OK, _ERROR = 1, 2
+_IDS = ("traceId", "spanId", "parentSpanId")
+
+Json = dict[str, Any]
+
+
+def write_json(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
+    """One export request on one line, written a trace at a time."""
+    before, _, after = json.dumps(_request(run, ["SPANS"])).rpartition('"SPANS"')
+    out.write(before)
+    for number, span in enumerate(span for record in records for span in _spans(run, record)):
+        out.write(", " * bool(number) + json.dumps(span))
+    out.write(after + "\n")
+
+
+def write_protobuf(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
+    """Protobuf messages laid end to end read as one, so this too goes a trace at a time."""
+    from google.protobuf.json_format import ParseDict
+    from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
+
+    for record in records:
+        spans = [
+            span | {key: base64.b64encode(bytes.fromhex(span[key])).decode() for key in _IDS if key in span}
+            for span in _spans(run, record)
+        ]
+        out.buffer.write(ParseDict(_request(run, spans), TracesData()).SerializeToString())
+
+
+def _request(run: Run, spans: list[Any]) -> Json:
+    resource = _attributes({"service.name": "recflect", ResourceAttributes.PROJECT_NAME: f"recflect-run-{run.id}"})
+    scope = {"scope": {"name": "recflect"}, "spans": spans}
+    return {"resourceSpans": [{"resource": {"attributes": resource}, "scopeSpans": [scope]}]}
+
+
+def _spans(run: Run, record: TraceRecord) -> Iterator[Json]:
+    """The store keeps how long each call took but not when it began, so every trace starts when its run did."""
+    result, began = record.result, int(datetime.fromisoformat(run.created).timestamp()) * 10**9
+    trace_id = digest(run.created, run.id, result.id, result.text)
+    root, now = digest(trace_id)[:16], began
+    for number, step in enumerate(record.trace.steps):
+        end = now + int((step.call.reply.seconds if step.call else 0) * 1e9) + 1000
+        ids = {"traceId": trace_id, "spanId": digest(trace_id, number)[:16], "parentSpanId": root}
+        yield ids | _span(step.node, now, end, step.status, _of_step(step))
+        now = end
+    inputs = plain(record.case.inputs)
+    attributes = {
+        Span.OPENINFERENCE_SPAN_KIND: "AGENT",
+        Span.INPUT_VALUE: json.dumps({key: inputs[key] for key in ("item", "history")}),
+        Span.INPUT_MIME_TYPE: "application/json",
+        Span.OUTPUT_VALUE: result.text,
+        Span.USER_ID: result.user,
+        Span.METADATA: json.dumps({**result_json(result), "task": record.task, "generated": True}),
+    }
+    yield {"traceId": trace_id, "spanId": root} | _span(result.agent, began, now, result.status, attributes)
+
+
+def _of_step(step: Step) -> Json:
+    attributes: Json = {
+        Span.OPENINFERENCE_SPAN_KIND: "LLM" if step.call else "GUARDRAIL",
+        Span.OUTPUT_VALUE: step.text or step.verdict,
+        Span.METADATA: json.dumps({"verdict": step.verdict, "findings": [plain(each) for each in step.findings]}),
+    }
+    if call := step.call:
+        reply = call.reply
+        attributes |= {
+            Span.INPUT_VALUE: call.messages[-1].content,
+            Span.LLM_MODEL_NAME: call.model,
+            Span.LLM_INVOCATION_PARAMETERS: json.dumps(reply.parameters),
+            Span.LLM_TOKEN_COUNT_PROMPT: reply.prompt_tokens,
+            Span.LLM_TOKEN_COUNT_COMPLETION: reply.output_tokens,
+        }
+        turns = [(f"{Span.LLM_INPUT_MESSAGES}.{at}", each.role, each.content) for at, each in enumerate(call.messages)]
+        for prefix, role, content in (*turns, (f"{Span.LLM_OUTPUT_MESSAGES}.0", "assistant", reply.raw)):
+            attributes |= {f"{prefix}.{Message.MESSAGE_ROLE}": role, f"{prefix}.{Message.MESSAGE_CONTENT}": content}
+    return attributes
+
+
+def _span(name: str, start: int, end: int, status: str, attributes: Json) -> Json:
+    return {
+        "name": name,
+        "kind": 1,
+        "startTimeUnixNano": str(start),
+        "endTimeUnixNano": str(end),
+        "attributes": _attributes(attributes),
+        "status": {"code": _OK} if status == "ok" else {"code": _ERROR, "message": status},
+    }
+
+
+def _attributes(values: Mapping[str, str | int | None]) -> list[Json]:
+    return [
+        {"key": key, "value": {"intValue" if isinstance(value, int) else "stringValue": str(value)}}
+        for key, value in values.items()
+        if value is not None
+    ]

@@ -1,0 +1,1 @@
+"""Stored runs: the stages strung together, with every result committed."""

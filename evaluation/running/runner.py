@@ -1,0 +1,131 @@
+"""Running a stored run's outstanding cases. Each trace is committed as it finishes."""
+
+import asyncio
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import islice
+
+from recflect.agents.tasks import TASKS
+from recflect.core.errors import BudgetError, RecflectError
+from recflect.core.progress import Progress
+from recflect.core.runs import Run
+from recflect.evaluation.auditing.audit import audit, judge_of
+from recflect.evaluation.running.recorder import Recorder
+from recflect.evaluation.writing.packs import pack_of
+from recflect.evaluation.writing.write import Writer, case_identity
+from recflect.models.caller import Caller
+from recflect.models.session import Models, Servers, connect
+from recflect.store.store import Store
+
+STOP_POLL_SECONDS = 0.5
+SPARE_WORKERS = 8  # for every 32
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
+
+Work = Iterator[tuple[int, tuple[str, ...]]]
+
+
+def generate(store: Store, run: Run, servers: Servers, progress: Progress) -> None:
+    """The caller holds the run's claim."""
+
+    async def work() -> None:
+        async with connect(servers, run.settings, progress) as models:
+            await _Runner(store, run, models, progress).finish()
+
+    with _less_collecting():
+        asyncio.run(work())
+
+
+@contextmanager
+def _less_collecting() -> Iterator[None]:
+    """Otherwise the collector keeps walking the imported libraries' objects, and those of the calls in flight."""
+    thresholds = gc.get_threshold()
+    gc.freeze()
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
+        gc.unfreeze()
+
+
+class _Runner:
+    def __init__(self, store: Store, run: Run, models: Models, progress: Progress) -> None:
+        self._store, self._run, self._models, self._progress = store, run, models, progress
+        task = TASKS[run.settings.task](store.runs.catalogue(run.id), run.settings)
+        self._writer, self._recorder = Writer(task, models, run.settings), Recorder(store, run.id, run.settings)
+        self._stopped_by_budget = False
+        self._arms = {arm.label: arm for arm in run.arms}
+        self._packs = {arm.pack: pack_of(store, run, arm) for arm in run.arms}
+
+    async def finish(self) -> None:
+        """Returns when no case is left, or when another process asks the run to stop."""
+        outstanding = self._store.traces.outstanding(self._run.id, list(self._arms))
+        left = sum(len(agents) for _, agents in outstanding)
+        self._progress.started(self._run.id, self._run.planned - left, self._run.planned)
+        with first_error():
+            async with asyncio.TaskGroup() as group:
+                tasks = [
+                    group.create_task(self._work_through(iter(outstanding))),
+                    group.create_task(self._stop_asked()),
+                ]
+                await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+                for task in tasks:
+                    task.cancel()
+        self._recorder.catch_up()
+        if self._stopped_by_budget:
+            spent = self._store.runs.spent(self._run.id)
+            raise BudgetError(
+                f"The run has spent {spent:.4g} of its budget of {self._run.settings.budget:g}. Give a larger --budget."
+            )
+
+    async def _work_through(self, work: Work) -> None:
+        # One case goes alone: a wrong key costs one call, and the first text is not held up by the others.
+        await self._worker(islice(work, 1))
+        async with asyncio.TaskGroup() as group:
+            # At high concurrency, spare workers have the next request ready while others check and store.
+            for _ in range(self._models.concurrency + self._models.concurrency // 32 * SPARE_WORKERS):
+                group.create_task(self._worker(work))
+
+    async def _stop_asked(self) -> None:
+        while not self._store.runs.stop_requested(self._run.id):
+            await asyncio.sleep(STOP_POLL_SECONDS)
+
+    async def _worker(self, work: Work) -> None:
+        """A case's agents go one after another, so they share its first draft and the server's prefix cache."""
+        settings = self._run.settings
+        for case_id, labels in work:
+            case = self._store.runs.case(case_id)
+            cache = self._store.replies if settings.cache else None
+            caller, judge = Caller(case_identity(settings, case), cache), judge_of(self._models, cache, settings)
+            for arm in map(self._arms.__getitem__, labels):
+                if self._over_budget():
+                    return
+                on_step = partial(self._progress.step, arm.label, case)
+                trace = await self._writer.write(arm, self._packs[arm.pack], case, caller, on_step)
+                audited = await audit(case, trace, self._writer.task, judge)
+                self._recorder.record(case_id, case, arm.label, trace, audited)
+                self._progress.advanced()
+
+    def _over_budget(self) -> bool:
+        """Traces under way are finished, as their calls are paid for already."""
+        budget = self._run.settings.budget
+        self._stopped_by_budget = budget is not None and self._store.runs.spent(self._run.id) >= budget
+        return self._stopped_by_budget
+
+
+@contextmanager
+def first_error() -> Iterator[None]:
+    """Of the errors that end a group of tasks, raise the one that the user can act on."""
+    try:
+        yield
+    except ExceptionGroup as errors:
+        error = _first(errors.subgroup(RecflectError) or errors)
+        if isinstance(error, RecflectError):
+            error.__notes__ = []  # LangGraph adds the name and id of its task
+        raise error from None
+
+
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error

@@ -1,0 +1,1 @@
+"""Stage 2: from a case to a trace."""
