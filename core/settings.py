@@ -36,7 +36,7 @@ def is_own_agent(name: str) -> bool:
 
 
 def calls_model(agent: str) -> bool:
-    """Whether Recflect calls a model for this agent. The user's own does so only inside reflection, as reflective+a:b."""
+    """Whether Recflect calls a model for this agent. For the user's own, only as in reflective+module:name."""
     return "+" in agent.partition(":")[0] if is_own_agent(agent) else agent not in (TEMPLATE, AS_GIVEN)
 
 
