@@ -102,6 +102,10 @@ class Dataset:
         return {item.id: index for index, item in enumerate(self.items)}
 
     @cached_property
+    def user_index(self) -> dict[str, int]:
+        return {user: index for index, user in enumerate(self.users)}
+
+    @cached_property
     def lengths(self) -> np.ndarray:
         return np.diff(self.offsets)
 

@@ -3,7 +3,8 @@
 import ast
 import json
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ _BULKY = {"details", "salesRank", "related", "style", "images", "videos", "rank"
 _DECODER = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str)
 
 
-def read_json(path: Path, text: str) -> Source:
+def read_json(path: Path, text: str, nested: Collection[str] = ()) -> Source:
     try:
         whole = _DECODER.decode(text)
     except (ValueError, RecursionError) as error:
@@ -28,13 +29,14 @@ def read_json(path: Path, text: str) -> Source:
             raise InputError(f"{path} is not valid JSON, or is nested over {DEEPEST_NESTING} deep: {error}.") from None
         unit, form, records = "line", "JSON Lines", _lines(path, text)
     else:
-        unit, form, records = "record", "JSON", enumerate(_records_in(whole), 1)
+        unit, form, records = "record", "JSON", enumerate(_records_in(whole, nested), 1)
     columns: dict[str, dict[int, str | None]] = {}
     numbers: list[int] = []
     for number, record in records:
         where = f"{path}, {unit} {number}"
         if not isinstance(record, dict):
             raise InputError(f"{where}: this is not an object. Each row must be one, with a key for each column.")
+        record |= {name: json.dumps(record[name]) for name in nested if isinstance(record.get(name), list | dict)}
         for name, value in _flatten(record, "", where, 0):
             columns.setdefault(name, {})[len(numbers)] = value
         if len(columns) > MOST_COLUMNS:
@@ -46,11 +48,26 @@ def read_json(path: Path, text: str) -> Source:
     return Source(path, pl.DataFrame([pl.Series(LINE, numbers, pl.UInt32), *series]), form, unit)
 
 
-def _records_in(whole: Any) -> list[Any]:
+def parse_cell(text: str | None) -> Any:
+    """The list or object that a cell holds, as JSON or as pandas writes it; any other text as it stands."""
+    if text and text[0] + text[-1] in ("[]", "{}", "()"):
+        with suppress(ValueError, RecursionError):
+            return _DECODER.decode(text)
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            return _literal(text)
+    return text
+
+
+def _literal(text: str) -> Any:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.literal_eval(text)
+
+
+def _records_in(whole: Any, nested: Collection[str]) -> list[Any]:
     """A list, the one list of objects inside a wrapper, or a single record."""
     if isinstance(whole, dict):
         lists = [value for value in whole.values() if isinstance(value, list) and value and isinstance(value[0], dict)]
-        if len(lists) == 1 and not whole.keys() & _BULKY:
+        if len(lists) == 1 and not whole.keys() & {*_BULKY, *nested}:
             return lists[0]
     return whole if isinstance(whole, list) else [whole]
 
@@ -60,11 +77,7 @@ def _lines(path: Path, text: str) -> Iterator[tuple[int, Any]]:
         if not line.strip():
             continue
         try:
-            if line.startswith("{'"):
-                with warnings.catch_warnings(action="ignore"):
-                    record = ast.literal_eval(line)
-            else:
-                record = _DECODER.decode(line)
+            record = _literal(line) if line.startswith("{'") else _DECODER.decode(line)
         except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             raise InputError(
                 f"{path}, line {number}: this is not JSON, or is nested over {DEEPEST_NESTING} deep. "

@@ -3,6 +3,7 @@
 import gzip
 import json
 import zlib
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,16 +36,20 @@ def is_table(path: Path) -> bool:
     return path.is_file() and name.endswith(SUFFIXES) and not name.startswith((".", "~$"))
 
 
-def read_table(path: Path, encoding: str | None, names: set[str]) -> Source:
-    """The format is told from the content. `names` are column names to expect, by which the header is found."""
+def read_table(path: Path, encoding: str | None, names: set[str], nested: Collection[str] = ()) -> Source:
+    """Read a file of any format, which is told from its content.
+
+    `names` are column names to expect, by which the header is found. Lists and objects under a name in `nested` are
+    kept as JSON, where others are flattened.
+    """
     data = read_bytes(path)
     if data.startswith(b"PAR1"):
-        return tidy(read_parquet(path, data))
+        return tidy(read_parquet(path, data, nested))
     if data.startswith(b"PK\x03\x04"):
         return tidy(read_workbook(path, data, names))
     data = as_utf8(path, data, encoding)
     if data[:4096].lstrip()[:1] in (b"{", b"[") or path.name.lower().removesuffix(".gz").endswith((".json", ".jsonl")):
-        return tidy(read_json(path, data.decode()))
+        return tidy(read_json(path, data.decode(), nested))
     return tidy(read_delimited(path, data, names))
 
 

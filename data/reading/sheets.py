@@ -1,6 +1,8 @@
 """Parquet files and Excel workbooks."""
 
 import io
+import json
+from collections.abc import Collection
 from pathlib import Path
 
 import fastexcel
@@ -11,13 +13,19 @@ from recflect.data.reading.columns import HEADER_SEARCH, find_header, header_sco
 from recflect.data.reading.source import LINE, Source
 
 
-def read_parquet(path: Path, data: bytes) -> Source:
+def read_parquet(path: Path, data: bytes, nested: Collection[str] = ()) -> Source:
     try:
         frame = pl.read_parquet(io.BytesIO(data))
     except (pl.exceptions.PolarsError, OSError) as error:
         raise InputError(f"{path} is a damaged Parquet file ({error}). Write or copy it again.") from None
+    frame = frame.with_columns(_as_json(frame[name]) for name in nested if frame.schema.get(name, pl.Null).is_nested())
     texts = [text for name, kind in frame.schema.items() if (text := _as_text(name, kind)) is not None]
     return Source(path, frame.select(texts).with_row_index(LINE, 1), "Parquet", "row")
+
+
+def _as_json(column: pl.Series) -> pl.Series:
+    cells = [None if cell is None else json.dumps(cell, default=str) for cell in column.to_list()]
+    return pl.Series(column.name, cells, pl.String)
 
 
 def _as_text(name: str, kind: pl.DataType) -> pl.Expr | None:

@@ -1,0 +1,123 @@
+"""Read explanations that exist already, each with the history and item that it was written for."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from recflect.core.errors import InputError
+from recflect.core.options.data import DataOptions
+from recflect.core.records import Inputs
+from recflect.core.seeds import digest
+from recflect.core.text import counted, one_line
+from recflect.data.dataset import Dataset
+from recflect.data.load import load_dataset
+from recflect.data.plain import inputs_from
+from recflect.data.reading.columns import key, listed
+from recflect.data.reading.documents import parse_cell
+from recflect.data.reading.files import read_table
+from recflect.data.reading.source import LINE, Source
+
+_NAMES = {
+    "id": ("id",),
+    "text": ("text", "explanation"),
+    "user": ("user", "userid"),
+    "item": ("item", "itemid"),
+    **{name: (name,) for name in ("history", "scale", "sound", "fault", "span", "cited")},
+}
+_NESTED = ("history", "item", "scale", "cited")
+_LABELS = dict.fromkeys(("true", "yes", "1", "1.0", "sound"), True) | dict.fromkeys(
+    ("false", "no", "0", "0.0", "faulty"), False
+)
+_SHAPE = 'A row has "id" and "text", and either "history", "item" and "scale" or, with --data, "user" and "item".'
+
+
+@dataclass(frozen=True)
+class GivenText:
+    """One text to audit. `sound`, `fault`, `span` and `cited` are its labels, where the file has them."""
+
+    id: str
+    text: str
+    user: str
+    inputs: Inputs
+    sound: bool | None = None
+    fault: str = ""
+    span: str = ""
+    cited: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Texts:
+    rows: list[GivenText]
+    warnings: tuple[str, ...] = ()
+    dataset: Dataset | None = None
+
+
+def read_texts(path: str, options: DataOptions, window: int = 20) -> Texts:
+    """Read every row of the file. A row without a history gets the latest `window` rows of its user in the log."""
+    expected = {name for names in _NAMES.values() for name in names}
+    source = read_table(Path(path).expanduser(), options.encoding, expected, _NESTED)
+    columns = _columns(source)
+    dataset = load_dataset(options) if options.data != "synthetic" or "data" in options.model_fields_set else None
+    if "history" not in columns and (dataset is None or "user" not in columns):
+        raise InputError(f'{source.path} has no "history" among: {listed(source.columns)}. {_SHAPE}')
+    rows = []
+    for number, cells in enumerate(source.frame.iter_rows(named=True), 1):
+        try:
+            rows.append(_given({role: cells[column] for role, column in columns.items()}, number, dataset, window))
+        except InputError as error:
+            raise InputError(f"{source.path}, {source.unit} {cells[LINE]}: {error}") from None
+    if not rows:
+        raise InputError(f"{source.path} has no rows. {_SHAPE}")
+    warnings = list(dataset.warnings) if dataset else []
+    if shared := [name for name, count in Counter(row.id for row in rows).items() if count > 1]:
+        warnings.append(f"{counted(len(shared), 'id')} on several rows, such as {one_line(shared[0], 40)}.")
+    return Texts(rows, tuple(warnings), dataset)
+
+
+def _columns(source: Source) -> dict[str, str]:
+    columns = {}
+    for role, names in _NAMES.items():
+        found = [column for name in names for column in source.columns if key(column) == name]
+        if len(found) > 1 and key(found[0]) == key(found[1]):
+            raise InputError(f"{source.path} has several columns named {found[0]!r}. Remove all but one.")
+        if found:
+            columns[role] = found[0]
+        elif role in ("text", "item"):
+            raise InputError(f'{source.path} has no "{role}" among: {listed(source.columns)}. {_SHAPE}')
+    return columns
+
+
+def _given(cells: dict[str, Any], number: int, dataset: Dataset | None, window: int) -> GivenText:
+    history, item, scale, cited = (parse_cell(cells.get(role)) for role in _NESTED)
+    user = cells.get("user")
+    if item is None:
+        raise InputError(f'there is no "item". {_SHAPE}')
+    if history is not None:
+        inputs = inputs_from(history, item, scale)
+        user = user or digest([(row.item.id, row.rating) for row in inputs.history])[:8]
+    elif dataset and user:
+        inputs = _from_log(dataset, user, item, window)
+    else:
+        raise InputError(f'there is no "{"user" if dataset else "history"}". {_SHAPE}')
+    label = cells.get("sound")
+    if label is not None and label.lower() not in _LABELS:
+        raise InputError(f'"sound" is {one_line(label, 40)!r}. Write true or false, or leave it empty.')
+    titles = None if cited is None else tuple(map(str, cited if isinstance(cited, list) else [cited]))
+    text, fault, span = (cells.get(role) or "" for role in ("text", "fault", "span"))
+    sound = None if label is None else _LABELS[label.lower()]
+    return GivenText(cells.get("id") or str(number), text, user, inputs, sound, fault, span, titles)
+
+
+def _from_log(dataset: Dataset, user: str, item: Any, window: int) -> Inputs:
+    """The item is an id of the log, or a dict that describes one that the log lacks."""
+    if user not in dataset.user_index:
+        raise InputError(f"{dataset.name} has no user {one_line(user, 40)!r}. Its users are like {dataset.users[0]!r}.")
+    history = dataset.history(dataset.user_index[user], window)
+    if isinstance(item, dict):
+        return inputs_from(history, item, dataset.scale)
+    if str(item) not in dataset.index_of:
+        raise InputError(
+            f"{dataset.name} has no item {one_line(str(item), 40)!r}. Its items are like {dataset.items[0].id!r}."
+        )
+    return Inputs(history, dataset.items[dataset.index_of[item]], dataset.scale)
