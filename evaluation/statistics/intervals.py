@@ -18,8 +18,8 @@ def mean_interval(values: Sequence[float], least: float = 0.0, most: float = 1.0
     n = len(values)
     if n < 2:
         return Estimate(values[0] if values else None)
-    mean, error = _mean_and_error(values)
-    t = _critical(n)
+    mean, error = mean_and_error(values)
+    t = critical_t(n)
     skew = float(np.mean((np.array(values) - mean) ** 3)) / (error * math.sqrt(n)) ** 3 if error else 0.0
     shift = skew * (2 * t * t + 1) / (6 * math.sqrt(n))
     return Estimate(mean, max(least, mean - (t - min(shift, 0)) * error), min(most, mean + (t + max(shift, 0)) * error))
@@ -30,12 +30,12 @@ def rate_interval(shares: Sequence[float], cases: int) -> Estimate:
     n = len(shares)
     if n < 2:
         return Estimate(shares[0] if shares else None)
-    rate, error = _mean_and_error(shares)
+    rate, error = mean_and_error(shares)
     # Near 0 or 1 the few exceptions say little about clustering, so a made-up user at the far end joins them.
     wary = [*shares, float(rate < 0.5)]
-    wary_rate, wary_error = _mean_and_error(wary)
+    wary_rate, wary_error = mean_and_error(wary)
     size = min(max(wary_rate * (1 - wary_rate) / wary_error**2, n), cases) if error else n
-    low, high = _wilson(rate, size, _critical(n))
+    low, high = wilson(rate, size, critical_t(n))
     return Estimate(rate, min(low, rate), max(high, rate))
 
 
@@ -44,12 +44,12 @@ def paired_test(differences: Sequence[float], rate: bool = False) -> tuple[Estim
     n = len(differences)
     if n < 2:
         return Estimate(differences[0] if differences else None), None
-    mean, error = _mean_and_error(differences)
+    mean, error = mean_and_error(differences)
     if error:
-        reach, p = _critical(n) * error, 2 * float(special.stdtr(n - 1, -abs(mean) / error))
+        reach, p = critical_t(n) * error, 2 * float(special.stdtr(n - 1, -abs(mean) / error))
     else:
         # Users who all agree give t nothing to work on: the sign test applies, and a rate keeps its doubt.
-        reach, p = _wilson(0, n, _critical(n))[1] if rate else 0.0, 0.5 ** (n - 1) if mean else 1.0
+        reach, p = wilson(0, n, critical_t(n))[1] if rate else 0.0, 0.5 ** (n - 1) if mean else 1.0
     most = 1.0 if rate else math.inf
     return Estimate(mean, max(-most, mean - reach), min(most, mean + reach)), p
 
@@ -78,7 +78,7 @@ def users_needed(differences: Sequence[float]) -> int | None:
     """For an 80% chance of showing a difference of the size seen. None if none is seen."""
     if len(differences) < 2:
         return None
-    mean, error = _mean_and_error(differences)
+    mean, error = mean_and_error(differences)
     if abs(mean) < 1e-9:
         return None
     z = float(special.ndtri(1 - ALPHA / 2) + special.ndtri(POWER))
@@ -92,16 +92,16 @@ def correlation(first: Sequence[float], second: Sequence[float]) -> float | None
     return float(np.corrcoef(first, second)[0, 1])
 
 
-def _mean_and_error(values: Sequence[float]) -> tuple[float, float]:
+def mean_and_error(values: Sequence[float]) -> tuple[float, float]:
     error = float(np.std(values, ddof=1)) / math.sqrt(len(values))
     return math.fsum(values) / len(values), error if error > 1e-12 else 0.0
 
 
-def _critical(n: int) -> float:
+def critical_t(n: int) -> float:
     return float(special.stdtrit(n - 1, 1 - ALPHA / 2))
 
 
-def _wilson(rate: float, size: float, z: float) -> tuple[float, float]:
+def wilson(rate: float, size: float, z: float) -> tuple[float, float]:
     centre = rate + z * z / (2 * size)
     reach = z * math.sqrt(rate * (1 - rate) / size + z * z / (4 * size * size))
     return max(0.0, (centre - reach) / (1 + z * z / size)), min(1.0, (centre + reach) / (1 + z * z / size))
