@@ -7,38 +7,69 @@ from recflect.core.records import Affinity, Inputs
 
 # Weights of: co-occurrence with the history and with the item, category share, categories shared with the item, rating.
 WEIGHTS = (0.5, 2.0, 1.0, 1.0, 1.0)
-STRAY_BELOW = 0.5
+NOISE_WEIGHT = 2.0
+# The lowest tenth at which under 5% of the clean rows of `tune` users are stray: see benchmarks/noise.py.
+STRAY_FROM_CHANCE = 0.4
+STRAY_BELOW_FIT = 0.5
 
 
 @dataclass(frozen=True)
 class Evidence:
-    """`rows` are the one or two to cite, and `link` a category that they and the recommended item all have."""
+    """`rows` are the one or two to cite, and `link` a category that they and the recommended item all have.
+
+    `stray` rows look like noise. `usable` has all that are fit to cite, best first: `rows`, then the others that are
+    neither stray nor disliked.
+    """
 
     rows: tuple[int, ...]
     link: str
     stray: tuple[int, ...]
+    usable: tuple[int, ...] = ()
 
 
 def choose_evidence(inputs: Inputs) -> Evidence:
     history, scale = inputs.history, inputs.scale
-    signals = _signals(inputs)
-    scores = [sum(weight * signal for weight, signal in zip(WEIGHTS, row, strict=True)) for row in signals]
+    scores, stray = row_scores(inputs), _stray(inputs)
     ranked = sorted(range(len(history)), key=lambda index: (-round(scores[index], 6), history[index].item.id))
     liked = [index for index in ranked if scale.liked(history[index].rating)]
-    usable = liked or [index for index in ranked if not scale.disliked(history[index].rating)]
-    stray = tuple(index for index, row in enumerate(signals) if max(row[0], row[2]) < STRAY_BELOW)
-    if not usable:
+    neutral = [index for index in ranked if index not in liked and not scale.disliked(history[index].rating)]
+    candidates = liked or neutral
+    if not candidates:
         return Evidence((), "", stray)
 
     def shared(*rows: int) -> set[str]:
         return set(inputs.item.categories).intersection(*(history[index].item.categories for index in rows))
 
-    first = next((index for index in usable if shared(index) and index not in stray), usable[0])
-    others = (index for index in usable if history[index].item.name != history[first].item.name and index not in stray)
+    steady = [index for index in candidates if index not in stray]
+    first = next((index for index in steady if shared(index)), (steady or candidates)[0])
+    others = (index for index in steady if history[index].item.name != history[first].item.name)
     second = next((index for index in others if shared(first, index) or not shared(first)), None)
     rows = (first,) if second is None else (first, second)
     link = next((category for category in inputs.item.categories if category in shared(*rows)), "")
-    return Evidence(tuple(sorted(rows, key=lambda index: history[index].item.name)), link, stray)
+    usable = (*rows, *(index for index in (*liked, *neutral) if index not in (*rows, *stray)))
+    return Evidence(tuple(sorted(rows, key=lambda index: history[index].item.name)), link, stray, usable)
+
+
+def row_scores(inputs: Inputs) -> list[float]:
+    """How good a reason each row is: its weighted signals, minus its chance of being noise where that is known."""
+    chances = _chances(inputs) or [0.0] * len(inputs.history)
+    return [
+        sum(weight * signal for weight, signal in zip(WEIGHTS, row, strict=True)) - NOISE_WEIGHT * chance
+        for row, chance in zip(_signals(inputs), chances, strict=True)
+    ]
+
+
+def _stray(inputs: Inputs) -> tuple[int, ...]:
+    """By the fitted chance; on a log too small to fit, by co-occurrence and category together; with no log, none."""
+    if chances := _chances(inputs):
+        return tuple(index for index, chance in enumerate(chances) if chance >= STRAY_FROM_CHANCE)
+    if not inputs.affinities:
+        return ()
+    return tuple(index for index, row in enumerate(_signals(inputs)) if max(row[0], row[2]) < STRAY_BELOW_FIT)
+
+
+def _chances(inputs: Inputs) -> list[float]:
+    return [affinity.noise for affinity in inputs.affinities if affinity.noise is not None]
 
 
 def _signals(inputs: Inputs) -> list[tuple[float, ...]]:

@@ -12,6 +12,7 @@ from recflect.core.seeds import derive_seed
 from recflect.core.text import contains_words
 from recflect.data.dataset import SHORTEST_HISTORY, Dataset
 from recflect.data.neighbours import affinities
+from recflect.evaluation.cases.noise import NoiseDetector
 from recflect.evaluation.cases.perturbations import NotApplicable, Source, perturb
 from recflect.evaluation.cases.subjects import Subject, Subjects
 
@@ -38,6 +39,7 @@ class CaseMaker:
     def __init__(self, dataset: Dataset, settings: CaseOptions) -> None:
         self._data, self._settings = dataset, settings
         self._subjects = Subjects(dataset, settings)
+        self._detector = NoiseDetector(dataset, settings, lambda user: pool_of(user) == "tune")
         long_enough = np.flatnonzero(dataset.lengths >= SHORTEST_HISTORY).tolist()
         # Strangers come from these too, so that tuning never sees a test user.
         pooled = (user for user in long_enough if in_pool(dataset.users[user], settings.pool))
@@ -142,4 +144,6 @@ class CaseMaker:
         if self._settings.task != "explanation":
             return replace(subject.inputs, history=history)
         fit = affinities(self._data, owner, history, subject.inputs.item)
+        if chances := self._detector.chances(owner, history):
+            fit = tuple(replace(affinity, noise=chance) for affinity, chance in zip(fit, chances, strict=True))
         return replace(subject.inputs, history=history, affinities=fit)
