@@ -9,28 +9,20 @@ from recflect.data.dataset import Dataset
 NEIGHBOURS = 50
 
 
-class Recommender:
+class Neighbours:
     """Item-neighbour recommender: each row that the user did not dislike votes for its nearest items."""
 
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
         self._index = NearestNeighbors(metric="cosine", algorithm="brute").fit(dataset.matrix)
 
-    def recommend(self, user: int, history: History) -> Item | None:
-        """None when the user has seen every item."""
+    def __call__(self, history: History) -> np.ndarray:
         data = self._dataset
         rows = [row for row in history if not data.scale.disliked(row.rating)] or list(history)
         vectors = data.matrix[[data.index_of[row.item.id] for row in rows]]
         distances, neighbours = self._index.kneighbors(vectors, min(NEIGHBOURS, len(data.items)))
         weights = np.array([1.0 if row.rating is None else data.scale.position(row.rating) for row in rows])
-        votes = np.bincount(neighbours.ravel(), ((1 - distances) * weights[:, None]).ravel(), len(data.items))
-        votes[data.seen(user)] = -1
-        # A namesake of a row could not be told from it in a text.
-        taken = {row.item.name for row in history}
-        for index in map(int, np.lexsort((-data.popularity, -votes.round(6)))):
-            if votes[index] >= 0 and data.items[index].name not in taken:
-                return data.items[index]
-        return None
+        return np.bincount(neighbours.ravel(), ((1 - distances) * weights[:, None]).ravel(), len(data.items)).round(6)
 
 
 def affinities(dataset: Dataset, owner: int, history: History, item: Item) -> tuple[Affinity, ...]:

@@ -2,10 +2,12 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from recflect.core.options.base import Commas, Options
+from recflect.core.registry import refer_to
 
+NEIGHBOURS = "neighbours"
 PAPER_PERTURBATIONS = ("noise", "shuffle", "dilution", "drift", "missing")
 
 TaskName = Literal["explanation", "review", "user-knowledge", "item-knowledge"]
@@ -16,6 +18,7 @@ class CaseOptions(Options):
     users: int | None = Field(None, ge=1)
     pool: Literal["all", "tune", "test"] = "all"
     window: int = Field(20, ge=1, le=500)
+    recommender: Annotated[str, BeforeValidator(refer_to)] = NEIGHBOURS
     ratings: bool = True
     knowledge: bool = False
     seed: int = Field(0, ge=0)

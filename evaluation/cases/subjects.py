@@ -7,12 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from recflect.core.errors import InputError
-from recflect.core.options.cases import CaseOptions
+from recflect.core.options.cases import NEIGHBOURS, CaseOptions
 from recflect.core.records import History, Inputs, Item
 from recflect.core.seeds import derive_seed
 from recflect.core.text import contains_words, words
 from recflect.data.dataset import Dataset
-from recflect.data.neighbours import Recommender
+from recflect.data.recommenders import Recommender
 
 AUDIENCE_AMONG = 200
 
@@ -30,6 +30,8 @@ class Subject:
 class Subjects:
     def __init__(self, dataset: Dataset, settings: CaseOptions) -> None:
         self._data, self._settings = dataset, settings
+        if settings.recommender != NEIGHBOURS and dataset.recommendations is not None:
+            raise InputError("--recommender and --recommendations both choose the item. Give one of them.")
         if settings.task == "review" and dataset.reviews is None:
             raise InputError(
                 f"{dataset.name} has no review text. Give --data a log that has some, "
@@ -68,7 +70,7 @@ class Subjects:
         return self._data.latest(rows, self._settings.window, self._settings.ratings)
 
     def _recommend(self, user: int) -> Item | None:
-        """The first of the user's own recommendations that they have not seen, or else the built-in recommender's."""
+        """The first of the user's own recommendations that they have not seen, or else the recommender's."""
         data = self._data
         if data.recommendations is None:
             return self._recommender.recommend(user, data.history(user, self._settings.window))
@@ -77,7 +79,7 @@ class Subjects:
 
     @cached_property
     def _recommender(self) -> Recommender:
-        return Recommender(self._data)
+        return Recommender(self._data, self._settings.recommender)
 
     def audience(self, item: Item) -> tuple[int | None, Inputs]:
         """Someone who liked the item, if anyone did, and the inputs for its knowledge."""

@@ -1,7 +1,7 @@
 import numpy as np
 
 from recflect.core.records import top_categories
-from recflect.data.neighbours import Recommender
+from recflect.data.recommenders import Recommender
 from recflect.data.synthetic import synthetic_shop
 
 

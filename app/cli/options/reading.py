@@ -21,6 +21,7 @@ data = together(
     value("--data", "PATH", "An interaction log, or a folder that holds one. Default: synthetic."),
     reading,
     value("--recommendations", "PATH", "The items to explain: user, item, and a rank or score."),
+    value("--recommender", "NAME", "neighbours (the default), or module:name: from a history to scores by item id."),
     value("--window", "N", "Rows in a history. Default: the latest 20; 5 for reviews, 10 for knowledge."),
     click.option("--ratings/--no-ratings", default=None, help="Show the ratings to the model. Default: on."),
     value("--seed", "N", "Decides the users, the perturbations and the sampling. Default: 0."),
