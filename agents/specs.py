@@ -1,8 +1,13 @@
-"""The agents: each is one setting of the same graph."""
+"""The agents: each built-in one is a setting of the same graph, and the user's own can stand as its first step."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from recflect.core.settings import AS_GIVEN, TEMPLATE
+from recflect.core.errors import InputError
+from recflect.core.registry import Registry
+from recflect.core.settings import AS_GIVEN, TEMPLATE, split_agent
+from recflect.core.text import require_known
+from recflect.prompts.pack import BUILT_IN, Pack, load_pack
 
 
 @dataclass(frozen=True)
@@ -10,6 +15,7 @@ class AgentSpec:
     """The strings name templates. An agent with no `critique` template never calls the reflector model.
 
     One that `filters` has each of several drafts judged. One that `predicts` also says whether the item will be liked.
+    With no `reason` template, the first draft is the `own` agent's, the case's text `as_given`, or the task's.
     """
 
     reason: str | None = "reason"
@@ -19,6 +25,8 @@ class AgentSpec:
     pick: str | None = None
     filters: bool = False
     predicts: bool = False
+    as_given: bool = False
+    own: Any = field(default=None, compare=False)
 
     @property
     def templates(self) -> tuple[str, ...]:
@@ -27,10 +35,28 @@ class AgentSpec:
     def template_of(self, node: str) -> str | None:
         return {"reflect": self.critique, "refine": self.refine, "pick": self.pick, "cut": None}.get(node, self.reason)
 
+    def pack_from(self, pack: Pack) -> Pack:
+        """The pack that this agent writes with. An own agent's text is revised in its voice, not the built-in frame."""
+        if self.own is None or not pack.is_built_in("reason"):
+            return pack
+        natural = load_pack(str(BUILT_IN / "natural"))
+        if pack.task != natural.task:
+            return pack
+        return pack.with_template("reason", natural.templates["reason"], pack.name).in_own_voice()
+
+
+def _adapt(name: str, given: Any) -> AgentSpec:
+    if isinstance(given, AgentSpec):
+        return given
+    if not callable(given) and not hasattr(given, "ainvoke"):
+        raise InputError(f"The agent {name} is neither a function nor a compiled graph. For a graph, call .compile().")
+    return AgentSpec(reason=None, own=given)
+
 
 BASELINE, TEACHER = "single-pass", "teacher"
 
-AGENTS = {
+AGENTS = Registry("agent", _adapt)
+_BUILT_IN = {
     BASELINE: AgentSpec(),
     "reflective": AgentSpec(check=True, critique="critique", refine="refine"),
     "self-critique": AgentSpec(critique="self-critique", refine="self-refine"),
@@ -40,6 +66,21 @@ AGENTS = {
     "best-of-n": AgentSpec(check=True, pick="pick"),
     "filter": AgentSpec(check=True, critique="critique", filters=True),
     TEMPLATE: AgentSpec(reason=None),
-    AS_GIVEN: AgentSpec(reason=None),
+    AS_GIVEN: AgentSpec(reason=None, as_given=True),
     TEACHER: AgentSpec(check=True, critique="critique", refine="refine", predicts=True),
 }
+for _name, _spec in _BUILT_IN.items():
+    AGENTS.register(_name)(_spec)
+
+
+def resolve_agent(reference: str) -> AgentSpec:
+    """Find a built-in agent, load the user's own, or put that in a reflect loop, as in reflective+mine:agent."""
+    loop, name = split_agent(reference)
+    spec = AGENTS.resolve(name)
+    if not loop:
+        return spec
+    loops = [key for key, each in AGENTS.items() if each.refine and each.reason == "reason" and not each.predicts]
+    require_known("reflect loop", loop, loops)
+    if spec.own is None:
+        raise InputError(f"Only an agent of your own can follow {loop}+, as in {loop}+mine:agent.")
+    return replace(AGENTS[loop], reason=None, own=spec.own)

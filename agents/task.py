@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 from recflect.checks.judge import Judge
 from recflect.core.audit import Audit, Finding
@@ -12,9 +12,18 @@ from recflect.core.records import Catalogue, Inputs
 
 
 class Task(ABC):
-    """`proves` says that a text which the check calls sound has been proved true, and needs no critique."""
+    """A kind of text to write and check. Other code asks these attributes, and never tests a task's name.
+
+    `proves`: a text which the check calls sound has been proved true, and needs no critique.
+    `subject`: a case is about the user's recommended item, their own latest review, or that item's audience.
+    `takes_evidence`: its inputs hold each row's affinities and, if asked for, written knowledge.
+    `teachable`: a teacher can write it together with a prediction of liking.
+    """
 
     proves: ClassVar[bool] = False
+    subject: ClassVar[Literal["recommendation", "review", "audience"]] = "recommendation"
+    takes_evidence: ClassVar[bool] = True
+    teachable: ClassVar[bool] = False
 
     def __init__(self, catalogue: Catalogue, options: CheckOptions) -> None:
         self.catalogue, self.options = catalogue, options

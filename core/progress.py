@@ -10,6 +10,10 @@ class Progress:
     def note(self, message: str) -> None:
         """Something that the user should read."""
 
+    def warn(self, message: str) -> None:
+        """Something in the user's data was dropped or assumed."""
+        self.note(message)
+
     def started(self, run: int, done: int, planned: int) -> None:
         """Generation begins, with `done` of `planned` traces already stored."""
 

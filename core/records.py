@@ -98,7 +98,8 @@ class Inputs:
 
     For a review, `rating` is the one to be put into words. For item knowledge, `history` is that of someone who liked
     the item, `detractor` that of someone who did not, and `prospect` that of the user whose liking a teacher predicts.
-    `profile` is the user's row in a file of users.
+    `profile` is the user's row in a file of users. `user` is their id, and is empty in a comparison: with it, an agent
+    could look up the clean history.
     """
 
     history: History
@@ -110,6 +111,7 @@ class Inputs:
     prospect: History = ()
     knowledge: Knowledge = Knowledge()
     profile: Columns = ()
+    user: str = ""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,26 +2,28 @@
 
 import importlib
 import importlib.util
-import itertools
+import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import redirect_stdout
 from functools import cache
 from importlib.metadata import entry_points
+from operator import attrgetter
 from pathlib import Path
-from types import ModuleType
+from types import MethodType, ModuleType
 from typing import Any, Generic, TypeVar
 
 from recflect.core.errors import InputError
+from recflect.core.failures import describe_failure
 from recflect.core.seeds import digest
-from recflect.core.text import one_line, require_known
+from recflect.core.text import require_known
 
 T = TypeVar("T")
 F = TypeVar("F")
 
 _IN_MEMORY = "<python"
 _objects: dict[str, object] = {}
-_numbers = itertools.count(1)
+_references: dict[tuple[object, str], str] = {}
 
 
 class Registry(Mapping[str, T], Generic[T]):
@@ -48,9 +50,9 @@ class Registry(Mapping[str, T], Generic[T]):
             return self._entries[reference]
         if ":" in reference:
             return self._adapt(short_name(reference), load_object(reference, self.kind))
-        installed = entry_points(group=f"recflect.{self.kind}s")
-        require_known(self.kind, reference, [*self._entries, *sorted(installed.names)])
-        return self._adapt(reference, load_object(installed[reference].value, self.kind))
+        offered = installed(self.kind)
+        require_known(self.kind, reference, [*self._entries, *sorted(offered)])
+        return self._adapt(reference, load_object(offered[reference], self.kind))
 
     def __getitem__(self, name: str) -> T:
         return self._entries[name]
@@ -62,12 +64,24 @@ class Registry(Mapping[str, T], Generic[T]):
         return len(self._entries)
 
 
-def refer_to(given: object) -> str:
+def installed(kind: str) -> Mapping[str, str]:
+    """The names that installed packages offer under the entry point group `recflect.KINDs`, with their references."""
+    return _entry_points(kind, tuple(sys.path))
+
+
+@cache
+def _entry_points(kind: str, path: tuple[str, ...]) -> Mapping[str, str]:
+    return {each.name: f"{each.module}:{each.attr}" for each in entry_points(group=f"recflect.{kind}s")}
+
+
+def refer_to(given: object, name: str | None = None) -> str:
     """A string that settings can hold for an object. It resolves in this process only."""
     if isinstance(given, str):
         return given
-    known = next((reference for reference, each in _objects.items() if each is given), None)
-    reference = known or f"{_IN_MEMORY} {next(_numbers)}>:{_name_of(given)}"
+    name = re.sub("[:,]", "-", name or _name_of(given))
+    # A bound method is a new object each time that it is named.
+    identity = (id(given.__self__), id(given.__func__)) if isinstance(given, MethodType) else id(given)
+    reference = _references.setdefault((identity, name), f"{_IN_MEMORY} {len(_references) + 1}>:{name}")
     _objects[reference] = given
     return reference
 
@@ -86,18 +100,17 @@ def load_object(reference: str, kind: str) -> Any:
         if reference not in _objects:
             raise InputError(
                 f"The {kind} {short_name(reference)} was a Python object in another process. "
-                "Give the same call again there: what was written is reused."
+                "Give the same call again in Python: replies that were cached are reused."
             )
         return _objects[reference]
     source, _, name = reference.rpartition(":")
     try:
         # What a module prints must not end up in the JSON on standard output.
         with redirect_stdout(sys.stderr):
-            return getattr(_module(source), name)
+            return attrgetter(name)(_module(source))
     except (Exception, SystemExit) as error:  # importing runs the user's code
-        cause = one_line(f"{type(error).__name__}: {error}").rstrip(".: ")
         raise InputError(
-            f"Can't load the {kind} {reference}: {cause}. Write module:name or path/to/file.py:name."
+            f"Can't load the {kind} {reference}: {describe_failure(error)}. Write module:name or path/to/file.py:name."
         ) from None
 
 

@@ -1,5 +1,6 @@
 """The settings of a run: the same names in flags, `recflect.toml` and the Python API."""
 
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -15,6 +16,7 @@ from recflect.core.options.data import DataOptions
 from recflect.core.options.metrics import MetricOptions
 from recflect.core.options.models import ModelOptions
 from recflect.core.options.writing import WritingOptions
+from recflect.core.registry import installed, is_in_memory, refer_to, short_name
 from recflect.core.text import require_known
 
 SETTINGS_FILE = Path("recflect.toml")
@@ -26,18 +28,32 @@ TASK_DEFAULTS: dict[str, dict[str, object]] = {
     "user-knowledge": {"window": KNOWLEDGE_WINDOW},
     "item-knowledge": {"window": KNOWLEDGE_WINDOW},
 }
+_PLUG_INS = ("agents", "perturbations", "metrics", "rules")
 
 M = TypeVar("M", bound=BaseModel)
 
 
-def is_own_agent(name: str) -> bool:
-    """The user's own agents are named as module:name."""
-    return ":" in name
+def split_agent(reference: str) -> tuple[str, str]:
+    """The reflect loop, if any, and the agent inside it: reflective+mine:agent is ("reflective", "mine:agent")."""
+    found = re.fullmatch(r"([a-z][a-z-]+)\+([^+].*)", reference)
+    return (found[1], found[2]) if found else ("", reference)
 
 
-def calls_model(agent: str) -> bool:
+def is_own_agent(reference: str) -> bool:
+    """Whether the user's own agent writes the first draft. No code is imported to find out."""
+    _, name = split_agent(reference)
+    return ":" in name or name in installed("agent")
+
+
+def calls_model(reference: str) -> bool:
     """Whether Recflect calls a model for this agent. For the user's own, only as in reflective+module:name."""
-    return "+" in agent.partition(":")[0] if is_own_agent(agent) else agent not in (TEMPLATE, AS_GIVEN)
+    return bool(split_agent(reference)[0]) if is_own_agent(reference) else reference not in (TEMPLATE, AS_GIVEN)
+
+
+def agent_label(reference: str) -> str:
+    """What reports call an agent: a Python object goes by its name, and any other as it was written."""
+    loop, name = split_agent(reference)
+    return f"{loop}+" * bool(loop) + short_name(name) if is_in_memory(name) else reference
 
 
 class Settings(MetricOptions, CheckOptions, ModelOptions, WritingOptions, CaseOptions, DataOptions):
@@ -63,8 +79,18 @@ def make_settings(given: Mapping[str, Any], defaults: Mapping[str, Any] | None =
     values = {**(defaults or {}), **{name: value for name, value in given.items() if value is not None}}
     for name in values:
         require_known("setting", name, Settings.model_fields)
+    values |= {name: _references(values[name]) for name in _PLUG_INS if values.get(name) is not None}
     settings = validated(Settings, values, given)
     return settings.for_task(settings.task) if settings.task in TASK_DEFAULTS else settings
+
+
+def _references(given: Any) -> Any:
+    """Put a string in the place of each Python object. The keys of a dict name its objects."""
+    if isinstance(given, Mapping):
+        return [refer_to(each, str(name)) for name, each in given.items()]
+    if callable(given) or hasattr(given, "ainvoke") or hasattr(given, "compile"):
+        return [refer_to(given)]
+    return list(map(refer_to, given)) if isinstance(given, list | tuple) else given
 
 
 def validated(kind: type[M], values: Mapping[str, Any], given: Mapping[str, Any]) -> M:

@@ -16,7 +16,8 @@ class Step:
     """`text` is a draft, or the critique in a reflect step. `cited` are the history rows that the draft cites.
 
     A teacher's draft comes with a `prediction`: like or dislike. `other_calls` are those beside the one that wrote
-    `text`, such as a judge's questions. `name` is that of a node in the user's own graph.
+    `text`, such as a judge's questions. `name` is that of a node in the user's own graph, and `saved` is
+    what that node returned, in a form that a fork can replay.
     """
 
     node: Node
@@ -29,6 +30,7 @@ class Step:
     prediction: str = ""
     other_calls: tuple[Call, ...] = ()
     name: str = ""
+    saved: str = ""
 
     def reused(self) -> "Step":
         """The step as part of another trace, for which nothing was sent."""

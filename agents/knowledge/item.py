@@ -12,6 +12,8 @@ _AUDIENCE = re.compile(r"\b(?:fans?|people|those|users?|someone|anyone|lovers?|s
 
 
 class ItemKnowledge(KnowledgeTask):
+    subject = "audience"
+
     def variables(self, inputs: Inputs) -> Mapping[str, object]:
         fan, detractor = (Taste.of(history, inputs.scale) for history in (inputs.history, inputs.detractor))
         return {

@@ -80,6 +80,8 @@ class Statement:
 
 
 class KnowledgeTask(Task):
+    takes_evidence, teachable = False, True
+
     def __init__(self, catalogue: Catalogue, options: CheckOptions) -> None:
         super().__init__(catalogue, options)
         self._titles, self._categories = TitleFinder(catalogue), CategoryWords(catalogue.categories)

@@ -13,6 +13,8 @@ LONGEST_ASKED = 60
 
 
 class Review(Task):
+    subject, takes_evidence = "review", False
+
     def variables(self, inputs: Inputs) -> Mapping[str, object]:
         scale, rating = inputs.scale, inputs.rating
         tone = "" if rating is None else "pleased" if scale.liked(rating) else "mixed"

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field
 
 from recflect.core.options.base import Commas, Options
-from recflect.core.registry import refer_to
+from recflect.core.registry import refer_to, short_name
 
 NEIGHBOURS = "neighbours"
 PAPER_PERTURBATIONS = ("noise", "shuffle", "dilution", "drift", "missing")
@@ -40,8 +40,13 @@ class CaseOptions(Options):
         return self.users or (20 if self.full else 8)
 
     @property
-    def perturbation_names(self) -> tuple[str, ...]:
+    def perturbation_references(self) -> tuple[str, ...]:
         return self.perturbations or PAPER_PERTURBATIONS
+
+    @property
+    def perturbation_names(self) -> tuple[str, ...]:
+        """The kinds of the perturbed cases."""
+        return tuple(map(short_name, self.perturbation_references))
 
     @property
     def severity_levels(self) -> tuple[int, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from recflect.agents.tasks import TASKS
 from recflect.core.errors import BudgetError, InputError
+from recflect.core.interruption import run_loop
 from recflect.core.progress import Progress
 from recflect.core.runs import Run
 from recflect.evaluation.auditing.audit import audit, judge_of
@@ -35,7 +36,7 @@ def rescore(store: Store, old: Run, progress: Progress, **changes: object) -> Ru
         new = store.runs.create(settings, old.data, old.arms, packs, catalogue, cases, old.job)
         try:
             with claimed(store, new, staged=True):
-                asyncio.run(_copy_all(store, old, store.runs.get(new), servers, progress))
+                run_loop(_copy_all(store, old, store.runs.get(new), servers, progress))
         except BaseException:
             # `resume` would write the missing texts anew. The judge's replies are cached, so starting again is free.
             store.runs.delete(new)

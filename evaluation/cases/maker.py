@@ -8,12 +8,14 @@ import numpy as np
 from recflect.core.errors import InputError
 from recflect.core.options.cases import CaseOptions
 from recflect.core.records import CLEAN, REPEAT, STRANGER, Case, History, Inputs, Item, top_categories
+from recflect.core.registry import short_name
 from recflect.core.seeds import derive_seed
 from recflect.core.text import contains_words
 from recflect.data.dataset import SHORTEST_HISTORY, Dataset
 from recflect.data.neighbours import affinities
 from recflect.evaluation.cases.noise import NoiseDetector
-from recflect.evaluation.cases.perturbations import NotApplicable, Source, perturb
+from recflect.evaluation.cases.perturbing import perturb
+from recflect.evaluation.cases.sampler import NotApplicable, Sampler
 from recflect.evaluation.cases.subjects import Subject, Subjects
 
 STRANGER_CANDIDATES = 200
@@ -63,7 +65,7 @@ class CaseMaker:
 
     def cases(self) -> Iterator[Case]:
         settings = self._settings
-        names = settings.perturbation_names
+        names = settings.perturbation_references
         for turn, subject in zip(range(settings.user_count), self.subjects(), strict=False):
             clean = self.clean(subject)
             yield clean
@@ -85,26 +87,32 @@ class CaseMaker:
             examples = ", ".join(item.id for item in data.items[:3])
             raise InputError(f"There is no item {item_id!r} in {data.name}. Its ids look like: {examples}")
         item = None if item_id is None else data.items[data.index_of[item_id]]
-        if item and self._settings.task == "review":
+        if item and self._subjects.task.subject == "review":
             raise InputError("A review is written of the user's latest item, so leave out --item.")
         if item and data.index_of[item.id] in data.seen(user):
             raise InputError(f"User {data.users[user]} has seen {item.name}. Choose another.")
         if (subject := self.subject(user, item)) is None:
             raise InputError(f"User {data.users[user]} has no item to write about. Choose another.")
-        return self.clean(subject)
+        return self.served(subject)
+
+    def served(self, subject: Subject) -> Case:
+        """The clean case outside a comparison, where the agent may know the user's id."""
+        case = self.clean(subject)
+        return replace(case, inputs=replace(case.inputs, user=case.user))
 
     def clean(self, subject: Subject) -> Case:
         inputs = self._inputs(subject, subject.owner, subject.inputs.history)
         return Case(self._data.users[subject.user], CLEAN, 0, inputs, truth=subject.truth)
 
-    def perturbed(self, subject: Subject, name: str, severity: int) -> Case:
+    def perturbed(self, subject: Subject, reference: str, severity: int) -> Case:
+        name = short_name(reference)
         data, who, item = self._data, self._data.users[subject.user], subject.inputs.item
         allowed = data.popularity > 0
         allowed[data.seen(subject.owner)] = allowed[data.index_of[item.id]] = False
         rng = np.random.default_rng(derive_seed(self._settings.seed, who, name, severity))
         try:
             history, changes = perturb(
-                subject.inputs.history, name, severity, Source(data, allowed, rng, subject.truth)
+                subject.inputs.history, reference, severity, Sampler(data, allowed, rng, subject.truth)
             )
         except NotApplicable as reason:
             return Case(who, name, severity, Inputs((), item, data.scale), skipped=str(reason))
@@ -141,7 +149,7 @@ class CaseMaker:
                 yield Case(clean.user, STRANGER, number, empty, skipped="too few other users have not seen the item")
 
     def _inputs(self, subject: Subject, owner: int, history: History) -> Inputs:
-        if self._settings.task != "explanation":
+        if not self._subjects.task.takes_evidence:
             return replace(subject.inputs, history=history)
         fit = affinities(self._data, owner, history, subject.inputs.item)
         if chances := self._detector.chances(owner, history):

@@ -14,7 +14,8 @@ from recflect.core.seeds import derive_seed
 from recflect.data.cooccurrence import Cooccurrence, rows_of
 from recflect.data.dataset import SHORTEST_HISTORY, Dataset
 from recflect.evaluation.cases.noise_features import row_features
-from recflect.evaluation.cases.perturbations import NotApplicable, Source, perturb
+from recflect.evaluation.cases.perturbing import perturb
+from recflect.evaluation.cases.sampler import NotApplicable, Sampler
 
 # What is done to the training histories, in turn. None leaves one clean.
 TURNS = ("noise", "dilution", "noise", "drift", None)
@@ -103,7 +104,7 @@ def _examples(log: Dataset, window: int) -> Iterator[tuple[np.ndarray, np.ndarra
             unseen = np.ones(len(log.items), dtype=bool)
             unseen[log.seen(user)] = False
             with suppress(NotApplicable):
-                history, changes = perturb(history, name, int(rng.integers(1, 6)), Source(log, unseen, rng))
+                history, changes = perturb(history, name, int(rng.integers(1, 6)), Sampler(log, unseen, rng))
                 marks = changes.marks
         # An inserted item is always someone's. Unless that someone is left out, as the owner is, a small log teaches
         # that the rows which nobody else has are the true ones.

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from recflect.agents.tasks import TASKS
 from recflect.core.errors import InputError
 from recflect.core.options.cases import NEIGHBOURS, CaseOptions
 from recflect.core.records import History, Inputs, Item
@@ -29,10 +30,10 @@ class Subject:
 
 class Subjects:
     def __init__(self, dataset: Dataset, settings: CaseOptions) -> None:
-        self._data, self._settings = dataset, settings
+        self._data, self._settings, self.task = dataset, settings, TASKS[settings.task]
         if settings.recommender != NEIGHBOURS and dataset.recommendations is not None:
             raise InputError("--recommender and --recommendations both choose the item. Give one of them.")
-        if settings.task == "review" and dataset.reviews is None:
+        if self.task.subject == "review" and dataset.reviews is None:
             raise InputError(
                 f"{dataset.name} has no review text. Give --data a log that has some, "
                 "and if its column goes unrecognised, --columns review=NAME"
@@ -40,13 +41,13 @@ class Subjects:
 
     def of(self, user: int, item: Item | None = None) -> Subject | None:
         """None if the user gives the task nothing to write about."""
-        if self._settings.task == "review":
+        if self.task.subject == "review":
             latest = next((row for row in reversed(self._data.rows_of(user)) if self._data.row(row).review), None)
             return None if latest is None else self.review(user, latest)
         item = item or self._recommend(user)
         if item is None:
             return None
-        if self._settings.task == "item-knowledge":
+        if self.task.subject == "audience":
             fan, inputs = self.audience(item)
             return Subject(user, fan, inputs) if fan is not None else None
         return Subject(user, user, Inputs(self.history(user), item, self._data.scale))

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from recflect.agents.specs import AGENTS
+from recflect.agents.specs import AgentSpec, resolve_agent
 from recflect.core.errors import InputError
 from recflect.core.records import EDITED, UNCOMPARED, Case, Changes, Mark, Row
 from recflect.core.runs import Arm, TraceRecord
 from recflect.core.settings import Settings, calls_model, is_own_agent, make_settings
-from recflect.core.trace import Node, Step
+from recflect.core.trace import Node, Step, Trace
 from recflect.evaluation.writing.packs import check_pack, pack_of
 from recflect.prompts.pack import Pack
 from recflect.store.store import Store
@@ -35,15 +35,35 @@ class Fork:
         """A fork that changes nothing yet."""
         run = store.runs.get(parent.result.run)
         arm = next(arm for arm in run.arms if arm.label == parent.result.agent)
-        if is_own_agent(arm.agent):
-            raise InputError("Recflect can't see inside your own agent, so its trace can't be forked.")
-        if not calls_model(arm.agent):
+        if not calls_model(arm.agent) and not is_own_agent(arm.agent):
             raise InputError(f"No model wrote the text of {arm.agent}, so there is nothing to fork.")
+        spec, steps = resolve_agent(arm.agent), parent.trace.steps
+        if spec.own is not None and steps[index].node in ("own", "reason"):
+            index = _replayable(spec, steps, index)
         alone = {"model": (arm.model,), "agents": (arm.agent,), "concurrency": 1, "budget": None}
-        steps = parent.trace.steps
         earlier = tuple(step.reused() for step in steps[:index])
-        settings = run.settings.model_copy(update=alone)
-        return cls(parent, settings, arm, pack_of(store, run, arm), parent.case, earlier, steps[index].node)
+        settings, pack = run.settings.model_copy(update=alone), spec.pack_from(pack_of(store, run, arm))
+        return cls(parent, settings, replace(arm, pack=pack.hash), pack, parent.case, earlier, steps[index].node)
+
+    @property
+    def spec(self) -> AgentSpec:
+        return resolve_agent(self.arm.agent)
+
+    def kept_of(self, other: Trace) -> tuple[Step, ...] | None:
+        """The steps of another trace of this agent that come before the same place. None if it never got there."""
+        if self.in_own_agent:
+            return ()
+        place = len(self.earlier) + _own_nodes(other.steps) - _own_nodes(self.earlier)
+        return other.steps[:place] if place < len(other.steps) else None
+
+    @property
+    def in_own_agent(self) -> bool:
+        return is_own_agent(self.arm.agent) and self.start in ("own", "reason")
+
+    @property
+    def takes_update(self) -> bool:
+        """Whether this is a node of the user's graph, and what it returned can be edited."""
+        return self.start == "own" and bool(self.step.saved) and hasattr(self.spec.own, "nodes")
 
     @property
     def step(self) -> Step:
@@ -51,8 +71,8 @@ class Fork:
 
     @property
     def template(self) -> str | None:
-        """None for a step that called no model."""
-        return AGENTS[self.arm.agent].template_of(self.start) if self.step.call else None
+        """None for a step that used no template of the pack."""
+        return self.spec.template_of(self.start) if self.step.call else None
 
     @property
     def by_reflector(self) -> bool:
@@ -60,7 +80,7 @@ class Fork:
 
     @property
     def takes_critique(self) -> bool:
-        return self.start == "reflect" and AGENTS[self.arm.agent].refine is not None
+        return self.start == "reflect" and self.spec.refine is not None
 
     def with_template(self, source: str) -> "Fork":
         pack = self.pack.with_template(str(self.template), source, f"fork-of-{self.parent.result.id}").in_own_voice()
@@ -72,6 +92,12 @@ class Fork:
             raise InputError("The critique is empty. Say what the revision should mend.")
         own = Step("reflect", text.strip(), None, self.step.findings, self.step.cited, "reject", "reject")
         return replace(self, earlier=(*self.earlier, own), start="refine")
+
+    def with_update(self, text: str) -> "Fork":
+        """Go on as if this node had returned the JSON object in `text`."""
+        from recflect.agents.own.updates import edited
+
+        return replace(self, earlier=(*self.earlier, edited(self.step, text)))
 
     def with_row(self, index: int, title: str, categories: str, rating: str, review: str | None = None) -> "Fork":
         inputs, changes = self.case.inputs, self.case.changes
@@ -119,3 +145,15 @@ class Fork:
         except ValueError:
             pass
         raise InputError(f"Bad rating {text!r}. Give a number from {scale.low:g} to {scale.high:g}, or nothing.")
+
+
+def _own_nodes(steps: tuple[Step, ...]) -> int:
+    return sum(step.node == "own" for step in steps)
+
+
+def _replayable(spec: AgentSpec, steps: tuple[Step, ...], index: int) -> int:
+    """The latest step, up to this one, that an own agent can start from. Only a graph's saved nodes can be skipped."""
+    if not hasattr(spec.own, "nodes"):
+        return 0
+    unsaved = (place for place, step in enumerate(steps) if not step.saved)
+    return max(0, min(index, _own_nodes(steps) - 1, *unsaved))

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from recflect.agents.prompting import Prompter
-from recflect.agents.specs import AGENTS
 from recflect.agents.task import Task
 from recflect.core.progress import Progress
 from recflect.core.records import CLEAN, UNPERTURBED, Case
@@ -13,7 +12,7 @@ from recflect.core.trace import Step, Trace
 from recflect.evaluation.auditing.audit import audit, judge_of
 from recflect.evaluation.forks.plan import Fork
 from recflect.evaluation.running.recorder import Recorder
-from recflect.evaluation.writing.write import Writer, case_identity
+from recflect.evaluation.writing.write import Agent, case_identity, write
 from recflect.models.caller import Caller
 from recflect.models.request import Request
 from recflect.models.session import Servers, connect
@@ -32,18 +31,18 @@ async def write_fork(store: Store, fork: Fork, task: Task, servers: Servers, wat
     settings, parent = fork.settings, fork.parent
     cache = store.replies if settings.cache else None
     async with connect(servers, settings, Progress()) as models:
-        writer = Writer(task, models, settings)
+        agent = Agent.of(fork.arm.agent, fork.pack, task, models, fork.arm.model)
         # The parent's seed: what differs is then the edit's doing, not the sampling's.
-        caller = Caller(case_identity(settings, parent.case), cache, watcher.on_text)
-        trace = await writer.write(fork.arm, fork.pack, fork.case, caller, watcher.on_step, fork.earlier, fork.start)
+        caller = Caller(case_identity(settings.seed, parent.case), cache, watcher.on_text)
+        trace = await write(fork.case, agent, caller, settings, watcher.on_step, fork.earlier, fork.start)
         written: list[tuple[Case, Trace]] = [(fork.case, trace)]
         reference = parent.clean or (parent.result if parent.case.kind == CLEAN != fork.case.kind else None)
         if reference:
             case, clean = store.runs.case(reference.case_id), store.traces.trace(reference.id).reused()
-            if fork.of_agent and len(fork.earlier) < len(clean.steps):
+            if fork.of_agent and (earlier := fork.kept_of(clean)) is not None:
                 watcher.on_clean()
-                caller, earlier = Caller(case_identity(settings, case), cache), clean.steps[: len(fork.earlier)]
-                clean = await writer.write(fork.arm, fork.pack, case, caller, earlier=earlier, start=fork.start)
+                caller = Caller(case_identity(settings.seed, case), cache)
+                clean = await write(case, agent, caller, settings, earlier=earlier, start=fork.start)
             written.insert(0, (case, clean))
         audits = [await audit(case, trace, task, judge_of(models, cache, settings)) for case, trace in written]
     run = _create(store, fork, [case for case, _ in written], "fork")
@@ -53,8 +52,10 @@ async def write_fork(store: Store, fork: Fork, task: Task, servers: Servers, wat
 
 async def read_ahead(fork: Fork, task: Task, servers: Servers) -> None:
     """Have the embedded engine read the prompt while the user is still editing. A server that charges gets nothing."""
+    if not fork.template:
+        return
     endpoint = (fork.by_reflector and servers.reflector) or servers.actors[fork.arm.model]
-    prompter = Prompter(fork.case.inputs, task, AGENTS[fork.arm.agent], fork.pack, fork.settings.evidence)
+    prompter = Prompter(fork.case.inputs, task, fork.spec, fork.pack, fork.settings.evidence)
     if endpoint.embedded and prompter.has_template(fork.start):
         messages = prompter.messages(fork.start, fork.earlier)
         async with connect(Servers({"reader": endpoint}, None), fork.settings, Progress()) as models:

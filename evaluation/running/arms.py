@@ -1,38 +1,42 @@
 """From settings to the arms of a run."""
 
-from itertools import product
+from itertools import chain, count, product
 
-from recflect.agents.own import load_agent
-from recflect.agents.specs import AGENTS
+from recflect.agents.specs import AGENTS, AgentSpec, resolve_agent
 from recflect.agents.tasks import TASKS
 from recflect.core.errors import InputError
+from recflect.core.registry import installed, is_in_memory
 from recflect.core.runs import Arm
-from recflect.core.settings import AS_GIVEN, TEMPLATE, Settings, is_own_agent
+from recflect.core.settings import Settings, agent_label, is_own_agent, split_agent
 from recflect.core.text import require_known
-from recflect.evaluation.cases.perturbations import PERTURBATIONS
+from recflect.evaluation.cases.perturbing import check_perturbations
 from recflect.prompts.pack import Pack, built_in_pack
 
 
 def agents_for(task: str) -> list[str]:
-    """Those whose templates the task has. Only knowledge can be taught."""
-    templates = built_in_pack(task).templates
-    usable = (name for name, spec in AGENTS.items() if set(spec.templates) <= set(templates))
-    usable = (name for name in usable if name != AS_GIVEN and (name != TEMPLATE or TASKS[task].proves))
-    return [name for name in usable if task.endswith("knowledge") or not AGENTS[name].predicts]
+    """The built-in agents that can do this task."""
+    kind, templates = TASKS[task], built_in_pack(task).templates
+
+    def can(spec: AgentSpec) -> bool:
+        if spec.reason is None:
+            return kind.proves and not spec.as_given
+        return set(spec.templates) <= set(templates) and (kind.teachable or not spec.predicts)
+
+    return [name for name, spec in AGENTS.items() if can(spec)]
 
 
 def check_names(settings: Settings) -> None:
+    """Refuse an unknown agent or perturbation, and load the user's own, before anything slow happens."""
     for agent in settings.agents:
-        if is_own_agent(agent):
-            load_agent(agent)
-        else:
-            require_known(
-                f"agent for --task {settings.task}:" if agent in AGENTS else "agent", agent, agents_for(settings.task)
-            )
-    if settings.knowledge and settings.task != "explanation":
+        loop, _ = split_agent(agent)
+        if loop or is_own_agent(agent):
+            resolve_agent(agent)
+        if built_in := loop or ("" if is_own_agent(agent) else agent):
+            kind = f"agent for --task {settings.task}:" if built_in in AGENTS else "agent"
+            require_known(kind, built_in, [*agents_for(settings.task), *installed("agent")])
+    if settings.knowledge and not TASKS[settings.task].takes_evidence:
         raise InputError("--knowledge is an input of explanations. Leave it out, or leave out --task.")
-    for name in settings.perturbation_names:
-        require_known("perturbation", name, PERTURBATIONS)
+    check_perturbations(settings.perturbation_references)
 
 
 def check_budget(settings: Settings) -> None:
@@ -47,12 +51,23 @@ def make_arms(settings: Settings, packs: list[Pack]) -> list[Arm]:
     """A label names the model or the pack only when the run has several."""
     models = _distinct_names({model: model.rstrip("/").rpartition("/")[2] for model in settings.model})
     pack_names = _distinct_names({pack.hash: pack.name for pack in packs})
-    arms = []
+    agents, arms = _agent_labels(settings.agents), []
     for model, pack, agent in product(settings.model, packs, settings.agents):
-        label = agent + (f"@{models[model]}" if len(models) > 1 else "")
+        label = agents[agent] + (f"@{models[model]}" if len(models) > 1 else "")
         label += f"+{pack_names[pack.hash]}" if len(packs) > 1 else ""
         arms.append(Arm(label, agent, model, pack.hash, pack.name))
     return arms
+
+
+def _agent_labels(agents: tuple[str, ...]) -> dict[str, str]:
+    """Python objects may share a name, as lambdas and graphs do. The later ones are numbered."""
+    taken, own = {agent for agent in agents if not is_in_memory(agent)}, {}
+    for reference in dict.fromkeys(split_agent(agent)[1] for agent in agents if is_in_memory(agent)):
+        name = agent_label(reference)
+        own[reference] = next(each for each in chain([name], (f"{name}-{n}" for n in count(2))) if each not in taken)
+        taken.add(own[reference])
+    inner = {agent: split_agent(agent)[1] for agent in agents}
+    return {agent: agent.removesuffix(name) + own.get(name, name) for agent, name in inner.items()}
 
 
 def _distinct_names(short: dict[str, str]) -> dict[str, str]:

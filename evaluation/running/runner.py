@@ -9,12 +9,13 @@ from itertools import islice
 
 from recflect.agents.tasks import TASKS
 from recflect.core.errors import BudgetError, RecflectError
+from recflect.core.interruption import run_loop
 from recflect.core.progress import Progress
 from recflect.core.runs import Run
 from recflect.evaluation.auditing.audit import audit, judge_of
 from recflect.evaluation.running.recorder import Recorder
 from recflect.evaluation.writing.packs import pack_of
-from recflect.evaluation.writing.write import Writer, case_identity
+from recflect.evaluation.writing.write import Agent, case_identity, write
 from recflect.models.caller import Caller
 from recflect.models.session import Models, Servers, connect
 from recflect.store.store import Store
@@ -34,7 +35,7 @@ def generate(store: Store, run: Run, servers: Servers, progress: Progress) -> No
             await _Runner(store, run, models, progress).finish()
 
     with _less_collecting():
-        asyncio.run(work())
+        run_loop(work())
 
 
 @contextmanager
@@ -53,11 +54,13 @@ def _less_collecting() -> Iterator[None]:
 class _Runner:
     def __init__(self, store: Store, run: Run, models: Models, progress: Progress) -> None:
         self._store, self._run, self._models, self._progress = store, run, models, progress
-        task = TASKS[run.settings.task](store.runs.catalogue(run.id), run.settings)
-        self._writer, self._recorder = Writer(task, models, run.settings), Recorder(store, run.id, run.settings)
+        self._task = TASKS[run.settings.task](store.runs.catalogue(run.id), run.settings)
+        self._recorder = Recorder(store, run.id, run.settings)
         self._stopped_by_budget = False
         self._arms = {arm.label: arm for arm in run.arms}
-        self._packs = {arm.pack: pack_of(store, run, arm) for arm in run.arms}
+        self._agents = {
+            arm: Agent.of(arm.agent, pack_of(store, run, arm), self._task, models, arm.model) for arm in run.arms
+        }
 
     async def finish(self) -> None:
         """Returns when no case is left, or when another process asks the run to stop."""
@@ -98,13 +101,13 @@ class _Runner:
         for case_id, labels in work:
             case = self._store.runs.case(case_id)
             cache = self._store.replies if settings.cache else None
-            caller, judge = Caller(case_identity(settings, case), cache), judge_of(self._models, cache, settings)
+            caller, judge = Caller(case_identity(settings.seed, case), cache), judge_of(self._models, cache, settings)
             for arm in map(self._arms.__getitem__, labels):
                 if self._over_budget():
                     return
                 on_step = partial(self._progress.step, arm.label, case)
-                trace = await self._writer.write(arm, self._packs[arm.pack], case, caller, on_step)
-                audited = await audit(case, trace, self._writer.task, judge)
+                trace = await write(case, self._agents[arm], caller, settings, on_step)
+                audited = await audit(case, trace, self._task, judge)
                 self._recorder.record(case_id, case, arm.label, trace, audited)
                 self._progress.advanced()
 

@@ -5,6 +5,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import replace
 from itertools import chain
 
+from recflect.agents.tasks import TASKS
 from recflect.core.errors import RecflectError
 from recflect.core.options.cases import TaskName
 from recflect.core.progress import Progress
@@ -29,9 +30,9 @@ def checked_data(settings: Settings, progress: Progress, recommends: bool = True
     check_budget(settings)
     dataset = load_dataset(settings)
     for warning in dataset.warnings:
-        progress.note(warning)
-    if settings.recommendations and (settings.task == "review" or not recommends):
-        progress.note("--recommendations is not used here: this job takes its items from the log.")
+        progress.warn(warning)
+    if settings.recommendations and (TASKS[settings.task].subject == "review" or not recommends):
+        progress.warn("--recommendations is not used here: this job takes its items from the log.")
     return dataset
 
 

@@ -1,57 +1,107 @@
-"""Taking one case through one agent. Batches, forks and the prompt search all do it this way."""
+"""Taking one case through one agent. Batches, forks, the prompt search, `generate` and `Explainer` all do it here."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from weakref import WeakKeyDictionary
 
 from recflect.agents.graph import run_agent
-from recflect.agents.own import run_own_agent
+from recflect.agents.own.run import run_own_agent
 from recflect.agents.prompting import Prompter
-from recflect.agents.specs import AGENTS
+from recflect.agents.specs import AgentSpec, resolve_agent
 from recflect.agents.state import Context
 from recflect.agents.task import Task
+from recflect.core.options.writing import WritingOptions
 from recflect.core.records import Case
-from recflect.core.runs import Arm
 from recflect.core.seeds import digest
-from recflect.core.settings import AS_GIVEN, TEMPLATE, Settings, is_own_agent
+from recflect.core.settings import agent_label, split_agent
 from recflect.core.trace import Node, Step, Trace
 from recflect.models.caller import Caller
+from recflect.models.request import Model
 from recflect.models.session import Models
 from recflect.prompts.pack import Pack
 
+OnStep = Callable[[Step], None]
 
-def case_identity(settings: Settings, case: Case) -> str:
-    """What a case's seeds and cache keys rest on."""
-    return digest(settings.seed, case.user, case.kind, case.severity)
+# A caller serves one case. An own agent runs once for it, so that it and its reflective twin share a first draft.
+_own_drafts: WeakKeyDictionary[Caller, dict[str, Trace]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
-class Writer:
-    task: Task
-    models: Models
-    settings: Settings
+class Agent:
+    """An agent with all that it needs to write. `actor` is None if Recflect calls no model for it."""
 
-    async def write(
-        self,
-        arm: Arm,
-        pack: Pack,
-        case: Case,
-        caller: Caller,
-        on_step: Callable[[Step], None] = lambda step: None,
-        earlier: tuple[Step, ...] = (),
-        start: Node = "reason",
-    ) -> Trace:
-        if is_own_agent(arm.agent):
-            trace = await run_own_agent(arm.agent, case.inputs, self.task, caller.seed(), self.settings.timeout)
-            on_step(trace.steps[0])
-            return trace
-        spec, text = AGENTS[arm.agent], case.given if arm.agent == AS_GIVEN else ""
-        if arm.agent in (TEMPLATE, AS_GIVEN):
-            text = text or self.task.template_text(case.inputs)
-            on_step(step := Step("reason", text, cited=self.task.check(text, case.inputs).rows))
-            return Trace((step,), "single-call")
-        actor, prompter = (
-            self.models.actors[arm.model],
-            Prompter(case.inputs, self.task, spec, pack, self.settings.evidence),
-        )
-        context = Context(prompter, actor, self.models.reflector or actor, caller, self.settings, on_step)
-        return await run_agent(context, earlier, start)
+    reference: str
+    spec: AgentSpec
+    pack: Pack
+    task: Task
+    actor: Model | None
+    reflector: Model | None
+
+    @classmethod
+    def of(cls, reference: str, pack: Pack, task: Task, models: Models, model: str) -> "Agent":
+        spec = resolve_agent(reference)
+        return cls(reference, spec, spec.pack_from(pack), task, models.actors.get(model), models.reflector)
+
+
+def case_identity(seed: int, case: Case) -> str:
+    """What a case's seeds and cache keys rest on."""
+    return digest(seed, case.user, case.kind, case.severity)
+
+
+async def write(
+    case: Case,
+    agent: Agent,
+    caller: Caller,
+    options: WritingOptions,
+    on_step: OnStep = lambda step: None,
+    earlier: tuple[Step, ...] = (),
+    start: Node = "reason",
+) -> Trace:
+    """Have the agent write for the case. A fork gives the `earlier` steps that it keeps, and the node to go on from."""
+    if agent.spec.own is not None:
+        return await _write_own(case, agent, caller, options, on_step, earlier, start)
+    if agent.spec.reason is None:
+        text = case.given if agent.spec.as_given else agent.task.template_text(case.inputs)
+        on_step(step := Step("reason", text, cited=agent.task.check(text, case.inputs).rows))
+        return Trace((step,), "single-call")
+    return await run_agent(_context(case, agent, caller, options, on_step), earlier, start)
+
+
+async def _write_own(
+    case: Case,
+    agent: Agent,
+    caller: Caller,
+    options: WritingOptions,
+    on_step: OnStep,
+    earlier: tuple[Step, ...],
+    start: Node,
+) -> Trace:
+    """The own agent's answer enters the reflect loop as its first draft. The loop never sees the nodes before it."""
+    if start in ("own", "reason"):
+        draft = await _own_draft(case, agent, caller, options.timeout, on_step, earlier)
+        if draft.status == "error" or not agent.spec.refine:
+            return draft
+        earlier, start = draft.steps, "reflect"
+    nodes = sum(step.node == "own" for step in earlier)
+    rest = await run_agent(_context(case, agent, caller, options, on_step), earlier[nodes:], start)
+    return replace(rest, steps=(*earlier[:nodes], *rest.steps), kept=nodes + rest.kept)
+
+
+async def _own_draft(
+    case: Case, agent: Agent, caller: Caller, timeout: float, on_step: OnStep, kept: tuple[Step, ...]
+) -> Trace:
+    drafts, (_, own) = _own_drafts.setdefault(caller, {}), split_agent(agent.reference)
+    if own in drafts:
+        for step in (draft := drafts[own].reused()).steps:
+            on_step(step)
+        return draft
+    drafts[own] = await run_own_agent(
+        agent_label(own), agent.spec.own, case.inputs, agent.task, caller.seed(), timeout, on_step, kept
+    )
+    return drafts[own]
+
+
+def _context(case: Case, agent: Agent, caller: Caller, options: WritingOptions, on_step: OnStep) -> Context:
+    assert agent.actor
+    prompter = Prompter(case.inputs, agent.task, agent.spec, agent.pack, options.evidence)
+    return Context(prompter, agent.actor, agent.reflector or agent.actor, caller, options, on_step)

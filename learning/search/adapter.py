@@ -86,7 +86,7 @@ class Adapter:
                     yield json.dumps([*examples, [case.user, trace.text]][-MOST_EXAMPLES:])
 
     def _from_the_proposer(self, instruction: str, trials: list[Trial]) -> Iterator[str]:
-        if (proposer := self._trials.writer.models.reflector) is None:
+        if (proposer := self._trials.models.reflector) is None:
             return
         feedback = "\n\n".join(
             f"Answer: {text}\nFound: {' '.join(finding.message for finding in findings) or 'No flaw.'}"

@@ -25,7 +25,6 @@ from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import Table, main_tables
 from recflect.evaluation.running.start import checked_data, new_run, require_finished
 from recflect.evaluation.writing.packs import load_packs
-from recflect.evaluation.writing.write import Writer
 from recflect.learning.search.candidates import EXAMPLES, Assembler, Candidate
 from recflect.learning.search.trials import Cases, Trials
 from recflect.models.session import Models, Servers, connect, start_servers
@@ -88,9 +87,7 @@ def _search(
     task = Explanation(dataset.catalogue(), settings)
     assembler = Assembler(start, name, task, {cases[0].user: example_inputs(cases[0].inputs) for cases in training})
     with Store(db, create=True) as store, _connected(servers, settings, progress) as (loop, models):
-        trials = Trials(
-            loop, Writer(task, models, settings), store.replies if settings.cache else None, calls, progress
-        )
+        trials = Trials(loop, task, models, settings, store.replies if settings.cache else None, calls, progress)
         adapter = Adapter(assembler, trials)
         result = gepa.optimize(
             assembler.first,

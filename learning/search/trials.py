@@ -5,17 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from recflect.agents.task import Task
 from recflect.core.audit import Finding
 from recflect.core.cache import ReplyCache
 from recflect.core.errors import BudgetError
+from recflect.core.interruption import run_loop
 from recflect.core.progress import Progress
 from recflect.core.records import Case
-from recflect.core.runs import Arm, Cost
+from recflect.core.runs import Cost
+from recflect.core.settings import Settings
 from recflect.core.trace import Trace
 from recflect.evaluation.metrics.scorers import score_pair
 from recflect.evaluation.running.runner import first_error
-from recflect.evaluation.writing.write import Writer, case_identity
+from recflect.evaluation.writing.write import Agent, case_identity, write
 from recflect.models.caller import Caller
+from recflect.models.session import Models
 from recflect.prompts.pack import Pack
 
 # Copying the history raises margin too, so margin from texts that fail the check counts for little.
@@ -46,9 +50,16 @@ class Trials:
     """`calls` counts cached calls too, so that a search that is started again retraces its steps for nothing."""
 
     def __init__(
-        self, loop: asyncio.Runner, writer: Writer, cache: ReplyCache | None, most_calls: int, progress: Progress
+        self,
+        loop: asyncio.Runner,
+        task: Task,
+        models: Models,
+        settings: Settings,
+        cache: ReplyCache | None,
+        most_calls: int,
+        progress: Progress,
     ) -> None:
-        self.loop, self.writer = loop, writer
+        self.loop, self.models, self._task, self._settings = loop, models, task, settings
         self._cache, self._most_calls, self._progress = cache, most_calls, progress
         self._done: dict[tuple[str, str], Trial] = {}
         self._spent = 0.0
@@ -64,14 +75,14 @@ class Trials:
             self._done[pack.hash, cases[0].user] = self._judged(cases, [next(traces) for _ in cases])
         return [self._done[pack.hash, cases[0].user] for cases in users]
 
-    def write(self, agent: str, pack: Pack, cases: Sequence[Case]) -> list[Trace]:
-        settings = self.writer.settings
-        arm = Arm(agent, agent, settings.model[0], pack.hash, pack.name)
+    def write(self, name: str, pack: Pack, cases: Sequence[Case]) -> list[Trace]:
+        settings = self._settings
+        agent = Agent.of(name, pack, self._task, self.models, settings.model[0])
         if settings.budget and self._spent >= settings.budget:
             raise BudgetError(f"The search has spent its budget of {settings.budget:g}. Give the same command again.")
 
         async def one(case: Case) -> Trace:
-            trace = await self.writer.write(arm, pack, case, self.caller(case_identity(settings, case)))
+            trace = await write(case, agent, self.caller(case_identity(settings.seed, case)), settings)
             self.calls += len(trace.calls)
             self._spent += Cost.of(trace, settings.prices).spent
             self._progress.counting("Search calls", self.calls, self._most_calls)
@@ -83,15 +94,15 @@ class Trials:
                     tasks = [group.create_task(one(case)) for case in cases]
             return [task.result() for task in tasks]
 
-        return self.loop.run(together())
+        return run_loop(together(), self.loop)
 
     def caller(self, identity: str) -> Caller:
         return Caller(f"search {identity}", self._cache, cache_broken=True)
 
     def _judged(self, cases: Cases, traces: list[Trace]) -> Trial:
-        settings, texts = self.writer.settings, tuple(trace.text for trace in traces)
+        settings, texts = self._settings, tuple(trace.text for trace in traces)
         findings = tuple(
-            self.writer.task.check(trace.text, case.inputs).findings
+            self._task.check(trace.text, case.inputs).findings
             if trace.status == "ok"
             else (Finding(trace.status, f"The answer failed: {trace.status}."),)
             for case, trace in zip(cases, traces, strict=True)

@@ -21,7 +21,7 @@ def test_an_agent_that_raises_fails_its_cases_beside_a_built_in_one(server):
     Path("faulty.py").write_text("async def agent(case):\n    return case['nothing']")
     report = recflect.compare(**server.settings, agents="single-pass,faulty:agent")
     assert [agent["failed"] for agent in report["agents"].values()] == [0, 8]
-    assert recflect.show(2)["steps"][0]["call"]["reply"]["error"] == "KeyError: 'nothing'"
+    assert recflect.show(2)["steps"][0]["call"]["reply"]["error"] == "KeyError: 'nothing' (faulty.py, line 2)"
 
 
 def test_an_agent_that_cannot_be_loaded_is_named(cli):

@@ -9,7 +9,7 @@ from recflect.core.records import top_categories
 from recflect.core.settings import Settings
 from recflect.data.neighbours import affinities
 from recflect.evaluation.cases.maker import CaseMaker, pool_of
-from recflect.evaluation.cases.perturbations import PERTURBATIONS
+from recflect.evaluation.cases.perturbing import PERTURBATIONS
 
 USERS, SEVERITIES, NAMES = st.integers(0, 99), st.integers(1, 5), st.sampled_from(list(PERTURBATIONS))
 PERCENTS = {"noise": (5, 10, 20, 35, 50), "shuffle": (10, 25, 50, 75, 100), "missing": (10, 20, 35, 50, 70)}

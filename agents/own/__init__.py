@@ -1,0 +1,1 @@
+"""The user's own agents: functions and LangGraph graphs."""

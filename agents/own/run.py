@@ -1,0 +1,112 @@
+"""Running an own agent on one case. Whatever it does, the result is a trace."""
+
+import asyncio
+import contextvars
+import inspect
+import json
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+from langgraph.pregel import Pregel
+
+from recflect.agents.own import graphs, observer
+from recflect.agents.own.payload import answer_text, payload
+from recflect.agents.task import Task
+from recflect.core.calls import Call, Message, Reply
+from recflect.core.failures import describe_failure
+from recflect.core.records import Inputs
+from recflect.core.threads import in_thread, loop_for_users_code
+from recflect.core.trace import Step, Trace
+
+
+async def run_own_agent(
+    name: str,
+    agent: Any,
+    inputs: Inputs,
+    task: Task,
+    seed: int,
+    timeout: float,
+    on_step: Callable[[Step], None],
+    kept: Sequence[Step] = (),
+) -> Trace:
+    """Return a step for each node that ran, and then the answer as a `reason` step. A fork gives the nodes `kept`.
+
+    Nothing is cached between runs, since the agent's code may have changed.
+    """
+    loop, told, over = asyncio.get_running_loop(), list(kept), False
+
+    def tell(step: Step) -> None:
+        if replayed:
+            replayed.pop()
+        elif not over:
+            told.append(step)
+            on_step(step)
+
+    def from_any_thread(step: Step) -> None:
+        with suppress(RuntimeError):  # an agent that timed out may outlive this loop
+            loop.call_soon_threadsafe(tell, step)
+
+    replayed, given = list(kept), payload(inputs, seed)
+    watching = observer.Observer(name, given, from_any_thread)
+    # The agent gets a copy, which it is free to change.
+    reply = await _reply(graphs.replaying(agent, kept) if kept else agent, payload(inputs, seed), watching, timeout)
+    steps, over = (*kept, *watching.steps()[len(kept) :]), True
+    call = Call(name, (Message("user", json.dumps(given, ensure_ascii=False)),), reply)
+    answer = Step("reason", reply.text, _own_call(call, steps), cited=task.check(reply.text, inputs).rows)
+    for step in (*steps[len(told) :], answer):
+        on_step(step)
+    return Trace((*steps, answer), "call-failed" if reply.status == "error" else "single-call", len(steps))
+
+
+async def _reply(agent: Any, case: dict[str, Any], watching: observer.Observer, timeout: float) -> Reply:
+    # A fresh context keeps a graph that called Recflect from taking this one for its subgraph.
+    work = _ask(agent, case, watching)
+    future = contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, loop_for_users_code())
+    try:
+        async with asyncio.timeout(timeout):
+            return await asyncio.wrap_future(future)
+    except TimeoutError:
+        return Reply("error", error=f"no answer within {timeout:g} s (see --timeout)")
+
+
+async def _ask(agent: Any, case: dict[str, Any], watching: observer.Observer) -> Reply:
+    observer.current.set(watching)
+    started = time.perf_counter()
+    try:
+        if isinstance(agent, Pregel):
+            answer = await graphs.invoke(agent, case)
+        elif hasattr(agent, "ainvoke"):
+            answer = await agent.ainvoke(case)
+        else:
+            answer = await asyncio.wrap_future(in_thread(_called, agent, case))
+        raw = answer_text(await answer if inspect.isawaitable(answer) else answer)
+    except BaseException as error:  # even sys.exit() is one failed case
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        return Reply("error", error=describe_failure(error.args[0] if isinstance(error, _Raised) else error))
+    return Reply("ok" if raw.strip() else "empty", raw.strip(), raw, seconds=time.perf_counter() - started)
+
+
+class _Raised(Exception):
+    """Carries an exception out of a thread. A future would mangle some, such as StopIteration and TimeoutError."""
+
+
+def _called(function: Callable[[dict[str, Any]], Any], case: dict[str, Any]) -> Any:
+    try:
+        return function(case)
+    except BaseException as error:
+        raise _Raised(error) from None
+
+
+def _own_call(call: Call, steps: Sequence[Step]) -> Call | None:
+    """An agent whose model calls can't be seen counts as one call. Otherwise they count, and this marks a failure."""
+    seen, reply = [each.reply for step in steps for each in step.calls], call.reply
+    if not seen:
+        return call
+    if reply.status == "ok" and any(each.status == "cut-off" and each.text == reply.text for each in seen):
+        reply = replace(reply, status="cut-off")
+    failed = replace(call, reply=replace(reply, prompt_tokens=0, output_tokens=0, seconds=0))
+    return None if reply.status == "ok" else failed
