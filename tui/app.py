@@ -1,28 +1,28 @@
-"""The application: the store, the screens' shared services, and the keys that work everywhere."""
+"""The application: which screen opens for what, and the keys that work everywhere."""
 
 import gc
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import partial
 from typing import Any, ClassVar
 
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
-from recflect.core.runs import Run, TraceRecord
+from recflect.core.errors import RecflectError
+from recflect.core.runs import Run
+from recflect.core.text import printable
 from recflect.store.query import Query
 from recflect.store.store import Store
-from recflect.tui.forking.loaded_models import LoadedModels
-from recflect.tui.launcher import Launcher
-from recflect.tui.reports import Reports
 from recflect.tui.screens.base import TALL, WIDE
 from recflect.tui.screens.comparison import ComparisonScreen
 from recflect.tui.screens.dialogs import HelpDialog
 from recflect.tui.screens.runs import RunsScreen
 from recflect.tui.screens.study import StudyScreen
+from recflect.tui.services import ForkStep, OpenRun, Services
 
 
-class Browser(App[None]):
+class Browser(Services):
     TITLE = "Recflect"
     CSS_PATH = "app.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (WIDE, "-wide")]  # noqa: RUF012
@@ -34,12 +34,8 @@ class Browser(App[None]):
     ]
 
     def __init__(self, store: Store, run: int | None = None) -> None:
-        super().__init__()
-        self.store, self._first_run = store, run
-        self.reports = Reports(store)
-        self.launcher = Launcher(store.path)
-        self.loaded_models = LoadedModels()
-        self.drafts: dict[tuple[int, int, str], str] = {}
+        super().__init__(store)
+        self._first_run = run
         self.animation_level = "none"
 
     def get_default_screen(self) -> Screen[Any]:
@@ -49,8 +45,8 @@ class Browser(App[None]):
         if self._first_run is not None:
             self.open_run(self.store.runs.get(self._first_run))
 
-    def on_unmount(self) -> None:
-        self.loaded_models.close()
+    def on_open_run(self, event: OpenRun) -> None:
+        self.open_run(event.run)
 
     def open_run(self, run: Run) -> None:
         if run.job == "fork" and (traces := self.store.traces.find(Query(run.id))):
@@ -60,10 +56,13 @@ class Browser(App[None]):
         else:
             self.push_screen(ComparisonScreen(run.id) if run.job == "compare" else StudyScreen(run.id))
 
-    def fork(self, record: TraceRecord, step: int, listed: Sequence[int]) -> None:
+    def on_fork_step(self, event: ForkStep) -> None:
         from recflect.tui.forking.flow import ForkFlow
 
-        ForkFlow(self, record, step, listed).ask()
+        try:
+            ForkFlow(self, event.record, event.step, event.listed).ask()
+        except RecflectError as error:
+            self.notify(printable(str(error)), severity="error", timeout=12, markup=False)
 
     def action_help(self) -> None:
         if not self.screen.is_modal:

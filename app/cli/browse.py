@@ -100,7 +100,7 @@ def cases(run: str, limit: int, db: str, as_json: bool, **filters: Any) -> None:
     from recflect.evaluation.report.tables import Table, number
     from recflect.store.query import STATES, Query
     from recflect.store.store import Store
-    from recflect.tui.render.steps import state, subject
+    from recflect.tui.render.results import state, subject
 
     with Store(db) as store:
         chosen = store.runs.get(run)

@@ -57,7 +57,7 @@ def explain(db: str, as_json: bool, user: str | None, item: str | None, agents: 
     from recflect.cli import output
     from recflect.cli.progress import Notes, Steps
     from recflect.evaluation.export.json_shapes import trace_json
-    from recflect.tui.render.steps import outcome
+    from recflect.tui.render.results import outcome
 
     settings = options.settings_from({**flags, "agents": [agents]})
     from recflect.evaluation import jobs

@@ -20,9 +20,9 @@ from recflect.evaluation.report.study import Study
 from recflect.store.query import Query
 from recflect.store.store import Store, db_flag
 from recflect.tui.render import steps
-from recflect.tui.render.history import history_lines, history_title, legend
 from recflect.tui.render.styles import HEADING, QUIET, lines, plain
 from recflect.tui.render.tables import table_view, verdict_view
+from recflect.tui.render.trace import trace_parts
 
 MOST_FAILED = 0.05
 
@@ -120,22 +120,11 @@ def exit_if_any(misses: Sequence[str]) -> None:
 
 
 def print_step(out: Console, number: int, step: Step, extra: Text | None = None) -> None:
-    out.print(Text.assemble((f"\n{number}. {step.node}  ", HEADING), steps.call_facts(step.call) if step.call else ""))
-    out.print(Padding.indent(lines(steps.step_body(step), extra), 3))
+    out.print(Text(f"\n{number}. {steps.step_name(step)}", HEADING))
+    out.print(Padding.indent(lines(steps.step_body(step), extra, steps.step_facts(step)), 3))
 
 
 def print_trace(record: TraceRecord, with_messages: bool) -> None:
-    out, trace, result = console(), record.trace, record.result
-    out.print(Text.assemble((f"Trace {result.id} of run {result.run}  ", HEADING), steps.title(record)))
-    out.print(steps.recommended(record))
-    out.print(Text.assemble((f"\n{history_title(record.task)}  ", HEADING), legend(record.case)))
-    out.print(lines(*history_lines(record.case, trace.steps[trace.kept].cited)))
-    for index, step in enumerate(trace.steps):
-        print_step(out, index + 1, step, steps.revision(trace, index))
-        if with_messages and step.call:
-            exchange = lines(steps.messages(step.call), Text("reply", HEADING), steps.raw_reply(step.call))
-            out.print(Padding.indent(exchange, 6))
-    out.print()
-    out.print(steps.outcome(record))
-    if result.mark or result.note:
-        out.print(Text.assemble(("\nYour note ", HEADING), plain(f"{result.mark} {result.note}".strip())))
+    out = console()
+    for part in trace_parts(record, with_messages):
+        out.print(part)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from recflect.core.errors import RecflectError
 from recflect.core.runs import TraceRecord
@@ -12,9 +11,7 @@ from recflect.evaluation.forks.plan import Fork
 from recflect.tui.forking.editor import EditorDialog
 from recflect.tui.forking.live import LiveScreen
 from recflect.tui.screens.dialogs import ChoiceDialog, FormDialog
-
-if TYPE_CHECKING:
-    from recflect.tui.app import Browser
+from recflect.tui.services import Services
 
 READING = "read-ahead"
 
@@ -22,7 +19,7 @@ READING = "read-ahead"
 class ForkFlow:
     """`listed` are the traces now filtered, on which the edit can be tried afterwards."""
 
-    def __init__(self, app: "Browser", record: TraceRecord, step: int, listed: Sequence[int]) -> None:
+    def __init__(self, app: Services, record: TraceRecord, step: int, listed: Sequence[int]) -> None:
         self._app, self._listed = app, listed
         self._fork = Fork.at(app.store, record, step)
         self._place = record.result.id, step

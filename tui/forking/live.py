@@ -16,7 +16,7 @@ from recflect.core.errors import RecflectError
 from recflect.core.trace import Step
 from recflect.evaluation.forks.plan import Fork
 from recflect.tui.forking.result import ForkScreen
-from recflect.tui.render import steps
+from recflect.tui.render import results, steps
 from recflect.tui.render.styles import HEADING, QUIET, lines, plain
 from recflect.tui.screens.base import Page
 from recflect.tui.widgets.scrolling import Scroller
@@ -46,7 +46,7 @@ class LiveScreen(Page):
 
     def on_mount(self) -> None:
         parent = self._fork.parent
-        self.set_crumbs(f"Fork of trace {parent.result.id}", steps.title(parent))
+        self.set_crumbs(f"Fork of trace {parent.result.id}", results.title(parent))
         self.query_one(TracePane).show(parent, len(self._fork.earlier))
         self._show(Text("Loading the model…", QUIET))
         self._write()
@@ -55,7 +55,7 @@ class LiveScreen(Page):
     async def _write(self) -> None:
         try:
             catalogue = self.store.runs.catalogue(self._fork.parent.result.run)
-            task, servers = await asyncio.to_thread(self.browser.loaded_models.ready, self._fork.settings, catalogue)
+            task, servers = await asyncio.to_thread(self.services.loaded_models.ready, self._fork.settings, catalogue)
             from recflect.evaluation.forks.write import Watcher, write_fork
 
             self._show(Text("The model is reading the prompt…", QUIET))
@@ -63,7 +63,7 @@ class LiveScreen(Page):
             trace = await write_fork(self.store, self._fork, task, servers, watcher)
             result = ForkScreen(trace, self._fork, self._listed, self._first_word)
         except RecflectError as error:
-            self.browser.loaded_models.close()
+            self.services.loaded_models.close()
             self.say(str(error), error=True)
             result = None
         while not self.is_active:  # the help is open
@@ -84,8 +84,8 @@ class LiveScreen(Page):
     def _show(self, now: Text) -> None:
         done = (
             lines(
-                Text(f"{number}. {step.node}" + " (kept)" * (number <= len(self._fork.earlier)), "bold"),
-                steps.step_body(step, SHOWN),
+                Text(f"{number}. {steps.step_name(step)}" + " (kept)" * (number <= len(self._fork.earlier)), "bold"),
+                steps.step_body(step, SHOWN, inputs=self._fork.case.inputs),
             )
             for number, step in enumerate(self._steps, 1)
         )

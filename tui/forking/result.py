@@ -15,7 +15,7 @@ from recflect.core.text import counted
 from recflect.evaluation.forks.plan import Fork
 from recflect.evaluation.report.tables import number
 from recflect.prompts.pack import write_pack
-from recflect.tui.render import steps
+from recflect.tui.render import results
 from recflect.tui.render.diff import word_diff
 from recflect.tui.render.styles import HEADING, QUIET, lines
 from recflect.tui.screens.dialogs import FormDialog
@@ -28,7 +28,7 @@ _OF_LISTS = ("alongside", "case", "severity")
 class ForkScreen(TraceScreen):
     KEYS: ClassVar[list[Binding]] = [
         *(
-            replace(key, show=key.show and key.key not in "ey")
+            replace(key, show=key.show and key.key not in "eyv")
             for key in TraceScreen.KEYS
             if not key.action.startswith(_OF_LISTS)
         ),
@@ -98,7 +98,7 @@ class ForkScreen(TraceScreen):
             except RecflectError as error:
                 self.say(str(error), error=True)
                 return
-            self.browser.launcher.start("resume", str(trial.id))
+            self.services.launcher.start("resume", str(trial.id))
             self.say(f"Run {trial.id} has started: {counted(trial.planned, 'case')}, controls included.")
             self.app.push_screen(DiffScreen(source, trial))
 
@@ -106,4 +106,4 @@ class ForkScreen(TraceScreen):
 def _facts(result: Result) -> Text:
     scores = result.scores
     figures = f" robustness {number(scores.robustness)}, evidence {number(scores.evidence)}" if scores else ""
-    return Text.assemble(steps.state(result), figures)
+    return Text.assemble(results.state(result), figures)

@@ -1,6 +1,6 @@
 """What all the main screens share."""
 
-from typing import TYPE_CHECKING, ClassVar, cast
+from typing import ClassVar, cast
 
 from rich.text import Text
 from textual.binding import Binding
@@ -11,9 +11,7 @@ from recflect.core.errors import RecflectError
 from recflect.core.text import printable
 from recflect.store.store import Store
 from recflect.tui.render.styles import plain
-
-if TYPE_CHECKING:
-    from recflect.tui.app import Browser
+from recflect.tui.services import Services
 
 POLL_SECONDS = 1.0
 WIDE, TALL = 150, 36
@@ -27,12 +25,12 @@ class Page(Screen[None]):
     GUIDE: ClassVar[str] = ""
 
     @property
-    def browser(self) -> "Browser":
-        return cast("Browser", self.app)
+    def services(self) -> Services:
+        return cast(Services, self.app)
 
     @property
     def store(self) -> Store:
-        return self.browser.store
+        return self.services.store
 
     def on_mount(self) -> None:
         self.set_interval(POLL_SECONDS, self._poll_if_shown)
@@ -43,7 +41,7 @@ class Page(Screen[None]):
     def _poll_if_shown(self) -> None:
         try:
             if self.is_active:
-                for failure in self.browser.launcher.failures():
+                for failure in self.services.launcher.failures():
                     self.say(failure, error=True)
                 self.poll()
         except RecflectError as error:

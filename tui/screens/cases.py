@@ -12,13 +12,14 @@ from textual.widgets import Footer, Input, Static
 
 from recflect.core.records import UNPERTURBED
 from recflect.core.text import counted, one_line
-from recflect.store.query import ORDERS, STATES, Query
-from recflect.tui.render import steps
+from recflect.evaluation.report.tables import number
+from recflect.store.query import STATES, Query
+from recflect.tui.render import results
 from recflect.tui.render.styles import HEADING, QUIET, plain
 from recflect.tui.screens.base import TALL, Page
-from recflect.tui.screens.shortcuts import SHORTCUTS, preset
+from recflect.tui.screens.shortcuts import BY_STATE, WORST, preset
 from recflect.tui.screens.trace import TraceScreen
-from recflect.tui.widgets.case_list import CaseList
+from recflect.tui.widgets.case_list import CaseList, Column
 
 PREVIEWED = 600
 _USER = re.compile(r"\buser:(\S+)")
@@ -31,7 +32,8 @@ class CasesScreen(Page):
         Binding("escape,backspace", "back", "Back", key_display="esc"),
         Binding("enter", "open", "Trace", tooltip="Open the trace"),
         Binding("slash", "search", "Search", tooltip="Search texts, critiques, findings and notes"),
-        *SHORTCUTS,
+        WORST,
+        *BY_STATE,
         Binding("o", "cycle('order')", "Sort", tooltip="Sort by the next column"),
         Binding("O", "reverse", "Reverse the order", show=False),
         Binding("a", "cycle('agent')", "Filter by the next agent", show=False),
@@ -44,22 +46,40 @@ class CasesScreen(Page):
     BINDINGS = [*KEYS]  # noqa: RUF012
     GUIDE = (
         "The search box also takes user:ID, score<0.5 and score>0.5. The score is robustness. "
-        "Fixed and broke say what became of the first draft, by the check. + − ✎ are your marks and notes."
+        "The status is the auditor's verdict. Fixed and broke say what became of the first draft, and style that a "
+        "house rule is broken. False spans are underlined. + − ✎ are your marks and notes."
     )
 
     def __init__(self, query: Query) -> None:
         super().__init__()
         self._query = query
         self._run = self.store.runs.get(query.run)
+        self._columns = self._columns_of_run()
+
+    def _columns_of_run(self) -> list[Column]:
+        """A text that was given to be audited has its own id, and no perturbation or score."""
+        runs, run = self.store.runs, self._run
+        first = runs.case(runs.first_case(run.id))
+        agent = Column("agent", "agent", min(32, max(6, *(len(arm.label) for arm in run.arms))), lambda r: r.agent)
+        status = Column("status", "status", 15, results.state)
+        if run.job == "audit":
+            width = min(24, max(5, len(first.given_id) + 3))
+            return [agent, Column("id", "case", width, lambda r: runs.case(r.case_id).given_id), status]
+        subject = results.subject(run.settings.task, first)
+        return [
+            agent,
+            Column(subject, "user", min(16, max(5, len(first.user) + 2)), lambda r: r.user),
+            Column("case", "perturbation", 10, lambda r: r.kind),
+            Column("sev", "severity", 4, lambda r: str(r.severity or "")),
+            Column("score", "score", 6, lambda r: number(r.robustness)),
+            status,
+        ]
 
     def compose(self) -> ComposeResult:
         yield Static(id="crumbs")
         yield Static(id="filters")
         yield Input(placeholder="/ words, user:ID, score<0.5", compact=True, select_on_focus=False)
-        agent_width = max(len(arm.label) for arm in self._run.arms)
-        first = self.store.runs.case(self.store.runs.first_case(self._run.id))
-        widths = min(32, max(6, agent_width)), min(16, max(5, len(first.user) + 2))
-        yield CaseList(self.store.traces.result, *widths, steps.subject(self._run.settings.task, first))
+        yield CaseList(self.store.traces.result, self._columns)
         yield Static(id="preview", classes="panel")
         yield Footer(compact=True, show_command_palette=False)
 
@@ -100,9 +120,9 @@ class CasesScreen(Page):
             preview.update("No trace matches. Press c to clear the filters.")
             return
         record = self.store.traces.record(self._current)
-        preview.border_title = steps.title(record)
-        short = self.app.size.height < TALL and record.result.scores
-        preview.update(steps.against_clean(record) if short else steps.outcome(record, PREVIEWED))
+        preview.border_title = results.title(record)
+        short = self.app.size.height < TALL and record.result.scores and self._query.state not in ("faulty", "unsure")
+        preview.update(results.against_clean(record) if short else results.outcome(record, PREVIEWED))
 
     def on_case_list_opened(self) -> None:
         self.action_open()
@@ -151,10 +171,11 @@ class CasesScreen(Page):
             "kind": [None, *sorted(self.store.runs.kinds(self._run.id), key=UNPERTURBED.__contains__)],
             "severity": [None, *settings.severity_levels],
             "state": [None, *STATES],
-            "order": list(ORDERS),
+            "order": list(dict.fromkeys(["case", *(column.order for column in self._columns)])),
         }
         values = choices[field]
-        changes: dict[str, Any] = {field: values[(values.index(getattr(self._query, field)) + 1) % len(values)]}
+        place = values.index(now) if (now := getattr(self._query, field)) in values else -1
+        changes: dict[str, Any] = {field: values[(place + 1) % len(values)]}
         if changes.get("kind") in UNPERTURBED and self._query.state == "perturbed":
             changes["state"] = None
         self._load(**changes)

@@ -16,7 +16,8 @@ from recflect.store.query import Query
 from recflect.tui.render.styles import HEADING, QUIET, plain
 from recflect.tui.screens.base import BACK, Page
 from recflect.tui.screens.cases import CasesScreen
-from recflect.tui.screens.shortcuts import SHORTCUTS, preset
+from recflect.tui.screens.labelling import LABEL, start_labelling
+from recflect.tui.screens.shortcuts import BY_STATE, WORST, preset
 from recflect.tui.widgets.curves import Curve
 from recflect.tui.widgets.heat_map import HeatMap
 from recflect.tui.widgets.report_view import ReportView
@@ -29,9 +30,11 @@ class ComparisonScreen(Page):
     KEYS: ClassVar[list[Binding]] = [
         BACK,
         Binding("enter", "open", "Cases", tooltip="Open the cases; in the heat map, those of the cell", priority=True),
-        *SHORTCUTS,
-        Binding("a", "next_agent", "Agent", tooltip="Heat map and curves: the next agent or difference"),
-        Binding("m", "next_metric", "Metric", tooltip="Heat map: the next metric"),
+        WORST,
+        *BY_STATE,
+        LABEL,
+        Binding("a", "next_agent", "Heat map and curves: the next agent or difference", show=False),
+        Binding("m", "next_metric", "Heat map: the next metric", show=False),
         *(
             Binding(label[0], f"view('{view}')", f"Show the {label[2:].lower()}", show=False)
             for view, label in VIEWS.items()
@@ -42,7 +45,7 @@ class ComparisonScreen(Page):
     BINDINGS = [*KEYS]  # noqa: RUF012
     GUIDE = (
         "Robustness is how like the clean history's text a perturbed history's is. Repeat (the same history again) is "
-        "its ceiling, and stranger (another user's history) its floor. Margin is robustness less stranger. "
+        "its ceiling, and stranger (another user's history) its floor. Margin is robustness minus stranger. "
         "Brackets hold 95% intervals over users."
     )
 
@@ -78,7 +81,7 @@ class ComparisonScreen(Page):
     def poll(self) -> None:
         run = self.store.runs.get(self._run)
         self.set_crumbs(f"Run {run.id}" + (f" (running: {run.done:,} of {run.planned:,})" if run.running else ""))
-        report = self.browser.reports.latest(run)
+        report = self.services.reports.latest(run)
         if report and report is not self._report:
             self._report = report
             self.query_one("#verdict ReportView", ReportView).show(main_tables(report), report)
@@ -156,6 +159,9 @@ class ComparisonScreen(Page):
         self._metric += 1
         self.action_view("heat")
         self._draw_charts()
+
+    def action_label(self) -> None:
+        start_labelling(self, self.store.runs.get(self._run))
 
     def action_preset(self, state: str) -> None:
         self.app.push_screen(CasesScreen(preset(self._run, state)))

@@ -1,6 +1,5 @@
 """The list of runs, where runs are also started, stopped and resumed."""
 
-import shlex
 from dataclasses import replace
 from typing import ClassVar
 
@@ -15,32 +14,18 @@ from recflect.core.runs import Run
 from recflect.core.text import one_line
 from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.tables import NONE, cost, headline, number
-from recflect.tui.render.styles import ACCENT, GOOD, HEADING, WARN, plain
+from recflect.tui.render.styles import ACCENT, GOOD, WARN, plain
 from recflect.tui.screens.base import Page
 from recflect.tui.screens.cases import CasesScreen
-from recflect.tui.screens.dialogs import ChoiceDialog, FormDialog
+from recflect.tui.screens.dialogs import ChoiceDialog
 from recflect.tui.screens.diff import DiffScreen
-from recflect.tui.screens.shortcuts import SHORTCUTS, preset
+from recflect.tui.screens.labelling import LABEL, start_labelling
+from recflect.tui.screens.new_run import flags_of, new_run_form, welcome
+from recflect.tui.screens.shortcuts import BY_STATE, WORST, preset
+from recflect.tui.services import OpenRun
 from recflect.tui.widgets.report_view import ReportView
 from recflect.tui.widgets.scrolling import Grid, Scroller
 
-WELCOME = Text.assemble(
-    ("No runs yet\n\n", HEADING),
-    "A run asks a model to explain recommendations, perturbs the histories,\n"
-    "and measures whether reflection keeps the explanations steady.\n\n",
-    ("enter", HEADING),
-    "  Start the quick comparison. It runs a small model on this machine:\n"
-    "       a 700 MB download, then a few minutes. No key is needed.\n",
-    ("n", HEADING),
-    "      Choose your own data or model.",
-)
-FIELDS = {
-    "--data": ("Data", "synthetic, or a file or folder"),
-    "--model": ("Model", "SmolLM2-360M on this machine; or a GGUF file, or openai:NAME"),
-    "--base-url": ("Server", "none; or a URL such as http://localhost:11434/v1"),
-    "--users": ("Users", "the quick look; or a number, for the full cross"),
-    "--agents": ("Agents", "single-pass,reflective"),
-}
 DIFFABLE = ("compare", "reviews")
 COLUMNS = ("run", "status", "data", "model", "margin", "grounded", "prompts", "agents", "created (UTC)")
 
@@ -48,8 +33,9 @@ COLUMNS = ("run", "status", "data", "model", "margin", "grounded", "prompts", "a
 class RunsScreen(Page):
     KEYS: ClassVar[list[Binding]] = [
         Binding("enter", "open", "Open", tooltip="Open the run", priority=True),
-        SHORTCUTS[0],
-        *(replace(binding, show=False) for binding in SHORTCUTS[1:]),
+        WORST,
+        BY_STATE[0],
+        *(replace(binding, show=False) for binding in (*BY_STATE[1:], LABEL)),
         Binding("c", "preset('')", "Cases", tooltip="All cases"),
         Binding("n", "new", "New", tooltip="Start a new run"),
         Binding("s", "stop", "Stop", tooltip="Stop the run"),
@@ -58,10 +44,7 @@ class RunsScreen(Page):
         Binding("D", "delete", "Delete the run", show=False),
     ]
     BINDINGS = [*KEYS]  # noqa: RUF012
-    GUIDE = (
-        "Margin and grounded are given for the first agent, then for the second. "
-        "A run started here goes on after you quit."
-    )
+    GUIDE = "Margin and grounded are given for each agent in turn. A run started here goes on after you quit."
 
     def __init__(self) -> None:
         super().__init__()
@@ -70,7 +53,7 @@ class RunsScreen(Page):
 
     def compose(self) -> ComposeResult:
         yield Static(id="crumbs")
-        yield Static(WELCOME, id="welcome")
+        yield Static(welcome(), id="welcome")
         yield Grid(cursor_type="row", cursor_foreground_priority="css", id="runs")
         with Scroller(id="summary", classes="panel"):
             yield ReportView()
@@ -91,7 +74,7 @@ class RunsScreen(Page):
 
     def poll(self) -> None:
         table, runs = self.query_one(Grid), self.store.runs.all()
-        rows = [_cells(run, self.browser.reports.latest(run)) for run in runs]
+        rows = [_cells(run, self.services.reports.latest(run)) for run in runs]
         ids = [run.id for run in runs]
         if ids != [run.id for run in self._runs]:
             selected = self.run.id if self.run and table.cursor_row else None
@@ -118,13 +101,13 @@ class RunsScreen(Page):
 
     def _show_selected(self) -> None:
         run = self.run
-        activity = self.browser.launcher.activity() or (f"Stopped: {run.problem}" if run and run.problem else "")
+        activity = self.services.launcher.activity() or (f"Stopped: {run.problem}" if run and run.problem else "")
         self.query_one("#activity", Static).update(plain(one_line(activity, 400)))
         self.query_one("#activity").display = bool(activity)
-        report = self.browser.reports.latest(run) if run else None
+        report = self.services.reports.latest(run) if run else None
         self.query_one("#summary").border_title = f"Run {run.id}" if run else ""
         if run and run.job != "compare":
-            study = self.browser.reports.study(run)
+            study = self.services.reports.study(run)
             if study is not self._shown:
                 self.query_one(ReportView).show(study.tables, study)
             self._shown = study
@@ -136,34 +119,34 @@ class RunsScreen(Page):
         self._shown = report
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return bool(self._runs) or action not in ("preset", "stop", "resume", "diff", "delete")
+        return bool(self._runs) or action not in ("preset", "label", "stop", "resume", "diff", "delete")
 
     def action_open(self) -> None:
         if self.run:
-            self.browser.open_run(self.run)
-        elif not self.browser.launcher.busy:
+            self.post_message(OpenRun(self.run))
+        elif not self.services.launcher.busy:
             self._launch("compare")
 
     def action_preset(self, state: str) -> None:
         if self.run:
             self.app.push_screen(CasesScreen(preset(self.run.id, state)))
 
+    def action_label(self) -> None:
+        if self.run:
+            start_labelling(self, self.run)
+
     def action_new(self) -> None:
         def start(values: list[str] | None) -> None:
-            if values is not None:
-                try:
-                    more = shlex.split(values[-1])
-                except ValueError as error:
-                    self.say(f"Can't read the flags: {error}.", error=True)
-                    return
-                self._launch(
-                    "compare", *(f"{flag}={value}" for flag, value in zip(FIELDS, values, strict=False) if value), *more
-                )
+            try:
+                if values is not None:
+                    self._launch("compare", *flags_of(values))
+            except RecflectError as error:
+                self.say(str(error), error=True)
 
-        fields = [
-            (label, "", hint) for label, hint in (*FIELDS.values(), ("More flags", "any of `recflect compare --help`"))
-        ]
-        self.app.push_screen(FormDialog("New run", "starts", fields), start)
+        try:
+            self.app.push_screen(new_run_form(), start)
+        except RecflectError as error:
+            self.say(str(error), error=True)
 
     def action_stop(self) -> None:
         if self.run and self.run.running:
@@ -212,7 +195,7 @@ class RunsScreen(Page):
             )
 
     def _launch(self, *arguments: str) -> None:
-        self.browser.launcher.start(*arguments)
+        self.services.launcher.start(*arguments)
         self._show_selected()
 
 
@@ -224,13 +207,13 @@ def _cells(run: Run, report: Report | None) -> list[Text]:
         status = Text("✓ complete", GOOD) if run.status == "complete" else Text(f"■ stopped {share}", WARN)
     if run.job != "compare" and run.status == "complete":
         status = Text(f"✓ {run.job}", GOOD)
-    agents = list(report.agents.values())[:2] if report else []
+    agents = list(report.agents.values()) if report else []
     texts = (
         one_line(run.data, 16),
         one_line(", ".join(model.removesuffix("-Instruct") for model in run.settings.models_called) or NONE, 16),
-        *(" → ".join(number(getattr(agent, name).mean) for agent in agents) or NONE for name in ("margin", "grounded")),
+        *(" ".join(number(getattr(agent, name).mean) for agent in agents) or NONE for name in ("margin", "grounded")),
         one_line(", ".join(dict.fromkeys(arm.pack_name for arm in run.arms)), 24),
-        one_line(", ".join(run.settings.agents), 60),
+        one_line(", ".join(arm.label for arm in run.arms), 400),
         run.created[:16].replace("T", " "),
     )
     return [Text(str(run.id)), status, *map(Text, texts)]

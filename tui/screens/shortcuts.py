@@ -4,11 +4,13 @@ from textual.binding import Binding
 
 from recflect.store.query import Query
 
-SHORTCUTS = [
-    Binding("w", "preset('perturbed')", "Worst", tooltip="Least robust cases"),
+WORST = Binding("w", "preset('perturbed')", "Worst", tooltip="Least robust cases")
+BY_STATE = [
+    Binding("F", "preset('faulty')", "Faulty", tooltip="Texts with a false statement"),
+    Binding("U", "preset('unsure')", "Unsure", tooltip="Texts that the auditor could not settle"),
     Binding("f", "preset('fixed')", "Fixed", tooltip="Cases where reflection fixed the draft"),
-    Binding("b", "preset('broke')", "Broke", tooltip="Cases where reflection broke the draft"),
-    Binding("x", "preset('failed')", "Failed", tooltip="Cases that failed"),
+    Binding("b", "preset('broke')", "Cases where reflection broke the draft", show=False),
+    Binding("x", "preset('failed')", "Cases that failed", show=False),
 ]
 
 

@@ -9,13 +9,19 @@ from textual.widgets import Footer, Static
 from recflect.store.query import Query
 from recflect.tui.screens.base import BACK, Page
 from recflect.tui.screens.cases import CasesScreen
-from recflect.tui.screens.shortcuts import SHORTCUTS, preset
+from recflect.tui.screens.labelling import LABEL, start_labelling
+from recflect.tui.screens.shortcuts import BY_STATE, preset
 from recflect.tui.widgets.report_view import ReportView
 from recflect.tui.widgets.scrolling import Scroller
 
 
 class StudyScreen(Page):
-    KEYS: ClassVar[list[Binding]] = [BACK, Binding("enter,c", "cases", "Cases", tooltip="All cases"), *SHORTCUTS[1:]]
+    KEYS: ClassVar[list[Binding]] = [
+        BACK,
+        Binding("enter,c", "cases", "Cases", tooltip="All cases"),
+        *BY_STATE,
+        LABEL,
+    ]
     BINDINGS = [*KEYS]  # noqa: RUF012
     GUIDE = "Brackets hold 95% intervals over users."
 
@@ -35,13 +41,16 @@ class StudyScreen(Page):
         self.poll()
 
     def poll(self) -> None:
-        study = self.browser.reports.study(self.store.runs.get(self._run))
+        study = self.services.reports.study(self.store.runs.get(self._run))
         if study is not self._shown:
             self._shown = study
             self.query_one(ReportView).show(study.tables, study)
 
     def action_cases(self) -> None:
         self.app.push_screen(CasesScreen(Query(self._run)))
+
+    def action_label(self) -> None:
+        start_labelling(self, self.store.runs.get(self._run))
 
     def action_preset(self, state: str) -> None:
         self.app.push_screen(CasesScreen(preset(self._run, state)))

@@ -15,11 +15,14 @@ from recflect.core.errors import RecflectError
 from recflect.core.runs import TraceRecord
 from recflect.core.text import printable
 from recflect.evaluation.export.json_shapes import trace_json
-from recflect.tui.render import steps
-from recflect.tui.render.history import CITED, history_lines, history_title, legend
+from recflect.tui.render import results, steps
+from recflect.tui.render.calls import messages
+from recflect.tui.render.history import CITED, REFUTES, history_lines, history_title, legend
 from recflect.tui.render.styles import lines
+from recflect.tui.screens.audits import AuditsScreen
 from recflect.tui.screens.base import Page
 from recflect.tui.screens.dialogs import ChoiceDialog, FormDialog
+from recflect.tui.services import ForkStep
 from recflect.tui.widgets.scrolling import Scroller
 from recflect.tui.widgets.trace_pane import TracePane
 
@@ -36,19 +39,22 @@ class TraceScreen(Page):
         ),
         Binding("n", "case(1)", "Next", tooltip="The next case in the list"),
         Binding("p", "case(-1)", "The case before", show=False),
-        Binding("right_square_bracket", "severity(1)", "Severity", tooltip="The next severity"),
+        Binding("right_square_bracket", "severity(1)", "The next severity", show=False),
         Binding("left_square_bracket", "severity(-1)", "The severity before", show=False),
         Binding("m", "exchange", "Messages", tooltip="Unfold the exact messages and the raw reply"),
+        Binding("v", "audits", "Audits", tooltip="Every checker's verdict on this text, and the judge's calls"),
         Binding("H", "history", "Give the history the whole screen, or back", show=False),
-        Binding("e", "note", "Note", tooltip="Write a note on this trace"),
+        Binding("e", "note", "Write a note on this trace", show=False),
         Binding("plus", "mark('good')", "Mark as good", show=False),
         Binding("minus", "mark('bad')", "Mark as bad", show=False),
         Binding("y", "copy", "Copy a text", show=False),
     ]
     BINDINGS = [*KEYS]  # noqa: RUF012
     GUIDE = (
-        "History: ► cited at this step, + inserted, − removed, ↕ moved, ? blanked, ≠ altered. The agent saw no marks.\n"
-        "Findings: ✗ is a fault, ~ asks for steadier evidence. Diffs: [-removed-] {+added+}.\n"
+        "History: ► cited at this step, ✗ refutes the text, + inserted, − removed, ↕ moved, ? blanked, ≠ altered. "
+        "The agent saw no marks.\n"
+        "Findings: ✗ is false (underlined in the text), ? could not be settled (in italics), § breaks a house rule, "
+        "~ is advice. ↳ is a row that a finding rests on. Diffs: [-removed-] {+added+}.\n"
         "Tab moves between panes. Text can also be selected with the mouse, and copied with ctrl+c."
     )
 
@@ -92,10 +98,9 @@ class TraceScreen(Page):
         beside = other.id if other and self._other_agent else self._earlier.get(trace_id)
         self._other = traces.record(beside) if beside else None
         self.set_class(self._other is not None, "paired")
-        self.set_crumbs(f"Run {record.result.run}", f"{self._position + 1:,}/{len(self._ids):,}", steps.title(record))
-        self.query_one("#recommended", Static).update(steps.recommended(record))
-        history = self.query_one("#history")
-        history.border_title, history.border_subtitle = history_title(record.task), legend(record.case)
+        self.set_crumbs(f"Run {record.result.run}", f"{self._position + 1:,}/{len(self._ids):,}", results.title(record))
+        self.query_one("#recommended", Static).update(results.recommended(record))
+        self.query_one("#history").border_title = history_title(record.task)
         self.action_step(0)
 
     def action_step(self, step: int) -> None:
@@ -103,11 +108,14 @@ class TraceScreen(Page):
         self._step = max(0, min(self._step + step, max(len(record.trace.steps) for record in records) - 1))
         for pane, record in zip(self.query(TracePane), records, strict=False):
             pane.show(record, self._step)
-        cited = steps.draft_of(self._record.trace, self.query_one("#own", TracePane).index).cited
-        rows = history_lines(self._record.case, cited)
+        index = self.query_one("#own", TracePane).index
+        findings = steps.findings_at(self._record, index)
+        rows = history_lines(self._record.case, steps.cited_at(self._record, index), findings)
         self.query_one("#history Static", Static).update(lines(*rows))
-        # On a short screen, the rows that the text cites are the ones to keep in view.
-        if places := [place for place, row in enumerate(rows) if row.plain.startswith(CITED)]:
+        self.query_one("#history").border_subtitle = legend(self._record.case, findings)
+        # On a short screen, the rows to keep in view are those that refute the text, or else those that it cites.
+        refuting, cited = ([at for at, row in enumerate(rows) if row.plain[0] == mark] for mark in (REFUTES, CITED))
+        if places := refuting or cited:
             region = Region(0, places[0], 1, places[-1] - places[0] + 1)
             self.call_after_refresh(self.query_one("#history").scroll_to_region, region, animate=False)
 
@@ -142,10 +150,18 @@ class TraceScreen(Page):
             self.say(f"The run has no {'higher' if step > 0 else 'lower'} severity of this case.")
 
     def action_fork(self) -> None:
-        try:
-            self.browser.fork(self._record, self.query_one("#own", TracePane).index, self.listed)
-        except RecflectError as error:
-            self.say(str(error), error=True)
+        self.post_message(ForkStep(self._record, self.query_one("#own", TracePane).index, self.listed))
+
+    def action_audits(self) -> None:
+        record = self._focused_pane.record or self._record
+        if record.result.status == "ok":
+            self.app.push_screen(AuditsScreen(record))
+        else:
+            self.say("A failed answer is not audited.")
+
+    @property
+    def _focused_pane(self) -> TracePane:
+        return self.query_one("#other" if self._other and self.query_one("#other").has_focus else "#own", TracePane)
 
     def action_exchange(self) -> None:
         for pane in self.query(TracePane):
@@ -172,7 +188,7 @@ class TraceScreen(Page):
         self._open(self._record.result.id)
 
     def action_copy(self) -> None:
-        pane = self.query_one("#other" if self._other and self.query_one("#other").has_focus else "#own", TracePane)
+        pane = self._focused_pane
         texts = _copyable(pane.record or self._record, pane.index)
 
         def copy(choice: int | None) -> None:
@@ -190,7 +206,7 @@ def _copyable(record: TraceRecord, index: int) -> dict[str, str]:
         "This step's text": step.text or steps.step_body(step).plain,
         "The final text": record.result.text,
         "The clean history's text": record.clean and record.clean.text,
-        "This step's messages": step.call and steps.messages(step.call).plain,
+        "This step's messages": step.call and messages(step.call).plain,
         "This step's raw reply": step.call and step.call.reply.raw,
         "The history": Text("\n").join(history_lines(record.case, ())).plain,
         "The whole trace, as JSON": json.dumps(trace_json(record), indent=2),

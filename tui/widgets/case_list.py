@@ -15,10 +15,19 @@ from textual.strip import Strip
 
 from recflect.core.runs import Result
 from recflect.core.text import one_line
-from recflect.evaluation.report.tables import number
-from recflect.tui.render.steps import state
+from recflect.tui.render.findings import marked_line
 
 MARKS = {"good": "+", "bad": "−", "": " "}
+
+
+@dataclass(frozen=True)
+class Column:
+    """`order` is the key of `store.query.ORDERS` that it sorts by."""
+
+    heading: str
+    order: str
+    width: int
+    cell: Callable[[Result], str | Text]
 
 
 class CaseList(ScrollView, can_focus=True):
@@ -42,25 +51,17 @@ class CaseList(ScrollView, can_focus=True):
     class Sorted(Message):
         order: str
 
-    def __init__(self, fetch: Callable[[int], Result], agent_width: int, user_width: int, subject: str) -> None:
+    def __init__(self, fetch: Callable[[int], Result], columns: Sequence[Column]) -> None:
         super().__init__()
         self.ids: Sequence[int] = ()
         self.cursor = 0
-        self._fetch = lru_cache(maxsize=512)(fetch)
-        self._widths = {
-            "agent": agent_width,
-            "user": user_width,
-            "perturbation": 12,
-            "severity": 4,
-            "score": 6,
-            "status": 12,
-        }
-        self._names = {"user": subject, "severity": "sev", "perturbation": "case"}
+        self._columns, self._fetch = columns, fetch
+        self._cells = lru_cache(maxsize=512)(self._cells_of)
         self._order = ("", False)
 
     def show(self, ids: Sequence[int], order: str, descending: bool, cursor: int = 0) -> None:
         self.ids, self._order = ids, (order, descending)
-        self._fetch.cache_clear()
+        self._cells.cache_clear()
         self.virtual_size = Size(0, len(ids) + 1)
         self.move_to(cursor)
 
@@ -85,9 +86,9 @@ class CaseList(ScrollView, can_focus=True):
         position = self.scroll_offset.y + event.y - 1
         if event.y == 0:
             edge = 2
-            for order, width in self._widths.items():
-                if edge <= event.x <= (edge := edge + width + 1) - 1:
-                    self.post_message(self.Sorted(order))
+            for column in self._columns:
+                if edge <= event.x <= (edge := edge + column.width + 1) - 1:
+                    self.post_message(self.Sorted(column.order))
         elif position == self.cursor:
             self.post_message(self.Opened())
         elif position < len(self.ids):
@@ -98,7 +99,7 @@ class CaseList(ScrollView, can_focus=True):
         if y == 0:
             line, style = self._header(), style + self.get_component_rich_style("case-list--header")
         elif position < len(self.ids):
-            line = self._row(self._fetch(self.ids[position]), position == self.cursor)
+            line = Text("› " if position == self.cursor else "  ") + self._cells(self.ids[position])
             style += self.get_component_rich_style("case-list--cursor") if position == self.cursor else None
         else:
             line = Text()
@@ -108,17 +109,17 @@ class CaseList(ScrollView, can_focus=True):
     def _header(self) -> Text:
         order, descending = self._order
         arrow = "↓" if descending else "↑"
-        cells = [Text(self._names.get(name, name) + arrow * (name == order)) for name in self._widths]
-        return self._join("  ", cells, Text("  text"))
+        cells = [column.heading + arrow * (column.order == order) for column in self._columns]
+        return Text("  ") + self._join(cells, Text("  text"))
 
-    def _row(self, result: Result, current: bool) -> Text:
-        score = number(result.robustness)
-        texts = (result.agent, result.user, result.kind, str(result.severity or ""), score)
+    def _cells_of(self, trace_id: int) -> Text:
+        result = self._fetch(trace_id)
         flag = MARKS[result.mark] if result.mark or not result.note else "✎"
-        cells = [*(Text(one_line(text, 60)) for text in texts), state(result)]
-        return self._join("› " if current else "  ", cells, Text(f"{flag} {one_line(result.text, 300)}"))
+        text = Text(f"{flag} ") + marked_line(result.text, result.audit.findings, 300)
+        return self._join([column.cell(result) for column in self._columns], text)
 
-    def _join(self, start: str, cells: list[Text], last: Text) -> Text:
-        for cell, width in zip(cells, self._widths.values(), strict=True):
-            cell.truncate(width, overflow="ellipsis", pad=True)
-        return Text(start) + Text(" ").join([*cells, last])
+    def _join(self, cells: Sequence[str | Text], last: Text) -> Text:
+        texts = [cell if isinstance(cell, Text) else Text(one_line(cell, 60)) for cell in cells]
+        for text, column in zip(texts, self._columns, strict=True):
+            text.truncate(column.width, overflow="ellipsis", pad=True)
+        return Text(" ").join([*texts, last])

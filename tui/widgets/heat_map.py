@@ -28,19 +28,23 @@ class HeatMap(Grid):
         severities: list[int | None] = [*sorted({severity for _, severity in found if severity})]
         severities += [None] if len(severities) > 1 else []
         self._cells = [[found.get((row, column)) for column in severities] for row in perturbations]
+        # The user's own metric need not lie between 0 and 1.
+        means = (cell.metrics[metric].mean for cell in found.values() if metric in cell.metrics)
+        largest = max([1.0, *(abs(mean or 0) for mean in means)])
         cursor = self.cursor_coordinate
         self.clear(columns=True)
         self.add_columns(*(Text(f"{f'sev {severity}' if severity else 'all':^9}") for severity in severities))
         for perturbation, row in zip(perturbations, self._cells, strict=True):
-            self.add_row(*(_shaded(cell, metric) for cell in row), label=Text(f"{perturbation or 'all':<11}"))
+            self.add_row(*(_shaded(cell, metric, largest) for cell in row), label=Text(f"{perturbation or 'all':<11}"))
         self.move_cursor(row=cursor.row, column=cursor.column)
 
 
-def _shaded(cell: Cell | None, metric: str) -> Text:
+def _shaded(cell: Cell | None, metric: str, largest: float) -> Text:
     estimate = cell.metrics.get(metric) if cell else None
     if cell is None or estimate is None or estimate.mean is None:
         return Text(f"{NONE:^9}")
     signed = cell.baseline is not None or metric == "margin"
-    strength = min(1.0, abs(estimate.mean) * 2) if signed else estimate.mean**2
+    size = abs(estimate.mean) / largest
+    strength = min(1.0, size * 2) if signed else size**2
     shade = _PALE.blend(_LOW if estimate.mean < 0 else _HIGH, strength)
     return Text(f"{number(estimate.mean, signed):^9}", f"#10151f on {shade.hex}")

@@ -6,7 +6,8 @@ from textual.widgets import Collapsible, Static
 
 from recflect.core.runs import TraceRecord
 from recflect.core.trace import Trace
-from recflect.tui.render import steps
+from recflect.tui.render import results, steps
+from recflect.tui.render.calls import exchanges
 from recflect.tui.render.styles import HEADING, QUIET, lines, plain
 from recflect.tui.widgets.scrolling import Scroller
 
@@ -34,18 +35,17 @@ class TracePane(Scroller):
         if record is not self.record:
             self.record = record
             note = plain(f"\nYour note: {result.mark} {result.note}", "italic") if result.mark or result.note else None
-            self._part("outcome").update(lines(steps.outcome(record, SHOWN), note))
+            self._part("outcome").update(lines(results.outcome(record, SHOWN), note))
             self.border_title = plain(f"{result.agent} · trace {result.id} of run {result.run}")
         self._part("graph").update(_graph(trace, index, self.app.size.width))
         heading = Text.assemble(
-            (f"{index + 1}. {step.node}", HEADING), (" (the answer)" if index == trace.kept else "", QUIET)
+            (f"{index + 1}. {steps.step_name(step)}", HEADING), (" (the answer)" if index == trace.kept else "", QUIET)
         )
-        facts = steps.call_facts(step.call) if step.call else None
-        self._part("step").update(lines(heading, steps.step_body(step, SHOWN), steps.revision(trace, index), facts))
+        self._part("step").update(lines(heading, steps.step_view(record, index, SHOWN)))
         for name, others in (("earlier", range(index)), ("later", range(index + 1, len(trace.steps)))):
-            self._part(name).update(Text("\n\n").join(_in_brief(trace, other) for other in others))
+            self._part(name).update(Text("\n\n").join(_in_brief(record, other) for other in others))
             self._part(name).set_class(not others, "empty")
-        self.query_one(Collapsible).display = step.call is not None
+        self.query_one(Collapsible).display = bool(step.calls)
         self._show_exchange()
         self.scroll_home(animate=False)
 
@@ -57,12 +57,9 @@ class TracePane(Scroller):
         self._show_exchange()
 
     def _show_exchange(self) -> None:
-        call = self.record and self.record.trace.steps[self.index].call
-        if call and not self.query_one(Collapsible).collapsed:
-            limit = SHOWN_WHEN_UNFOLDED
-            self._part("exchange").update(
-                lines(steps.messages(call, limit), Text("reply", HEADING), steps.raw_reply(call, limit))
-            )
+        calls = self.record and self.record.trace.steps[self.index].calls
+        if calls and not self.query_one(Collapsible).collapsed:
+            self._part("exchange").update(exchanges(calls, SHOWN_WHEN_UNFOLDED))
 
     def _part(self, name: str) -> Static:
         return self.query_one(f".{name}", Static)
@@ -71,12 +68,13 @@ class TracePane(Scroller):
 def _graph(trace: Trace, index: int, screen_width: int) -> Text:
     """The path taken, with the current node in brackets."""
     nodes = [
-        Text(f"[{step.node}]", f"reverse {HEADING}") if number == index else Text(step.node)
+        Text(f"[{steps.step_name(step)}]", f"reverse {HEADING}") if number == index else Text(steps.step_name(step))
         for number, step in enumerate(trace.steps)
     ]
     return Text("→" if screen_width < 30 * len(nodes) else " → ").join([*nodes, Text("end", QUIET)])
 
 
-def _in_brief(trace: Trace, index: int) -> Text:
-    step = trace.steps[index]
-    return lines(Text(f"{index + 1}. {step.node}", "bold"), steps.step_body(step, SHOWN_OF_OTHER_STEPS))
+def _in_brief(record: TraceRecord, index: int) -> Text:
+    step = record.trace.steps[index]
+    body = steps.step_body(step, SHOWN_OF_OTHER_STEPS, steps.findings_at(record, index))
+    return lines(Text(f"{index + 1}. {steps.step_name(step)}", "bold"), body)
