@@ -128,7 +128,7 @@ async def test_an_empty_store_starts_a_run_that_is_watched_stopped_and_resumed(s
     release = threading.Event()
     server.script = lambda request: (len(server.requests) < 20 or release.wait(90)) and careless(request)
     async with browse() as ui:
-        assert "Start the quick comparison" in ui.text
+        assert "with the settings in recflect.toml" in ui.text
         await ui.press("enter")
         await ui.until("▶ running")
         await ui.press("s")
