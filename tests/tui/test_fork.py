@@ -3,6 +3,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
+from langgraph.graph import START, StateGraph
 from textual.widgets import Input, TextArea
 
 import recflect
@@ -139,3 +140,19 @@ async def test_the_editor_variable_is_used(parent, browse, monkeypatch):
         assert ui.app.screen.query_one(TextArea).text.endswith("From outside")
         monkeypatch.setenv("VISUAL", "no-such-editor")
         assert "Set $EDITOR" in await ui.press("ctrl+g")
+
+
+async def test_the_users_graph_shows_its_nodes_and_is_forked_from_one(browse):
+    graph = StateGraph(dict)
+    graph.add_node("choose", lambda state: {"mood": "calm"})
+    graph.add_node("write", lambda state: {"text": f"A {state['mood']} choice."})
+    graph.add_edge(START, "choose").add_edge("choose", "write")
+    recflect.compare(agents=[graph.compile()], users=1, perturbations="noise")
+    async with browse(WIDE) as ui:
+        assert "[choose] → write → reason" in await ui.press("w", "enter")
+        await ui.press("f", "enter")
+        area = ui.app.screen.query_one(TextArea)
+        area.text = area.text.replace("calm", "bold")
+        await ui.press("ctrl+s")
+        await ui.until("Parent ")
+    assert forked()["text"] == "A bold choice."

@@ -184,3 +184,29 @@ async def test_two_runs_are_diffed_and_a_worse_case_opens_beside_its_past(stored
         screen = await ui.press("w")
         assert "Buy it." in screen
         assert "of run 1" in screen
+
+
+async def test_labelling_shows_no_mark_of_a_perturbation(stored_run, browse):
+    async with browse(WIDE) as ui:
+        await ui.press("L")
+        await ui.until("texts labelled")
+        for _ in range(8):
+            assert not any(sign in ui.text for sign in ("+ ", "− ", "►", "noise", "drift", "single-pass", "reflective"))
+            await ui.press("s")
+
+
+async def test_the_form_for_a_new_run_shows_the_settings_file(browse):
+    Path("recflect.toml").write_text('model = "mine"\nagents = ["check-only", "template"]\ntemperature = 0.5')
+    async with browse() as ui:
+        screen = await ui.press("n")
+        for part in ("mine, from recflect.toml", "check-only,template, from", "also sets temperature", "synthetic;"):
+            assert part in screen
+        assert "SmolLM2" not in screen
+        Path("recflect.toml").write_text("model = ")
+        assert "Can't read recflect.toml" in await ui.press("escape", "n")
+
+
+async def test_the_list_of_runs_has_a_figure_for_every_agent(server, browse):
+    report = recflect.compare(**server.settings, agents="single-pass,reflective,template", users=2, rotate=True)
+    async with browse(WIDE) as ui:
+        await ui.until(" ".join(f"{agent['margin']['mean']:.2f}" for agent in report["agents"].values()))

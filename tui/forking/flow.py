@@ -10,6 +10,7 @@ from recflect.core.text import one_line, printable
 from recflect.evaluation.forks.plan import Fork
 from recflect.tui.forking.editor import EditorDialog
 from recflect.tui.forking.live import LiveScreen
+from recflect.tui.render.steps import step_name
 from recflect.tui.screens.dialogs import ChoiceDialog, FormDialog
 from recflect.tui.services import Services
 
@@ -22,7 +23,7 @@ class ForkFlow:
     def __init__(self, app: Services, record: TraceRecord, step: int, listed: Sequence[int]) -> None:
         self._app, self._listed = app, listed
         self._fork = Fork.at(app.store, record, step)
-        self._place = record.result.id, step
+        self._place = record.result.id, len(self._fork.earlier)
 
     def ask(self) -> None:
         fork, choices = self._fork, dict[str, Callable[[], None]]()
@@ -33,12 +34,14 @@ class ForkFlow:
             )
         if fork.takes_critique:
             choices["Write the critique yourself"] = lambda: self._edit("Critique", fork.step.text, fork.with_critique)
+        if fork.takes_update:
+            choices["Edit what this node returned"] = lambda: self._edit("Update", fork.step.text, fork.with_update)
         if fork.case.inputs.history:
             choices["Edit a row of the history"] = self._choose_row
         if fork.template:
             choices["Change the model"] = self._change_model
         self._read_ahead(fork)
-        dialog = ChoiceDialog(f"Fork at step {len(fork.earlier) + 1}, {fork.start}", list(choices))
+        dialog = ChoiceDialog(f"Fork at step {len(fork.earlier) + 1}, {step_name(fork.step)}", list(choices))
         self._app.push_screen(dialog, lambda choice: None if choice is None else list(choices.values())[choice]())
 
     def _edit(self, title: str, text: str, make: Callable[[str], Fork]) -> None:

@@ -88,7 +88,7 @@ def revision(trace: Trace, index: int) -> Text | None:
 
 def _draft_before(trace: Trace, index: int) -> int:
     earlier = reversed(list(enumerate(trace.steps[:index])))
-    return next((at for at, step in earlier if step.is_draft or (step.node == "own" and step.text)), index)
+    return next((at for at, step in earlier if step.is_draft), index)
 
 
 def _review(step: Step, limit: int | None, inputs: Inputs | None) -> Text:
