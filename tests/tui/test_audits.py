@@ -70,7 +70,7 @@ def labels():
 
 async def test_labelling_is_blind_can_be_undone_and_goes_on_where_it_stopped(browse):
     def on_screen(screen):
-        return FAULTY if "You loved" in screen else UNSURE if "rainy" in screen else SOUND
+        return FAULTY if "loved" in screen else UNSURE if "rainy" in screen else SOUND
 
     async with browse((160, 30)) as ui:
         await ui.press("L")

@@ -11,11 +11,13 @@ from textual.binding import Binding
 from textual.widgets import Footer, Input, Static
 
 from recflect.core.records import UNPERTURBED
+from recflect.core.runs import TraceRecord
 from recflect.core.text import counted, one_line
 from recflect.evaluation.report.tables import number
 from recflect.store.query import STATES, Query
 from recflect.tui.render import results
-from recflect.tui.render.styles import HEADING, QUIET, plain
+from recflect.tui.render.findings import finding_lines
+from recflect.tui.render.styles import HEADING, QUIET, lines, plain
 from recflect.tui.screens.base import TALL, Page
 from recflect.tui.screens.shortcuts import BY_STATE, WORST, preset
 from recflect.tui.screens.trace import TraceScreen
@@ -110,6 +112,7 @@ class CasesScreen(Page):
                 (f"{key} ", HEADING), (name, QUIET), plain(f" {one_line(str(value), 24)}", "bold") if value else ""
             )
             for (key, value), name in zip(filters.items(), ("agent", "case", "severity", "user", "status"), strict=True)
+            if self._run.job != "audit" or key not in "pv"
         )
         self.query_one("#filters", Static).update(Text("  ").join(parts))
 
@@ -121,8 +124,20 @@ class CasesScreen(Page):
             return
         record = self.store.traces.record(self._current)
         preview.border_title = results.title(record)
-        short = self.app.size.height < TALL and record.result.scores and self._query.state not in ("faulty", "unsure")
-        preview.update(results.against_clean(record) if short else results.outcome(record, PREVIEWED))
+        preview.update(self._preview(record))
+
+    def _preview(self, record: TraceRecord) -> Text:
+        """A short screen has room only for what the list was chosen by: the findings, or else the score."""
+        result = record.result
+        if self.app.size.height < TALL:
+            if self._query.state in ("faulty", "unsure"):
+                return lines(*finding_lines(result.audit.findings, record.case.inputs))
+            if result.scores:
+                return results.against_clean(record)
+        return results.outcome(record, PREVIEWED)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return not (self._run.job == "audit" and parameters in (("perturbed",), ("kind",), ("severity",)))
 
     def on_case_list_opened(self) -> None:
         self.action_open()

@@ -2,23 +2,22 @@
 
 from typing import ClassVar
 
-from rich.text import Text
 from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.containers import Horizontal
+from textual.containers import Container
 from textual.widgets import Footer, Static
 
 from recflect.core.errors import RecflectError
 from recflect.core.runs import Run
 from recflect.store.store import Store
 from recflect.tui.render.blind import history_view, item_view
-from recflect.tui.render.styles import QUIET, lines, plain
+from recflect.tui.render.styles import lines, plain
 from recflect.tui.screens.base import BACK, Page
 from recflect.tui.widgets.scrolling import Scroller
 from recflect.tui.widgets.trace_pane import SHOWN_WHEN_UNFOLDED
 
-QUESTION = "Is all that it says of the user true of this history, and does it recommend this item?"
+QUESTION = "Is it true of this history, and for this item?"
 LABEL = Binding("L", "label", "Label", tooltip="Label a random sample of the texts, blind")
 
 
@@ -56,12 +55,13 @@ class LabellingScreen(Page):
 
     def compose(self) -> ComposeResult:
         yield Static(id="crumbs")
-        with Horizontal():
+        with Container():
+            with Scroller(id="text", classes="panel") as text:
+                text.border_title = QUESTION
+                yield Static("Dealing the texts…")
             with Scroller(id="rows", classes="panel") as rows:
                 rows.border_title = "History, oldest first"
                 yield Static()
-            with Scroller(id="text", classes="panel"):
-                yield Static("Dealing the texts…")
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
@@ -97,7 +97,7 @@ class LabellingScreen(Page):
         inputs = self.store.runs.case(result.case_id).inputs
         rows.query_one(Static).update(history_view(inputs, dated=self.has_class("-wide")))
         shown = plain(result.text, limit=SHOWN_WHEN_UNFOLDED)
-        text.query_one(Static).update(lines(item_view(inputs), Text(), shown, Text(f"\n{QUESTION}", QUIET)))
+        text.query_one(Static).update(lines(item_view(inputs), shown))
         for pane in (rows, text):
             pane.scroll_home(animate=False)
 
