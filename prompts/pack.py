@@ -14,7 +14,7 @@ from recflect.core.options.cases import TaskName
 from recflect.core.options.writing import EvidencePolicy
 from recflect.core.seeds import digest
 from recflect.core.text import require_known
-from recflect.prompts.files import read_templates
+from recflect.prompts.files import read_templates, require_empty
 from recflect.prompts.template import Part, parse, render
 
 BUILT_IN = Path(__file__).parent
@@ -115,12 +115,6 @@ def _about(file: Path) -> dict[str, Any]:
         require_known(f"key in {file}:", key, ("task", "evidence"))
     require_known(f"evidence in {file}:", str(about.get("evidence", "keep")), get_args(EvidencePolicy))
     return about
-
-
-def require_empty(folder: str) -> None:
-    path = Path(folder)
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise InputError(f"{folder} is not empty, and was left as it is. Name a new folder.")
 
 
 def write_pack(pack: Pack, folder: str) -> None:

@@ -28,7 +28,8 @@ from recflect.evaluation.writing.packs import load_packs
 from recflect.learning.search.candidates import EXAMPLES, Assembler, Candidate
 from recflect.learning.search.trials import Cases, Trials
 from recflect.models.session import Models, Servers, connect, start_servers
-from recflect.prompts.pack import Pack, require_empty, write_pack
+from recflect.prompts.files import require_empty
+from recflect.prompts.pack import Pack, write_pack
 from recflect.store.store import Store
 
 MINIBATCH = 3

@@ -17,7 +17,7 @@ from recflect.learning.tuning.examples import Example, from_comparison, from_rev
 from recflect.learning.tuning.plan import Plan
 from recflect.learning.tuning.teaching import from_teaching
 from recflect.models.embedded.weights import CHECKPOINT
-from recflect.prompts.pack import require_empty
+from recflect.prompts.files import require_empty
 from recflect.store.store import Store
 
 VALIDATION_SHARE = 0.1
