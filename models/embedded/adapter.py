@@ -9,7 +9,12 @@ from safetensors.numpy import load_file
 
 from recflect.core.errors import InputError
 
-_NOT_PLAIN = ("use_dora", "use_rslora", "rank_pattern", "alpha_pattern", "fan_in_fan_out")
+_NOT_PLAIN = (
+    *("use_dora", "use_rslora", "use_qalora", "rank_pattern", "alpha_pattern", "fan_in_fan_out"),
+    *("alora_invocation_tokens", "layer_replication", "kasa_config"),
+)
+# The other ways to start an adapter, such as PiSSA, OLoRA and LoftQ, also change the base model's weights.
+_STARTS_THAT_KEEP_THE_BASE = (True, False, "gaussian", "eva", "orthogonal")
 _MERGE_IT = "Merge it with peft's merge_and_unload, and give --model that folder."
 
 
@@ -25,6 +30,8 @@ class Adapter:
             raise InputError(f"{folder} is not a whole LoRA adapter ({error}). Train it again.") from None
         if any(config.get(name) for name in _NOT_PLAIN):
             raise InputError(f"{folder} is not a plain LoRA adapter. {_MERGE_IT}")
+        if (start := config.get("init_lora_weights", True)) not in _STARTS_THAT_KEEP_THE_BASE:
+            raise InputError(f"{folder} was started with {start}, which may change the base weights. {_MERGE_IT}")
 
     def merged(self, key: str, weights: np.ndarray) -> np.ndarray:
         stem = f"base_model.model.{key.removesuffix('.weight')}"
@@ -36,6 +43,6 @@ class Adapter:
         return np.asarray(weights + self._scale * (up @ down), dtype=np.float32)
 
     def require_all_merged(self) -> None:
-        """A part left out would give a model that runs, but is not the one that was trained."""
+        """Refuse an adapter with parts left over: the model would run, but not be the one that was trained."""
         if self._unmerged:
             raise InputError(f"{self._folder} holds {min(self._unmerged)}, which can't be merged here. {_MERGE_IT}")

@@ -34,6 +34,7 @@ class Family:
     chat_template: str = ""
 
 
+_SMOLLM2_VOCABULARY = 49152
 # By `model_type` and the tokenizer's splitting steps.
 _FAMILIES = {
     ("llama", "Digits", "ByteLevel"): Family(gguf.MODEL_ARCH.LLAMA, "smollm", Q8),
@@ -72,10 +73,15 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def family_of(name: str, config: dict[str, Any], tokenizer: dict[str, Any]) -> Family:
-    """Refuse what would convert without an error and then write nonsense."""
-    splitters = [step.get("type") for step in (tokenizer.get("pre_tokenizer") or {}).get("pretokenizers", [])]
+    """The model's family. Any other is refused: it would convert without an error, and then write nonsense."""
+    splitting = tokenizer.get("pre_tokenizer") or {}
+    splitters = [step.get("type") for step in splitting.get("pretokenizers", [])]
+    if config.get("vocab_size") == _SMOLLM2_VOCABULARY and splitting.get("type") == "ByteLevel":
+        # As transformers 5 saves SmolLM2: without the step that splits digits, which its merges never join.
+        splitters = ["Digits", "ByteLevel"]
+    rope = config.get("rope_scaling") or config.get("rope_parameters") or {}
     family = _FAMILIES.get((config.get("model_type", ""), *splitters))
-    if family is None or config.get("rope_scaling"):
+    if family is None or rope.get("rope_type", rope.get("type", "default")) != "default":
         raise InputError(f"Only SmolLM2 and SmolLM3 models can be converted here, and {name} is not one. {USE_GGUF}")
     return family
 
