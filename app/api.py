@@ -49,11 +49,18 @@ def resume(
     timeout: float | None = None,
     retries: int | None = None,
     budget: float | None = None,
+    max_tokens: int | None = None,
 ) -> Json:
-    """Finish a run, try its failed calls again, and return the report."""
+    """Finish a run, try its failed calls again (with `max_tokens`, the cut-off ones too), and return the report."""
     from recflect.evaluation import jobs
 
-    pace = {"concurrency": concurrency, "timeout": timeout, "retries": retries, "budget": budget}
+    pace = {
+        "concurrency": concurrency,
+        "timeout": timeout,
+        "retries": retries,
+        "budget": budget,
+        "max_tokens": max_tokens,
+    }
     return _json(_blocking(lambda: jobs.resume(str(db), run, Progress(), **pace)))
 
 

@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Role = Literal["system", "user", "assistant"]
-Status = Literal["ok", "cut-off", "empty", "error"]
+Status = Literal["ok", "cut-off", "empty", "filtered", "error"]
+
+SYSTEM_ROLE = "system role"
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,9 +17,12 @@ class Message:
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """`text` is the answer alone; `raw` is what came. Token counts are None when the server gave none.
+    """What a call brought. `text` is the answer alone; `raw` is what came.
 
+    Token counts are None when the server gave none, and `output_tokens` includes `reasoning_tokens`.
     `first_tokens` are the likeliest first tokens with their probabilities, where they were asked for and given.
+    `refused` names what was left out of the request because the server does not take it: fields, or SYSTEM_ROLE.
+    `at_limit` says that it was cut off by the run's `max_tokens`, so that a larger one may mend it.
     """
 
     status: Status
@@ -31,6 +36,19 @@ class Reply:
     output_tokens: int | None = None
     seconds: float = 0.0
     first_tokens: dict[str, float] = field(default_factory=dict)
+    reasoning_tokens: int | None = None
+    refused: tuple[str, ...] = ()
+    at_limit: bool = False
+
+    @property
+    def answered(self) -> bool:
+        """Whether the model wrote anything, and so is paid. An answer that the server aborted is."""
+        return self.status != "error" or bool(self.raw or self.output_tokens)
+
+    @property
+    def crowded_out(self) -> bool:
+        """Whether reasoning, shown or hidden, used up the tokens that the answer needed."""
+        return self.at_limit and bool(self.reasoning or self.reasoning_tokens or not self.text)
 
 
 @dataclass(frozen=True, slots=True)

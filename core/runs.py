@@ -12,6 +12,8 @@ from recflect.core.settings import Settings, make_settings
 from recflect.core.trace import Scores, Trace
 
 Job = Literal["compare", "fork", "reviews", "teach", "ctr", "knowledge", "audit"]
+# The others are stages of a longer command, which `resume` would not finish.
+RESUMABLE_JOBS = ("compare", "reviews", "audit")
 N = TypeVar("N", int, float)
 
 
@@ -28,8 +30,9 @@ class Arm:
 
 @dataclass(frozen=True)
 class Run:
-    """`revision` grows with every change to the results. `problem` says why the run last stopped early.
+    """A stored run.
 
+    `revision` grows with every change to the results. `problem` says why the run last stopped early.
     `parent` is the trace that a fork was made from. `spent` is what counts against the budget.
     """
 
@@ -57,7 +60,9 @@ class Run:
 
 @dataclass(frozen=True, slots=True)
 class Cost:
-    """`sent` and `spent` are of the calls that went out. The rest is as if the agent ran alone and uncached.
+    """What a trace's calls took.
+
+    `sent` and `spent` are of the calls that went out. The rest is as if the agent ran alone and uncached.
 
     The auditor's judge is no part of the agent, so its calls stand apart. They count against the budget too.
     """
@@ -75,11 +80,12 @@ class Cost:
     judge_calls: int = 0
     judge_seconds: float = 0.0
     judge_spent: float = 0.0
+    refused: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, trace: Trace, prices: Prices, judged: Sequence[Call] = ()) -> "Cost":
         replies = [call.reply for call in trace.calls]
-        paid = [call for call in trace.calls if call.reply.status != "error"]
+        paid = [call for call in trace.calls if call.reply.answered]
         answered = [call.reply for call in paid]
         verdicts = [step.model_verdict for step in trace.steps if step.model_verdict and step.status != "error"]
         return cls(
@@ -93,20 +99,20 @@ class Cost:
             cut_prompts=sum(bool(reply.warning) for reply in replies),
             money=total([prices.cost(each.model, each.reply.prompt_tokens, each.reply.output_tokens) for each in paid]),
             # The user's own agent makes no request that could be priced, and so has no parameters.
-            spent=sum(_charge(call, prices) for call in paid if call.reply.parameters and not call.cached),
+            spent=sum(charge(call, prices) for call in paid if call.reply.parameters and not call.cached),
             judge_calls=len(judged),
             judge_seconds=sum(call.reply.seconds for call in judged),
-            judge_spent=sum(
-                _charge(call, prices) for call in judged if call.reply.status != "error" and not call.cached
-            ),
+            judge_spent=sum(charge(call, prices) for call in judged if call.reply.answered and not call.cached),
+            refused=tuple(sorted({name for reply in replies for name in reply.refused})),
         )
 
 
-def _charge(call: Call, prices: Prices) -> float:
-    """A server that counts no tokens must not slip past the budget, so its calls are estimated."""
+def charge(call: Call, prices: Prices) -> float:
+    """What a call counts against the budget. Where the server counted no tokens, they are estimated."""
     reply = call.reply
     prompt = reply.prompt_tokens or sum(len(message.content) for message in call.messages) / CHARACTERS_A_TOKEN
-    return prices.cost(call.model, prompt, reply.output_tokens or len(reply.raw) / CHARACTERS_A_TOKEN) or 0.0
+    written = len(reply.raw) + (0 if reply.reasoning in reply.raw else len(reply.reasoning))
+    return prices.cost(call.model, prompt, reply.output_tokens or written / CHARACTERS_A_TOKEN) or 0.0
 
 
 def total(counts: list[N | None]) -> N | None:

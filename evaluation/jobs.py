@@ -33,14 +33,19 @@ def explain(db: str, settings: Settings, user: str | None, item: str | None, pro
 
 
 def resume(db: str, name: int | str, progress: Progress, **changes: object) -> Report | Study:
-    """`changes` are settings that have no say in the results, such as concurrency."""
+    """Finish a run. `changes` may set its pace and budget, or a larger `max_tokens` for the cut-off answers."""
     with Store(db) as store:
-        run = store.runs.get(name).with_settings(changes)
+        stored = store.runs.get(name)
+        run = stored.with_settings(changes)
+        if (run.settings.max_tokens or 0) < (before := stored.settings.max_tokens or 0):
+            raise InputError(f"Run {run.id} allows {before} tokens already. Give a larger --max-tokens, or none.")
         if run.job == "fork":
             raise InputError(f"Run {run.id} is a fork, and can't be resumed. Make it again in: recflect tui")
         check_budget(run.settings)
         with claimed(store, run.id):
-            store.runs.set_budget(run)
+            store.runs.set_limits(run)
+            if changes.get("max_tokens"):
+                store.runs.reopen_cut_off(run.id)
             if outstanding := store.traces.outstanding(run.id, [arm.label for arm in run.arms]):
                 from recflect.evaluation.running.runner import generate
 

@@ -1,19 +1,57 @@
-"""Telling a model's answer from its reasoning."""
+"""Reading a completion: whether it is whole, and which part is the answer and which the reasoning."""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
 
 from recflect.core.calls import Reply, Status
-from recflect.core.text import whole_characters
+from recflect.core.text import one_line, whole_characters
+
+MOST_ANSWER_CHARACTERS = 50_000
+_MOST_OBJECTS_TRIED = 100
+
+# Each server has its own words for `finish_reason`. One that is not known here may mean half an answer, so it fails.
+_ENDINGS: dict[Status, str] = {
+    "ok": "stop stopped eos eos_token eot end end_turn end_of_turn stop_sequence stop_token complete completed "
+    "done finish finished normal tool_calls function_call none null",
+    "cut-off": "length max_tokens max_length max_output_tokens model_length token_limit model_context_window_exceeded",
+    "filtered": "content_filter content_filtered safety recitation sensitive refusal blocklist prohibited_content "
+    "spii guardrail_intervened error_toxic",
+}
+_STATUS_OF = {word: status for status, words in _ENDINGS.items() for word in words.split()}
 
 
-def read_answer(content: str, reasoning: str, finish_reason: str | None) -> Reply:
-    raw = whole_characters(content).replace("\x00", "\ufffd")
+def read_answer(content: str, reasoning: str, finish_reason: object, schema: Mapping[str, object] | None) -> Reply:
+    """With a `schema`, JSON that ends the reasoning stands in for a missing answer. Prose there never does."""
+    raw, reasoning = (whole_characters(text).replace("\x00", "\ufffd") for text in (content, reasoning))
     thought, closed, answer = raw.rpartition("</think>")
     answer, opened, unfinished = answer.partition("<think>")
     if closed:
         reasoning += thought.replace("<think>", "")
-    reasoning += unfinished
-    status: Status = "ok"
-    if opened or finish_reason in ("length", "content_filter"):
+    answer, reasoning = answer.strip(), (reasoning + unfinished).strip()
+    ending = one_line(str(finish_reason or "stop"), 60)
+    status = _STATUS_OF.get(ending.lower().partition(":")[0], "error")
+    if len(answer) > MOST_ANSWER_CHARACTERS:
+        problem = f"the answer is longer than the limit of {MOST_ANSWER_CHARACTERS:,} characters"
+        return Reply("cut-off", "", raw[:MOST_ANSWER_CHARACTERS], error=problem)
+    if status == "error":
+        return Reply(status, "", raw, reasoning, f"the server ended the answer with finish_reason {ending!r}")
+    if status == "ok" and opened:
         status = "cut-off"
-    elif not answer.strip():
-        status = "empty"
-    return Reply(status, answer.strip(), raw, whole_characters(reasoning).strip())
+    elif status == "ok" and not answer:
+        answer = _closing_json(reasoning[-MOST_ANSWER_CHARACTERS:]) if schema else ""
+        status = "ok" if answer else "empty"
+    return Reply(status, answer, raw, reasoning)
+
+
+def _closing_json(text: str) -> str:
+    """The JSON object that the text ends with, fenced or not. One that is followed by more thought is no answer."""
+    text = text.rstrip("` \n")
+    start = len(text)
+    for _ in range(_MOST_OBJECTS_TRIED):
+        if (start := text.rfind("{", 0, start)) < 0:
+            break
+        with suppress(ValueError, RecursionError):
+            json.loads(text[start:])
+            return text[start:]
+    return ""

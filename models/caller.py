@@ -3,13 +3,16 @@
 from collections.abc import Callable, Mapping
 
 from recflect.core.cache import ReplyCache
-from recflect.core.calls import Call, Message, Reply
+from recflect.core.calls import SYSTEM_ROLE, Call, Message, Reply
 from recflect.core.seeds import derive_seed, digest
-from recflect.models.request import Model, Request
+from recflect.models.request import Model, Request, without_system_role
 
 
 class Caller:
-    """A key holds the request and the case, so agents share a first draft and two cases never share a reply."""
+    """Calls models for one case, through the cache.
+
+    A key holds the request as sent and the case, so agents share a first draft and two cases never share a reply.
+    """
 
     def __init__(
         self,
@@ -20,7 +23,7 @@ class Caller:
     ) -> None:
         """`cache_broken` keeps cut-off and empty replies too, for work that must take the same path when repeated."""
         self._case, self._cache, self._on_text = case, cache, on_text
-        self._cached_statuses = ("ok", "cut-off", "empty") if cache_broken else ("ok",)
+        self._cached_statuses = ("ok", "cut-off", "empty", "filtered") if cache_broken else ("ok",)
         # Holds cut-off replies too, and works with the cache off: within a case, agents always start alike.
         self._shared: dict[str, Reply] = {}
 
@@ -40,11 +43,23 @@ class Caller:
         seed = self.seed(sample)
         turns = [(message.role, message.content) for message in messages]
         limits = (max_tokens, probabilities) if max_tokens or probabilities else ()
-        key = digest(self._case, model.identity, turns, temperature, seed, schema, *limits)
-        if reply := self._shared.get(key) or (self._cache and self._cache.get(key)):
-            return Call(model.name, messages, reply, cached=True)
-        request = Request(messages, temperature, seed, schema, self._on_text, max_tokens, probabilities)
+        asked = (self._case, model.identity, turns, temperature, seed, schema, *limits)
+        key, recalled = digest(*asked), None
+
+        def recall(refused: tuple[str, ...]) -> Reply | None:
+            nonlocal recalled
+            recalled = self._cache.get(digest(*asked, *refused)) if self._cache else None
+            return recalled
+
+        if (reply := self._shared.get(key) or (self._cache.get(key) if self._cache else None)) is not None:
+            return _call(model, messages, reply, cached=True)
+        request = Request(messages, temperature, seed, schema, self._on_text, max_tokens, probabilities, recall)
         reply = self._shared[key] = await model.complete(request)
-        if self._cache and reply.status in self._cached_statuses:
-            self._cache.put(key, reply)
-        return Call(model.name, messages, reply)
+        # A call for the first token's probabilities has all that it asked for, however its text ends.
+        if self._cache and reply is not recalled and (reply.status in self._cached_statuses or reply.first_tokens):
+            self._cache.put(digest(*asked, *reply.refused), reply)
+        return _call(model, messages, reply, cached=reply is recalled)
+
+
+def _call(model: Model, messages: tuple[Message, ...], reply: Reply, cached: bool) -> Call:
+    return Call(model.name, without_system_role(messages) if SYSTEM_ROLE in reply.refused else messages, reply, cached)

@@ -1,26 +1,29 @@
 """Calling a model through langchain-openai, with the one retry layer."""
 
 import asyncio
+import json
 import random
 import time
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-import httpx2
-import openai
 from langchain_openai import ChatOpenAI
 
-from recflect.core.calls import Reply
+from recflect.core.calls import SYSTEM_ROLE, Call, Reply
 from recflect.core.errors import ModelError
 from recflect.core.options.models import ModelOptions
 from recflect.core.progress import Progress
 from recflect.core.text import one_line
 from recflect.models.answers import read_answer
+from recflect.models.deadline import Deadline
 from recflect.models.endpoint import Endpoint
-from recflect.models.request import Request
+from recflect.models.network import why_unreachable
+from recflect.models.refusals import Cause, Refusal
+from recflect.models.request import Request, without_system_role
 from recflect.models.throttle import Throttle
-from recflect.models.transport import ask, stream
+from recflect.models.transport import MOST_REPLY_BYTES, OversizedReplyError, StatusError, ask, stream
 
 FIRST_RETRY_SECONDS = 0.25
 LONGEST_WAIT_SECONDS = 300
@@ -28,76 +31,101 @@ FAILURES_IN_A_ROW = 12
 # No tokenizer packs ordinary text this densely, so fewer prompt tokens than this implies means a cut prompt.
 MOST_CHARACTERS_A_TOKEN = 7
 
-_OPTIONAL_FIELDS = {
-    "response_format": ("response_format", "json_schema"),
-    "temperature": ("temperature",),
-    "seed": ("seed",),
-    "logprobs": ("logprobs",),
-    "frequency_penalty": ("frequency_penalty",),
-    "max_tokens": ("max_completion_tokens", "'max_tokens' is not supported"),
+_CURES: dict[Cause, str] = {
+    "key": "Check the key; name the variable that holds it with --api-key-env.",
+    "proxy": "Put the proxy's user and password in its variable, as in http://USER:PASSWORD@HOST:PORT.",
+    "address": "Check --model ({model}) and --base-url, which usually ends in /v1.",
+    "credit": "Add credit to the account.",
 }
-# What the libraries raise for a status of 200 that holds no completion.
-_MALFORMED = (ValueError, TypeError, LookupError, AttributeError, RecursionError, openai.APIError)
+_INSTEAD = {
+    "max_tokens": "max_completion_tokens goes instead",
+    SYSTEM_ROLE: "the instruction joins the first user message",
+}
 
 
 class ChatModel:
-    """A failed call comes back as a reply. Only what would fail every call raises ModelError."""
+    """A model on a server. A failed call comes back as a reply; only what would fail every call raises ModelError."""
 
     def __init__(
-        self, endpoint: Endpoint, chat: ChatOpenAI, settings: ModelOptions, slots: int, progress: Progress
+        self,
+        endpoint: Endpoint,
+        chat: ChatOpenAI,
+        settings: ModelOptions,
+        slots: int,
+        progress: Progress,
+        on_answer: Callable[[Call], None],
     ) -> None:
         self.name, self.embedded = endpoint.model, endpoint.embedded
         self._max_tokens = settings.max_tokens or (160 if endpoint.embedded else 1024)
+        self._extra = settings.extra_fields(endpoint.model)
         self.identity = f"{endpoint.identity} {self._max_tokens}"
         if settings.frequency_penalty:
             self.identity += f" {settings.frequency_penalty}"
-        self._endpoint, self._chat, self._settings, self._progress = endpoint, chat, settings, progress
-        self._throttle = Throttle(slots)
+        if self._extra:
+            self.identity += f" {json.dumps(self._extra, sort_keys=True)}"
+        self._endpoint, self._chat, self._settings = endpoint, chat, settings
+        self._progress, self._on_answer = progress, on_answer
+        self._throttle, self._deadline = Throttle(slots), Deadline(settings.timeout, slots)
         # Ollama knows only max_tokens, and OpenAI's newer models only max_completion_tokens.
         self._refused = {"max_tokens"} if endpoint.is_openai else set()
-        self._failures = 0
+        self._told: set[str] = set()
+        self._failures, self._has_answered = 0, False
 
     async def complete(self, request: Request) -> Reply:
-        attempt, waited = 0, 0.0
+        """Send the request, and again without any part that the server complains of.
+
+        Such a part is left out of later calls only once that has helped, since a complaint can be misread.
+        """
+        attempt, waited, suspects = 0, 0.0, set[str]()
+        parts = {*self._parameters(request, ()), *(SYSTEM_ROLE for each in request.messages if each.role == "system")}
         while True:
-            try:
-                async with self._throttle.slot():
-                    parameters = self._parameters(request)
-                    reply = await self._send(request, parameters)
-            except openai.APIStatusError as error:
-                problem = f"status {error.status_code}: {self._describe(error.body or error.message)}"
-                self._stop_if_hopeless(error, problem)
-                if error.status_code == 429:
-                    waited += self._wait_for_limit(error, waited)
-                    continue
-                if error.status_code < 500 and error.status_code not in (408, 409):
-                    if self._drop_refused_field(str(error.body), parameters):
-                        continue
-                    return self._failed(problem, parameters)
-            except (openai.APITimeoutError, TimeoutError):
-                problem = f"no reply within {self._settings.timeout:g} s (see --timeout)"
-            except (openai.APIConnectionError, httpx2.RequestError) as error:
-                problem = self._describe(error.__cause__ or error)
-                if attempt >= self._settings.retries:
-                    cure = (
-                        "It may have run out of memory" if self._endpoint.embedded else "Start it, or check --base-url"
-                    )
-                    raise ModelError(
-                        f"Can't reach the model server at {self._endpoint.url}: {problem}. {cure}."
-                    ) from None
-            except _MALFORMED as error:
-                problem = f"the reply holds no completion: {self._describe(error)}"
+            async with self._throttle.slot():
+                without = (self._refused | suspects) & parts
+                # Under either of its names, the token limit gives the same reply.
+                refused = tuple(sorted(without - {"max_tokens"}))
+                if refused and request.recall and (stored := request.recall(refused)):
+                    self._leave_out(suspects)
+                    return stored
+                sent = (
+                    replace(request, messages=without_system_role(request.messages))
+                    if SYSTEM_ROLE in without
+                    else request
+                )
+                parameters = self._parameters(request, without)
+                try:
+                    outcome: Reply | Exception = await self._send(sent, parameters)
+                except Exception as error:  # the libraries raise all manner of errors on a malformed reply
+                    outcome = error
+            if isinstance(outcome, Reply):
+                self._leave_out(suspects)
+                return self._answered(sent, replace(outcome, parameters=parameters, refused=refused))
+            if not isinstance(outcome, StatusError):
+                problem = self._problem(outcome, last_try=attempt >= self._settings.retries)
             else:
-                self._failures = 0
-                self._throttle.succeeded()
-                return reply
+                refusal = Refusal.read(outcome.status, outcome.body, sent.messages, parameters)
+                problem = f"status {refusal.status}: {self._describe(refusal.message)}"
+                cause = refusal.cause(self._has_answered)
+                self._stop_if_hopeless(cause, refusal, problem)
+                if cause == "rate":
+                    waited += self._wait_for_limit(outcome.retry_after, waited, problem)
+                    continue
+                if cause == "bad-json":
+                    return self._answered(sent, Reply("empty", error=problem, parameters=parameters, refused=refused))
+                if cause == "prompt":
+                    self._tell_once(cause, f"{self.name} refuses a prompt, so that case fails: {problem}.")
+                    return Reply("error", error=problem, parameters=parameters)
+                if part := refusal.part_named(parts - without):
+                    suspects.add(part)
+                    continue
+                if cause == "unknown":
+                    return self._failed(problem, parameters)
             if attempt >= self._settings.retries:
                 return self._failed(problem, parameters)
             await asyncio.sleep(min(30, FIRST_RETRY_SECONDS * 2**attempt) * random.uniform(0.75, 1.25))
             attempt += 1
 
-    def _parameters(self, request: Request) -> dict[str, Any]:
-        limit = "max_completion_tokens" if "max_tokens" in self._refused else "max_tokens"
+    def _parameters(self, request: Request, without: Collection[str]) -> dict[str, Any]:
+        limit = "max_completion_tokens" if "max_tokens" in without else "max_tokens"
         most = request.max_tokens or self._max_tokens
         fields: dict[str, Any] = {"temperature": request.temperature, "seed": request.seed, limit: most}
         if request.schema:
@@ -105,63 +133,82 @@ class ChatModel:
             fields["response_format"] = {"type": "json_schema", "json_schema": schema}
         elif self._settings.frequency_penalty:
             fields["frequency_penalty"] = self._settings.frequency_penalty
-        if request.probabilities and "logprobs" not in self._refused:
+        if request.probabilities and "logprobs" not in without:
             fields |= {"logprobs": True, "top_logprobs": 10}
         if self._endpoint.embedded:
             fields["cache_prompt"] = not self._settings.exact
-        return {name: value for name, value in fields.items() if name not in self._refused}
+        return {name: value for name, value in fields.items() if name not in without} | self._extra
 
     async def _send(self, request: Request, parameters: dict[str, Any]) -> Reply:
         started = time.perf_counter()
-        async with asyncio.timeout(self._settings.timeout):
-            if show := request.on_text:
-                answer = await stream(self._chat, request.messages, parameters, lambda t: show(self._without_key(t)))
-            else:
-                answer = await ask(self._chat, request.messages, parameters, self._settings.langsmith)
-        reply = read_answer(self._without_key(answer.text), self._without_key(answer.reasoning), answer.finish_reason)
-        prompt_tokens, output_tokens = _count(answer.prompt_tokens), _count(answer.output_tokens)
-        characters = sum(len(message.content) for message in request.messages)
-        cut = prompt_tokens is not None and prompt_tokens * MOST_CHARACTERS_A_TOKEN < characters
+        try:
+            async with self._deadline.running():
+                if show := request.on_text:
+                    answer = await stream(self._chat, request.messages, parameters, lambda t: show(self._hide_key(t)))
+                else:
+                    answer = await ask(self._chat, request.messages, parameters, self._settings.langsmith)
+        except OversizedReplyError:
+            return Reply("cut-off", error=f"the reply is larger than the limit of {MOST_REPLY_BYTES:,} bytes")
+        reply = read_answer(
+            self._hide_key(answer.text), self._hide_key(answer.reasoning), answer.finish_reason, request.schema
+        )
+        usage, characters = answer.usage, sum(len(message.content) for message in request.messages)
+        cut = usage.prompt is not None and usage.prompt * MOST_CHARACTERS_A_TOKEN < characters
         return replace(
             reply,
-            parameters=parameters,
-            first_tokens=dict(answer.first_tokens),
-            prompt_tokens=prompt_tokens,
-            output_tokens=output_tokens,
+            first_tokens=dict(answer.first_tokens) if reply.status != "error" else {},
+            prompt_tokens=usage.prompt,
+            output_tokens=usage.output,
+            reasoning_tokens=usage.reasoning,
+            at_limit=reply.status == "cut-off" and not (reply.error or request.max_tokens),
             seconds=round(time.perf_counter() - started, 3),
-            warning=f"the server read only {prompt_tokens} tokens of {characters} characters" if cut else "",
+            warning=f"the server read only {usage.prompt} tokens of {characters} characters" if cut else "",
         )
 
-    def _stop_if_hopeless(self, error: openai.APIStatusError, problem: str) -> None:
-        said = f"{self._endpoint.url} answered with {problem}"
-        body = str(error.body).lower()
-        if error.status_code in (401, 403):
-            raise ModelError(f"{said}. Check the key; name the variable that holds it with --api-key-env.") from None
-        unknown_model = "model" in body and any(sign in body for sign in ("not found", "not exist", "invalid model"))
-        if error.status_code in (404, 405) or error.status_code < 400 or unknown_model:
-            raise ModelError(
-                f"{said}. Check --model ({self.name}) and --base-url, which usually ends in /v1."
-            ) from None
-        if error.status_code == 402 or "insufficient_quota" in body:
-            raise ModelError(f"{said}. Add credit to the account.") from None
+    def _answered(self, sent: Request, reply: Reply) -> Reply:
+        self._failures, self._has_answered = 0, True
+        self._throttle.succeeded()
+        if reply.answered:
+            self._on_answer(Call(self.name, sent.messages, reply))
+        if reply.error:
+            self._tell_once("unusable", f"An answer from {self.name} can't be used: {reply.error}.")
+        return reply
 
-    def _wait_for_limit(self, error: openai.APIStatusError, waited: float) -> float:
-        seconds = max(_retry_after(error.response.headers.get("retry-after")) or waited, FIRST_RETRY_SECONDS)
+    def _problem(self, error: Exception, last_try: bool) -> str:
+        """Describe an error that came with no status. If no connection could be made, the last try stops the run."""
+        if isinstance(error, TimeoutError):
+            return f"no reply within {self._settings.timeout:g} s (see --timeout)"
+        problem = self._describe(error.__cause__ if str(error.__cause__ or "") else error)
+        cure = why_unreachable(self._endpoint, error)
+        if cure and last_try:
+            raise ModelError(f"Can't reach the model server at {self._endpoint.url}: {problem}. {cure}.")
+        return f"the reply holds no completion: {problem}"
+
+    def _stop_if_hopeless(self, cause: Cause, refusal: Refusal, problem: str) -> None:
+        cure = _CURES.get(cause, "").format(model=self.name)
+        if cause == "unknown" and not self._has_answered and any(name in refusal.complaint for name in self._extra):
+            cure = "Check --extra-body; write MODEL=JSON if it suits only one of the models."
+        if cure:
+            raise ModelError(f"{self._endpoint.url} answered with {problem}. {cure}")
+
+    def _wait_for_limit(self, retry_after: str | None, waited: float, problem: str) -> float:
+        seconds = max(_seconds_from_now(retry_after) or waited, FIRST_RETRY_SECONDS)
         if waited + seconds > LONGEST_WAIT_SECONDS:
-            raise ModelError(f"{self._endpoint.url} limits the rate, and needs a wait of {seconds:,.0f} s.") from None
+            raise ModelError(f"{self._endpoint.url} answered with {problem}. It needs a wait of {seconds:,.0f} s.")
+        self._tell_once("rate", f"{self._endpoint.url} answered with {problem}. Waiting to try again.")
         if self._throttle.back_off(seconds) and seconds >= 1:
             self._progress.waiting(seconds)
         return seconds
 
-    def _drop_refused_field(self, complaint: str, sent: dict[str, Any]) -> bool:
-        for name, signs in _OPTIONAL_FIELDS.items():
-            if name in sent and any(sign in complaint.lower() for sign in signs):
-                if name not in self._refused:
-                    self._refused.add(name)
-                    instead = "max_completion_tokens goes instead" if name == "max_tokens" else "no agent sends it now"
-                    self._progress.note(f"{self.name} refuses {name}; {instead}.")
-                return True
-        return False
+    def _leave_out(self, parts: set[str]) -> None:
+        for part in sorted(parts - self._refused):
+            self._refused.add(part)
+            self._progress.note(f"{self.name} refuses {part}; {_INSTEAD.get(part, 'no agent sends it now')}.")
+
+    def _tell_once(self, topic: str, message: str) -> None:
+        if topic not in self._told:
+            self._told.add(topic)
+            self._progress.note(message)
 
     def _failed(self, problem: str, parameters: dict[str, Any]) -> Reply:
         self._failures += 1
@@ -173,23 +220,19 @@ class ChatModel:
         return Reply("error", error=problem, parameters=parameters)
 
     def _describe(self, cause: object) -> str:
-        if isinstance(cause, dict):
-            cause = cause.get("message", cause)
-        return one_line(self._without_key(str(cause) or type(cause).__name__), 300).rstrip(".")
+        return one_line(self._hide_key(str(cause) or type(cause).__name__), 300).rstrip(".")
 
-    def _without_key(self, text: str) -> str:
-        """A server may quote the key back. Very short ones are placeholders, and would match ordinary words."""
+    def _hide_key(self, text: str) -> str:
+        """Blank the key where a server quotes it back. Very short ones are placeholders, and would match words."""
         return text.replace(self._endpoint.key, "[key]") if len(self._endpoint.key) >= 8 else text
 
 
-def _count(value: object) -> int | None:
-    return value if isinstance(value, int) and value > 0 else None
-
-
-def _retry_after(header: str | None) -> float | None:
-    if not header:
+def _seconds_from_now(retry_after: str | None) -> float | None:
+    if not retry_after:
         return None
     try:
-        return float(header) if header[0].isdigit() else parsedate_to_datetime(header).timestamp() - time.time()
-    except ValueError:
+        if retry_after[0].isdigit():
+            return float(retry_after)
+        return parsedate_to_datetime(retry_after).timestamp() - time.time()
+    except (ValueError, OverflowError):
         return None

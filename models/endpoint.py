@@ -11,7 +11,10 @@ OPENAI_URL = "https://api.openai.com/v1"
 
 @dataclass(frozen=True)
 class Endpoint:
-    """`identity` names the weights in cache keys. `own_account` says that OpenAI's variables belong to this host."""
+    """A model on a server.
+
+    `identity` names the weights in cache keys. `own_account` says that OpenAI's variables belong to this host.
+    """
 
     model: str
     url: str
@@ -62,9 +65,16 @@ def _key(variable: str) -> str:
 
 
 def _checked(url: str) -> str:
+    if "api-version=" in url:
+        scheme, host, _ = _origin(url)
+        raise InputError(
+            f"That is the address of one Azure deployment. Give {scheme or 'https'}://{host or 'HOST'}/openai/v1, "
+            "which needs no api-version, and the deployment's name as the model."
+        )
     if "@" in url or "?" in url:
         raise InputError(
-            "The base URL is stored with the run, so it can't hold a password or a query. Use --api-key-env."
+            "The base URL is stored with the run, so it can't hold a password or a query. "
+            "Leave that part out, and give a key with --api-key-env."
         )
     scheme, host, _ = _origin(url)
     if scheme not in ("http", "https") or not host or " " in url:

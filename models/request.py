@@ -9,7 +9,11 @@ from recflect.core.calls import Message, Reply
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """With `on_text` the reply is streamed, and it gets the whole text so far each time that grows."""
+    """One call, as the caller would have it sent.
+
+    With `on_text` the reply is streamed, and it gets the whole text so far each time that grows. If the server refuses
+    parts of the request, `recall` is asked for a stored reply to the request without them.
+    """
 
     messages: tuple[Message, ...]
     temperature: float
@@ -18,10 +22,20 @@ class Request:
     on_text: Callable[[str], None] | None = None
     max_tokens: int | None = None
     probabilities: bool = False  # of the first token
+    recall: Callable[[tuple[str, ...]], Reply | None] | None = None
+
+
+def without_system_role(messages: tuple[Message, ...]) -> tuple[Message, ...]:
+    """Put the system messages' text at the start of the first user message."""
+    instructions = [message.content for message in messages if message.role == "system"]
+    turns = [message for message in messages if message.role != "system"]
+    if turns and turns[0].role == "user":
+        instructions.append(turns.pop(0).content)
+    return (Message("user", "\n\n".join(instructions)), *turns)
 
 
 class Model(Protocol):
-    """`identity` covers whatever, besides the request, decides the reply."""
+    """A model that can be called. `identity` covers whatever, besides the request, decides the reply."""
 
     name: str
     identity: str

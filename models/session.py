@@ -1,12 +1,13 @@
 """The models that one run uses, opened together and closed together."""
 
 import os
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
+from recflect.core.calls import Call
 from recflect.core.errors import InputError
 from recflect.core.options.models import ModelOptions
 from recflect.core.progress import Progress
@@ -62,13 +63,16 @@ def start_servers(settings: ModelOptions, progress: Progress) -> Iterator[Server
 
 
 @asynccontextmanager
-async def connect(servers: Servers, settings: ModelOptions, progress: Progress) -> AsyncIterator[Models]:
-    """The clients belong to the running event loop, and end with it."""
+async def connect(
+    servers: Servers, settings: ModelOptions, progress: Progress, on_answer: Callable[[Call], None] = lambda call: None
+) -> AsyncIterator[Models]:
+    """Open a client for each server, in the running event loop. `on_answer` gets every call that must be paid for."""
     if servers == Servers({}, None):
         yield Models({}, None, _slots(settings, embedded=False))
         return
     from recflect.models.client import ChatModel
-    from recflect.models.transport import chat_model, http_client
+    from recflect.models.network import http_client
+    from recflect.models.transport import chat_model
 
     _set_tracing(settings.langsmith)
     async with AsyncExitStack() as stack:
@@ -76,9 +80,7 @@ async def connect(servers: Servers, settings: ModelOptions, progress: Progress) 
         for endpoint in {*servers.actors.values(), *filter(None, [servers.reflector, servers.judge])}:
             slots = _slots(settings, endpoint.embedded)
             client = await stack.enter_async_context(http_client(endpoint, slots))
-            models[endpoint] = ChatModel(
-                endpoint, chat_model(endpoint, client, settings.timeout), settings, slots, progress
-            )
+            models[endpoint] = ChatModel(endpoint, chat_model(endpoint, client), settings, slots, progress, on_answer)
         yield Models(
             {name: models[endpoint] for name, endpoint in servers.actors.items()},
             models[servers.reflector] if servers.reflector else None,

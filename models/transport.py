@@ -1,12 +1,17 @@
-"""ChatOpenAI, set up so that it sends nothing unasked and drops nothing that came."""
+"""ChatOpenAI, set up so that it sends nothing unasked and drops nothing that came.
+
+Its public methods lose a reply's reasoning and read a body of any size, so four private ones are used.
+tests/models/test_transport.py holds the library to what is assumed of each.
+"""
 
 import json
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, cast
 
 import httpx2
+import openai
 from langchain_core.messages import BaseMessage, convert_to_messages
 from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResult
 from langchain_openai import ChatOpenAI
@@ -16,15 +21,39 @@ from recflect.core.calls import Message
 from recflect.core.text import whole_characters
 from recflect.models.endpoint import Endpoint
 
-_PLAIN_HEADERS = set(b"host accept accept-encoding connection content-length content-type user-agent".split())
+MOST_REPLY_BYTES = 8_000_000
+_MOST_TOKENS = 10**9
+
+
+class OversizedReplyError(Exception):
+    """The server sent more than MOST_REPLY_BYTES, and the rest was not read."""
+
+
+class StatusError(Exception):
+    """The server answered with a status other than success."""
+
+    def __init__(self, response: httpx2.Response, body: str) -> None:
+        self.status, self.retry_after, self.body = response.status_code, response.headers.get("retry-after"), body
+
+
+class Usage(NamedTuple):
+    prompt: int | None = None
+    output: int | None = None
+    reasoning: int | None = None
+
+    @classmethod
+    def of(cls, *counts: object) -> "Usage":
+        """From the prompt, completion, total and reasoning counts. Gemini's thinking shows only in the total."""
+        prompt, output, total, reasoning = (n if isinstance(n, int) and 0 < n < _MOST_TOKENS else 0 for n in counts)
+        hidden = max(total - prompt - output, 0) if prompt else 0
+        return cls(prompt or None, output + hidden or None, reasoning or hidden or None)
 
 
 class Answer(NamedTuple):
     text: str
     reasoning: str
-    finish_reason: str | None
-    prompt_tokens: object
-    output_tokens: object
+    finish_reason: object
+    usage: Usage
     first_tokens: tuple[tuple[str, float], ...] = ()
 
 
@@ -37,33 +66,44 @@ class _Chat(ChatOpenAI):
     async def _agenerate(
         self, messages: list[BaseMessage], stop: list[str] | None = None, run_manager: Any = None, **kwargs: Any
     ) -> ChatResult:
-        """ChatOpenAI writes the request and reads the reply. The SDK's slow layer between the two is left out."""
+        """Have ChatOpenAI write the request and read the reply, without the SDK's slow layer between the two."""
         body = json.dumps(self._get_request_payload(messages, stop=stop) | kwargs["extra_body"]).encode()
         url, headers = self._route
         client = cast(httpx2.AsyncClient, self.http_async_client)
-        response = await client.send(httpx2.Request("POST", url, content=body, headers=headers))
+        response = await client.send(httpx2.Request("POST", url, content=body, headers=headers), stream=True)
+        content = bytearray()
+        try:
+            async for chunk in response.aiter_bytes():
+                content += chunk
+                if len(content) > MOST_REPLY_BYTES:
+                    raise OversizedReplyError
+        finally:
+            await response.aclose()
+        text = content.decode("utf-8-sig", "replace")
         if not response.is_success:
-            raise self.root_async_client._make_status_error_from_response(response)
-        reply = response.json()
+            raise StatusError(response, text)
+        reply = json.loads(text)
         result = self._create_chat_result(reply)
-        result.generations[0].message.additional_kwargs["reasoning"] = _reasoning(reply["choices"][0]["message"])
+        result.generations[0].message.additional_kwargs |= _beside_content(reply["choices"][0]["message"])
         return result
 
     def _convert_chunk_to_generation_chunk(self, chunk: dict[str, Any], *rest: Any) -> ChatGenerationChunk | None:
         converted = super()._convert_chunk_to_generation_chunk(chunk, *rest)
-        delta = (chunk.get("choices") or [{}])[0].get("delta") or {}
         if converted:
-            converted.message.additional_kwargs["reasoning"] = _reasoning(delta)
+            converted.message.additional_kwargs |= _beside_content((chunk.get("choices") or [{}])[0].get("delta") or {})
         return converted
 
 
-def _reasoning(message: dict[str, Any]) -> str:
-    found = message.get("reasoning_content") or message.get("reasoning")
-    return found if isinstance(found, str) else ""
+def _beside_content(message: Mapping[str, Any]) -> dict[str, str]:
+    found = {
+        "reasoning": message.get("reasoning_content") or message.get("reasoning"),
+        "refusal": message.get("refusal"),
+    }
+    return {name: text if isinstance(text, str) else "" for name, text in found.items()}
 
 
 async def ask(chat: ChatOpenAI, messages: Sequence[Message], parameters: dict[str, Any], traced: bool) -> Answer:
-    """LangChain's callbacks cost as much as the request itself, and serve only LangSmith."""
+    """Make one call. LangChain's callbacks cost as much as the request, so they run only if it is `traced`."""
     turns = list(map(_turn, messages))
     if traced:
         whole = await chat.agenerate([turns], extra_body=parameters)
@@ -71,71 +111,69 @@ async def ask(chat: ChatOpenAI, messages: Sequence[Message], parameters: dict[st
     else:
         result = await chat._agenerate(turns, extra_body=parameters)
         first, about = result.generations[0], result.llm_output
-    usage, finish_reason = (about or {}).get("token_usage") or {}, (first.generation_info or {}).get("finish_reason")
-    counts = usage.get("prompt_tokens"), usage.get("completion_tokens")
-    return Answer(first.text, first.message.additional_kwargs["reasoning"], finish_reason, *counts, _likeliest(first))
+    counts, beside = (about or {}).get("token_usage") or {}, first.message.additional_kwargs
+    usage = Usage.of(
+        *(counts.get(f"{name}_tokens") for name in ("prompt", "completion", "total")),
+        (counts.get("completion_tokens_details") or {}).get("reasoning_tokens"),
+    )
+    finish_reason = "refusal" if beside["refusal"] else (first.generation_info or {}).get("finish_reason")
+    likeliest = _likeliest(first) if parameters.get("logprobs") else ()
+    return Answer(first.text or beside["refusal"], beside["reasoning"], finish_reason, usage, likeliest)
 
 
 def _likeliest(generation: ChatGeneration) -> tuple[tuple[str, float], ...]:
     """The probabilities of the first token, if the server gave any."""
     tokens = ((generation.generation_info or {}).get("logprobs") or {}).get("content") or [{}]
-    choices = tokens[0].get("top_logprobs") or []
-    return tuple((whole_characters(each["token"]), round(math.exp(min(each["logprob"], 0)), 4)) for each in choices)
+    choices = [(each["token"], each["logprob"]) for each in tokens[0].get("top_logprobs") or []]
+    return tuple(
+        (whole_characters(token), round(math.exp(min(log, 0)), 4))
+        for token, log in choices
+        if log is not None and not math.isnan(log)
+    )
 
 
 @lru_cache(maxsize=256)
 def _turn(message: Message) -> BaseMessage:
-    """Most messages are a template's instruction and examples, the same in every call."""
+    """The message in LangChain's form. Most are a template's instruction and examples, the same in every call."""
     return convert_to_messages([(message.role, message.content)])[0]
 
 
 async def stream(
     chat: ChatOpenAI, messages: Sequence[Message], parameters: dict[str, Any], on_text: Callable[[str], None]
 ) -> Answer:
-    text, reasoning, finish_reason, usage = "", "", None, None
+    """Make one call, and hand `on_text` the text so far each time that it grows."""
+    text, reasoning, finish_reason, usage = "", "", None, Usage()
     turns = list(map(_turn, messages))
     streaming = chat.model_copy(update={"disable_streaming": False})
-    async for chunk in streaming.astream(turns, extra_body=parameters, stream_usage=True):
-        reasoning += chunk.additional_kwargs.get("reasoning", "")
-        finish_reason, usage = (
-            chunk.response_metadata.get("finish_reason", finish_reason),
-            chunk.usage_metadata or usage,
-        )
-        if chunk.text:
-            on_text(text := text + chunk.text)
+    try:
+        async for chunk in streaming.astream(turns, extra_body=parameters, stream_usage=True):
+            reasoning += chunk.additional_kwargs.get("reasoning", "")
+            finish_reason = chunk.response_metadata.get("finish_reason", finish_reason)
+            if counts := chunk.usage_metadata:
+                thought = counts.get("output_token_details", {}).get("reasoning")
+                usage = Usage.of(counts["input_tokens"], counts["output_tokens"], counts["total_tokens"], thought)
+            if len(text) + len(chunk.text) + len(reasoning) > MOST_REPLY_BYTES:
+                raise OversizedReplyError
+            if chunk.text:
+                on_text(text := text + chunk.text)
+    except openai.APIStatusError as error:
+        raise StatusError(error.response, error.response.text) from None
     if finish_reason is None:
         raise ValueError("the stream broke off")
-    return Answer(text, reasoning, finish_reason, usage and usage["input_tokens"], usage and usage["output_tokens"])
+    return Answer(text, reasoning, finish_reason, usage)
 
 
-def http_client(endpoint: Endpoint, concurrency: int) -> httpx2.AsyncClient:
-    async def keep_account_private(request: httpx2.Request) -> None:
-        """The SDK adds the organisation, project and custom headers of the environment, whatever the host."""
-        if not endpoint.own_account:
-            request.headers = httpx2.Headers(
-                [each for each in request.headers.raw if each[0].lower() in _PLAIN_HEADERS]
-            )
-        if endpoint.key:
-            request.headers["authorization"] = f"Bearer {endpoint.key}"
-        else:
-            request.headers.pop("authorization", None)
-
-    return httpx2.AsyncClient(
-        event_hooks={"request": [keep_account_private]},
-        limits=httpx2.Limits(max_connections=concurrency, max_keepalive_connections=concurrency),
-        timeout=None,  # the caller times the whole request
-        trust_env=not endpoint.is_loopback,
-    )
-
-
-def chat_model(endpoint: Endpoint, client: httpx2.AsyncClient, timeout: float) -> ChatOpenAI:
+def chat_model(endpoint: Endpoint, client: httpx2.AsyncClient) -> ChatOpenAI:
     return _Chat(
         model=endpoint.model,
         base_url=endpoint.url,
         api_key=SecretStr("set by the request hook"),
         http_async_client=client,
+        # Left to itself, ChatOpenAI builds a second client from the proxy variables, and warns about them.
+        http_client=httpx2.Client(transport=httpx2.BaseTransport(), trust_env=False),
+        http_socket_options=(),
         openai_proxy=None,
-        timeout=timeout,
+        timeout=None,
         max_retries=0,
         use_responses_api=False,
         disable_streaming=True,

@@ -13,14 +13,24 @@ from recflect.core.errors import StoreError
 from recflect.store.migrations import APPLICATION_ID, migrations
 
 BUSY_SECONDS = 60
+OLDEST_SQLITE = (3, 35)  # for RETURNING
 
 
 class Database:
-    """A file that is corrupt, foreign or newer is refused before anything is written to it."""
+    """An open store file. One that is corrupt, foreign or newer is refused before anything is written to it."""
 
     def __init__(self, path: Path, create: bool) -> None:
         self.path = path
-        if not create and not path.exists():
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise StoreError(
+                f"Recflect needs SQLite {'.'.join(map(str, OLDEST_SQLITE))} or later, and this Python has "
+                f"{sqlite3.sqlite_version}. Use a newer build of Python, such as one from uv or conda."
+            )
+        try:
+            exists = path.exists()
+        except OSError as error:
+            raise StoreError(f"Can't use {path}: {error.strerror}. Give --db another file.") from None
+        if not create and not exists:
             raise StoreError(f"There is no database at {path}. Make a run with `recflect compare`, or give --db FILE.")
         with self._explained():
             self.utils = sqlite_utils.Database(sqlite3.connect(path, timeout=BUSY_SECONDS), execute_plugins=False)
@@ -50,7 +60,7 @@ class Database:
         db.execute("PRAGMA synchronous = NORMAL")
 
     def _enable_wal(self) -> None:
-        """SQLite does not wait for the lock that this needs, so two processes starting at once must."""
+        """Switch to WAL, waiting for the lock: here SQLite does not, and two processes may start at once."""
         deadline = time.monotonic() + BUSY_SECONDS
         while True:
             try:

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from recflect.core.codec import dump, load
 from recflect.core.errors import InputError, StoreError
-from recflect.core.records import Case, Catalogue
+from recflect.core.records import CLEAN, Case, Catalogue
 from recflect.core.runs import Arm, Job, Run
 from recflect.core.seeds import digest
 from recflect.core.settings import Settings
@@ -131,10 +131,34 @@ class Runs:
             db.execute("REPLACE INTO studies VALUES (?, ?)", [run, body])
             db.execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", [run])
 
-    def set_budget(self, run: Run) -> None:
+    def set_limits(self, run: Run) -> None:
+        """Store the budget and the token limit of the run's settings."""
         with self._db.writing() as db:
-            sql = "UPDATE runs SET settings = json_set(settings, '$.budget', ?) WHERE id = ?"
-            db.execute(sql, [run.settings.budget, run.id])
+            sql = "UPDATE runs SET settings = json_set(settings, '$.budget', ?, '$.max_tokens', ?) WHERE id = ?"
+            db.execute(sql, [run.settings.budget, run.settings.max_tokens, run.id])
+
+    def reopen_cut_off(self, run: int) -> None:
+        """Mark as failed, and so to be written again, each trace in which the token limit cut a call off."""
+        with self._db.writing() as db:
+            db.execute(
+                "UPDATE traces SET status = 'error' WHERE run = :run AND (status = 'cut-off' "
+                "OR EXISTS (SELECT 1 FROM steps WHERE trace = id AND instr(body, :sign)) "
+                "OR EXISTS (SELECT 1 FROM audits WHERE trace = id AND instr(body, :sign)))",
+                {"run": run, "sign": '"at_limit":true'},
+            )
+            # A user's scores are all taken against the clean text, so they go with it.
+            stale = db.execute(
+                "UPDATE traces SET robustness = NULL WHERE run = :run AND (status = 'error' OR (user, agent) IN "
+                "(SELECT user, agent FROM traces WHERE run = :run AND kind = :clean AND status = 'error')) "
+                "RETURNING id",
+                {"run": run, "clean": CLEAN},
+            ).fetchall()
+            db.conn.executemany("UPDATE details SET scores = NULL WHERE trace = ?", stale)
+            db.execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", [run])
+
+    def add_spent(self, run: int, amount: float) -> None:
+        with self._db.writing() as db:
+            db.execute("UPDATE runs SET spent = spent + ? WHERE id = ?", [amount, run])
 
     def spent(self, run: int) -> float:
         [(spent,)] = self._db.rows("SELECT spent FROM runs WHERE id = ?", [run])
@@ -165,6 +189,11 @@ class Runs:
             lock.acquire(timeout=1)
         except Timeout:
             raise StoreError(f"Run {run} is under way in another process. Wait for it, or stop it there.") from None
+        except OSError as error:
+            raise StoreError(
+                f"Can't keep locks in the folder {self._lock_file(run).parent}: {error.strerror}. "
+                "Remove what stands in its place, or give --db a file in a folder that you may write to."
+            ) from None
         try:
             with self._db.writing() as db:
                 db.table("runs").update(run, {"stop_requested": 0, "problem": ""})
@@ -177,13 +206,14 @@ class Runs:
         return path.with_name(f"{path.name}.locks") / str(run)
 
     def _is_claimed(self, run: int) -> bool:
-        if not self._lock_file(run).exists():
-            return False
         try:
+            self._lock_file(run).stat()
             with FileLock(self._lock_file(run), blocking=False):
                 return False
         except Timeout:
             return True
+        except OSError:  # no lock was ever taken, or this reader may not take one
+            return False
 
     def _run(self, row: tuple[Any, ...]) -> Run:
         run, created, settings, data, arms, planned, done, revision, problem, *rest = row

@@ -1,9 +1,9 @@
 """The store: one SQLite file."""
 
-import shlex
 from pathlib import Path
 from typing import Self
 
+from recflect.core.shell import quoted
 from recflect.store.audits import Audits
 from recflect.store.database import Database
 from recflect.store.replies import Replies
@@ -15,7 +15,7 @@ DEFAULT_DB = "recflect.db"
 
 def db_flag(db: str | Path) -> str:
     """What a suggested command needs in order to use this store."""
-    return "" if str(db) == DEFAULT_DB else f" --db {shlex.quote(str(db))}"
+    return "" if str(db) == DEFAULT_DB else f" --db {quoted(str(db))}"
 
 
 class Store:

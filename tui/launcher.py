@@ -6,18 +6,20 @@ import sys
 import tempfile
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+
+_LOG = "log"
 
 
 @dataclass(frozen=True)
 class _Job:
     process: subprocess.Popen[bytes]
-    log: IO[bytes]
+    folder: tempfile.TemporaryDirectory[str]
 
     def lines(self) -> list[str]:
-        # pread leaves the position alone, which the other process shares.
-        size = os.fstat(self.log.fileno()).st_size
-        tail = os.pread(self.log.fileno(), 4000, max(0, size - 4000)).decode(errors="replace")
+        """The end of the job's log."""
+        with Path(self.folder.name, _LOG).open("rb") as log:
+            log.seek(max(0, log.seek(0, os.SEEK_END) - 4000))
+            tail = log.read().decode(errors="replace")
         return [line for line in tail.splitlines() if line.strip()]
 
 
@@ -32,12 +34,12 @@ class Launcher:
         return bool(self._jobs)
 
     def start(self, *arguments: str) -> None:
-        log = tempfile.TemporaryFile()  # noqa: SIM115  (closed when the job ends)
+        folder = tempfile.TemporaryDirectory(prefix="recflect-", ignore_cleanup_errors=True)
         command = [sys.executable, "-P", "-m", "recflect", *arguments, f"--db={self._db}", "--json"]
         null, self._failure = subprocess.DEVNULL, ""
-        self._jobs.append(
-            _Job(subprocess.Popen(command, stdin=null, stdout=null, stderr=log, start_new_session=True), log)
-        )
+        with Path(folder.name, _LOG).open("wb") as log:
+            process = subprocess.Popen(command, stdin=null, stdout=null, stderr=log, start_new_session=True)
+        self._jobs.append(_Job(process, folder))
 
     def activity(self) -> str:
         """The last thing that the newest job said. Why one failed stays until the next is started."""
@@ -51,6 +53,6 @@ class Launcher:
                 lines = job.lines() or [f"The run ended with status {job.process.returncode}."]
                 self._failure = next((line for line in lines if line.startswith("Error: ")), lines[-1])
                 found.append(self._failure)
-            job.log.close()
+            job.folder.cleanup()
             self._jobs.remove(job)
         return found

@@ -1,7 +1,11 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import errno
+import os
 import signal
 import sys
+from contextlib import suppress
+from typing import Any
 
 import click
 
@@ -10,11 +14,32 @@ from recflect.core.errors import RecflectError
 from recflect.core.text import printable
 
 INTERRUPTED = 130
+_CURES = {
+    errno.EACCES: "Change its permissions, or name another path.",
+    errno.ENAMETOOLONG: "Give a shorter name.",
+    errno.ENOSPC: "Free some space, or send the output elsewhere.",
+    errno.EMFILE: "Lower --concurrency, or raise the limit on open files.",
+}
 
 
 class _Recflect(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+    def main(self, *arguments: Any, **keywords: Any) -> Any:
+        """Run a command, and report any error of the operating system, even one in printing the help."""
+        try:
+            try:
+                return super().main(*arguments, **keywords)
+            finally:
+                sys.stdout.flush()
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            cure = _CURES.get(error.errno or 0, "Check the path and the disk.")
+            with suppress(OSError):
+                click.echo(printable(f"Error: {where}{error.strerror or error}. {cure}"), err=True)
+            _discard_unwritable_output()
+            sys.exit(RecflectError.exit_status)
 
     def invoke(self, ctx: click.Context) -> object:
         try:
@@ -23,6 +48,15 @@ class _Recflect(click.Group):
             headline = f"Error: {error}" if isinstance(error, RecflectError) else "Interrupted."
             click.echo(printable("\n".join([headline, *getattr(error, "__notes__", [])])), err=True)
             sys.exit(getattr(error, "exit_status", INTERRUPTED))
+
+
+def _discard_unwritable_output() -> None:
+    """Empty what is still buffered. Python would try it again as it exits, and change the status."""
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 @click.group(cls=_Recflect, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})

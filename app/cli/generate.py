@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from recflect.cli import options
+from recflect.cli.options.calling import extra_body
 
 
 @click.command()
@@ -73,6 +74,7 @@ def explain(db: str, as_json: bool, user: str | None, item: str | None, agents: 
 
 @click.command()
 @options.run
+@options.value("--max-tokens", "N", "A larger limit. The answers that were cut off are asked for again.")
 @options.pace
 @options.stored
 def resume(run: str, db: str, as_json: bool, **flags: Any) -> None:
@@ -98,6 +100,7 @@ def resume(run: str, db: str, as_json: bool, **flags: Any) -> None:
 @options.scoring
 @options.pace
 @options.value("--price", "[MODEL=]IN,OUT", "Of a million of the judge's tokens.", multiple=True)
+@extra_body
 @options.stored
 def rescore(run: str, db: str, as_json: bool, **flags: Any) -> None:
     """Audit and score a run's texts again, as a new run. No text is generated."""

@@ -1,17 +1,49 @@
 """Which models are called, where, and at what pace and price."""
 
-from typing import Annotated
+import json
+import re
+from collections.abc import Mapping
+from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from recflect.core.options.base import Options, Repeated, Text
 from recflect.core.prices import Prices, parse_prices
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+# Fields that Recflect sets itself, or on which its reading of the reply rests.
+_OWN_FIELDS = (
+    *("model", "messages", "stream", "n", "response_format", "logprobs", "top_logprobs"),
+    *("temperature", "seed", "frequency_penalty", "max_tokens", "max_completion_tokens"),
+)
 
 
 def _prices(values: tuple[str, ...]) -> tuple[str, ...]:
     parse_prices(values)
+    return values
+
+
+def _as_json(value: Any) -> Any:
+    return json.dumps(dict(value), default=str) if isinstance(value, Mapping) else value
+
+
+def _extra_fields(text: str) -> tuple[str, dict[str, Any]]:
+    """The model that `[MODEL=]JSON` names, or "" for all, and the fields."""
+    try:
+        named = re.match(r"([^{=]+)=", text)
+        fields = json.loads(text[named.end() if named else 0 :])
+        json.dumps(fields, allow_nan=False)
+        own = [name for name in _OWN_FIELDS if name in fields.keys()]  # noqa: SIM118  (only an object has keys)
+    except (ValueError, AttributeError, RecursionError):
+        raise ValueError("""write a JSON object in quotes, as in '{"reasoning_effort": "low"}'""") from None
+    if own:
+        raise ValueError(f"Recflect sets {own[0]} itself. See its flags in `recflect compare --help`")
+    return (named[1].strip().removeprefix("openai:") if named else ""), fields
+
+
+def _extra_bodies(values: tuple[str, ...]) -> tuple[str, ...]:
+    for text in values:
+        _extra_fields(text)
     return values
 
 
@@ -27,6 +59,7 @@ class ModelOptions(Options):
     judge_api_key_env: Text | None = None
     frequency_penalty: float = Field(0.0, ge=0, le=2)
     max_tokens: int | None = Field(None, ge=1)
+    extra_body: Annotated[Repeated, BeforeValidator(_as_json), AfterValidator(_extra_bodies)] | None = None
     concurrency: int | None = Field(None, ge=1, le=1024)
     timeout: float = Field(180.0, gt=0)
     retries: int = Field(4, ge=0, le=20)
@@ -39,6 +72,11 @@ class ModelOptions(Options):
     @property
     def prices(self) -> Prices:
         return parse_prices(self.price or ())
+
+    def extra_fields(self, model: str) -> dict[str, Any]:
+        """What `extra_body` adds to this model's requests. Fields given for it by name win over those for all."""
+        given = sorted(map(_extra_fields, self.extra_body or ()), key=lambda each: each[0])
+        return {name: value for target, fields in given if target in ("", model) for name, value in fields.items()}
 
     @property
     def model_names(self) -> str:

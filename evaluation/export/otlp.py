@@ -32,7 +32,7 @@ def write_json(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
 
 
 def write_protobuf(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
-    """Protobuf messages laid end to end read as one, so this too goes a trace at a time."""
+    """One export request, written a trace at a time: protobuf messages laid end to end read as one."""
     from google.protobuf.json_format import ParseDict
     from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
@@ -51,7 +51,7 @@ def _request(run: Run, spans: list[Any]) -> Json:
 
 
 def _spans(run: Run, record: TraceRecord) -> Iterator[Json]:
-    """The store keeps how long each call took but not when it began, so every trace starts when its run did."""
+    """The spans of one trace. The store keeps no call's start, so every trace starts when its run did."""
     result, began = record.result, int(datetime.fromisoformat(run.created).timestamp()) * 10**9
     trace_id = digest(run.created, run.id, result.id, result.text)
     root, now = digest(trace_id)[:16], began
@@ -82,6 +82,8 @@ def _of_step(step: Step) -> Json:
         reply = call.reply
         attributes |= {
             Span.INPUT_VALUE: call.messages[-1].content,
+            # Every server is spoken to in OpenAI's protocol, whoever runs it.
+            Span.LLM_SYSTEM: "openai",
             Span.LLM_MODEL_NAME: call.model,
             Span.LLM_INVOCATION_PARAMETERS: json.dumps(reply.parameters),
             Span.LLM_TOKEN_COUNT_PROMPT: reply.prompt_tokens,

@@ -2,37 +2,41 @@
 
 import asyncio
 import gc
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 
 from recflect.agents.tasks import TASKS
-from recflect.core.errors import BudgetError, RecflectError
+from recflect.core.calls import Call
+from recflect.core.errors import BudgetError, ModelError, RecflectError
 from recflect.core.interruption import run_loop
 from recflect.core.progress import Progress
-from recflect.core.runs import Run
+from recflect.core.runs import RESUMABLE_JOBS, Run
 from recflect.evaluation.auditing.audit import audit, judge_of
+from recflect.evaluation.running.meter import Meter
 from recflect.evaluation.running.recorder import Recorder
 from recflect.evaluation.writing.packs import pack_of
 from recflect.evaluation.writing.write import Agent, case_identity, write
 from recflect.models.caller import Caller
 from recflect.models.session import Models, Servers, connect
-from recflect.store.store import Store
+from recflect.store.store import Store, db_flag
 
 STOP_POLL_SECONDS = 0.5
 SPARE_WORKERS = 8  # for every 32
 OBJECTS_BETWEEN_COLLECTIONS = 20_000
+TOKENS_FOR_REASONING = 8192
 
 Work = Iterator[tuple[int, tuple[str, ...]]]
 
 
 def generate(store: Store, run: Run, servers: Servers, progress: Progress) -> None:
-    """The caller holds the run's claim."""
+    """Write, audit and store the run's outstanding cases. The caller holds the run's claim."""
+    meter = Meter(store, run)
 
     async def work() -> None:
-        async with connect(servers, run.settings, progress) as models:
-            await _Runner(store, run, models, progress).finish()
+        async with connect(servers, run.settings, progress, meter.answered) as models:
+            await _Runner(store, run, models, progress, meter).finish()
 
     with _less_collecting():
         run_loop(work())
@@ -40,7 +44,7 @@ def generate(store: Store, run: Run, servers: Servers, progress: Progress) -> No
 
 @contextmanager
 def _less_collecting() -> Iterator[None]:
-    """Otherwise the collector keeps walking the imported libraries' objects, and those of the calls in flight."""
+    """Collect garbage seldom, or the collector keeps walking the libraries' objects and the calls in flight."""
     thresholds = gc.get_threshold()
     gc.freeze()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
@@ -52,7 +56,8 @@ def _less_collecting() -> Iterator[None]:
 
 
 class _Runner:
-    def __init__(self, store: Store, run: Run, models: Models, progress: Progress) -> None:
+    def __init__(self, store: Store, run: Run, models: Models, progress: Progress, meter: Meter) -> None:
+        self._meter, self._warned_of_reasoning = meter, False
         self._store, self._run, self._models, self._progress = store, run, models, progress
         self._task = TASKS[run.settings.task](store.runs.catalogue(run.id), run.settings)
         self._recorder = Recorder(store, run.id, run.settings)
@@ -66,6 +71,7 @@ class _Runner:
         """Returns when no case is left, or when another process asks the run to stop."""
         outstanding = self._store.traces.outstanding(self._run.id, list(self._arms))
         left = sum(len(agents) for _, agents in outstanding)
+        self._first_case = outstanding[0][0] if outstanding else None
         self._progress.started(self._run.id, self._run.planned - left, self._run.planned)
         with first_error():
             async with asyncio.TaskGroup() as group:
@@ -96,7 +102,7 @@ class _Runner:
             await asyncio.sleep(STOP_POLL_SECONDS)
 
     async def _worker(self, work: Work) -> None:
-        """A case's agents go one after another, so they share its first draft and the server's prefix cache."""
+        """Take cases in turn. A case's agents go one by one, to share its first draft and the server's prefix cache."""
         settings = self._run.settings
         for case_id, labels in work:
             case = self._store.runs.case(case_id)
@@ -109,10 +115,29 @@ class _Runner:
                 trace = await write(case, self._agents[arm], caller, settings, on_step)
                 audited = await audit(case, trace, self._task, judge)
                 self._recorder.record(case_id, case, arm.label, trace, audited)
+                self._meter.stored(calls := (*trace.calls, *audited.calls))
                 self._progress.advanced()
+                self._check_room_to_answer(calls, first_case=case_id == self._first_case)
+
+    def _check_room_to_answer(self, calls: Sequence[Call], first_case: bool) -> None:
+        """Stop a new run whose first case shows that the default token limit is too low. Otherwise only warn."""
+        crowded = next((call for call in calls if call.reply.crowded_out), None)
+        if crowded is None or self._warned_of_reasoning:
+            return
+        self._warned_of_reasoning, run = True, self._run
+        larger = f"--max-tokens {max(TOKENS_FOR_REASONING, 4 * (run.settings.max_tokens or 0))}"
+        command = f"recflect resume {run.id} {larger}{db_flag(self._store.path)}"
+        advice = (
+            f"{crowded.model} used up its tokens on reasoning, before its answer was done. "
+            f"Give it more, with {command if run.job in RESUMABLE_JOBS else larger}; "
+            """or have it reason less, with --extra-body '{"reasoning_effort": "low"}' or whatever its server takes."""
+        )
+        if first_case and not run.done and run.planned > len(run.arms) and run.settings.max_tokens is None:
+            raise ModelError(advice)
+        self._progress.note(advice)
 
     def _over_budget(self) -> bool:
-        """Traces under way are finished, as their calls are paid for already."""
+        """Whether to start no more traces. Those under way are finished, as their calls are paid for already."""
         budget = self._run.settings.budget
         self._stopped_by_budget = budget is not None and self._store.runs.spent(self._run.id) >= budget
         return self._stopped_by_budget

@@ -25,7 +25,7 @@ QUICK_LOOK = "Quick look: 8 users, one perturbation each. For the full cross giv
 
 
 def checked_data(settings: Settings, progress: Progress, recommends: bool = True) -> Dataset:
-    """`recommends` is false for a job that takes its items from the log itself."""
+    """Check the settings and load the data. `recommends` is false for a job that takes its items from the log."""
     check_names(settings)
     check_budget(settings)
     dataset = load_dataset(settings)
@@ -71,7 +71,7 @@ def new_run(
 
 @contextmanager
 def claimed(store: Store, run: int, staged: bool = False) -> Iterator[None]:
-    """If the work stops early, the run remembers why and the error says how to go on.
+    """Hold the run. If the work stops early, the run remembers why and the error says how to go on.
 
     `staged` says that the command has work left after this run, which `resume` would not do.
     """
@@ -81,7 +81,7 @@ def claimed(store: Store, run: int, staged: bool = False) -> Iterator[None]:
         except (RecflectError, KeyboardInterrupt) as error:
             with suppress(RecflectError):
                 store.runs.set_problem(run, str(error) or "Interrupted.")
-                if (stopped := store.runs.get(run)).done:
+                if (stopped := store.runs.get(run)).done and "recflect resume" not in str(error):
                     again = staged or stopped.job in ("teach", "ctr", "knowledge")
                     way = "the same command" if again else f"recflect resume {run}{db_flag(store.path)}"
                     error.add_note(f"What was finished is saved. Go on with: {way}")
@@ -91,7 +91,7 @@ def claimed(store: Store, run: int, staged: bool = False) -> Iterator[None]:
 def _with_knowledge(
     db: str, settings: Settings, dataset: Dataset, cases: list[Case], progress: Progress, servers: Servers
 ) -> Iterator[Case]:
-    """A user's knowledge is written from each case's own history, or it would let the clean one in."""
+    """Add knowledge to the cases. A user's is written from each case's own history, to keep the clean one out."""
 
     def write(task: TaskName, subjects: Iterable[Case]) -> dict[tuple[str, str, int], str]:
         changes = {"task": task, "knowledge": False, "prompts": None, "model": settings.model[:1]}
@@ -114,6 +114,6 @@ def _with_knowledge(
 
 
 def require_finished(run: Run) -> None:
-    """A job of several runs must not go on from one that was stopped from another process."""
+    """Stop a job of several runs if one of them was stopped from another process."""
     if run.status != "complete":
         raise RecflectError(f"Run {run.id} was stopped. Give the same command again: what was written is reused.")

@@ -1,7 +1,6 @@
 """A text to edit, in place or in $EDITOR."""
 
 import os
-import shlex
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from textual.timer import Timer
 from textual.widgets import Static, TextArea
 
 from recflect.core.errors import RecflectError
+from recflect.core.shell import split_command
 from recflect.core.text import printable
 from recflect.tui.render.styles import BAD, plain
 
@@ -84,7 +84,7 @@ class EditorDialog(ModalScreen[None]):
 def _edit(command: str, path: Path) -> str:
     """What went wrong, if anything. An exception would leave the terminal suspended."""
     try:
-        subprocess.run([*shlex.split(command), str(path)], check=True)
+        subprocess.run([*split_command(command), str(path)], check=True)
         path.stat()
     except (OSError, ValueError, subprocess.CalledProcessError) as error:
         return f"The editor {command!r} failed: {error}. Set $EDITOR, or edit the text here."

@@ -1,12 +1,12 @@
 """The form for a new run, and the welcome of an empty store. Both say what `recflect.toml` makes of a blank field."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 
 from rich.text import Text
 
 from recflect.core.errors import InputError
 from recflect.core.settings import SETTINGS_FILE, read_settings_file
+from recflect.core.shell import split_command
 from recflect.core.text import one_line
 from recflect.tui.render.styles import HEADING
 from recflect.tui.screens.dialogs import FormDialog
@@ -33,7 +33,7 @@ def new_run_form() -> FormDialog:
 def flags_of(values: Sequence[str]) -> list[str]:
     """The arguments of `recflect compare` for a filled-in form."""
     try:
-        more = shlex.split(values[-1])
+        more = split_command(values[-1])
     except ValueError as error:
         raise InputError(f"Can't read the flags: {error}.") from None
     return [*(f"--{name.replace('_', '-')}={v}" for name, v in zip(FIELDS, values, strict=False) if v), *more]

@@ -6,9 +6,15 @@ from recflect.cli.options.base import switch, together, value
 
 pace = together(
     value("--concurrency", "N", "The most requests in flight. Default: 8 for a server, 1 embedded."),
-    value("--timeout", "SECONDS", "For one request. Default: 180."),
+    value("--timeout", "SECONDS", "For one request, not counting its wait in the server's queue. Default: 180."),
     value("--retries", "N", "For one request. Default: 4."),
     value("--budget", "X", "Stop, resumably, once the run has spent this much at its prices."),
+)
+extra_body = value(
+    "--extra-body",
+    "[MODEL=]JSON",
+    """More fields for each request, as in '{"reasoning_effort": "low"}'. Repeatable.""",
+    multiple=True,
 )
 models = together(
     value(
@@ -26,6 +32,7 @@ models = together(
     value("--temperature", "T", "Default: 0."),
     value("--frequency-penalty", "X", "Against repeating words. Default: 0, and 0.5 for reviews."),
     value("--max-tokens", "N", "The longest answer. Default: 1024 for a server, 160 embedded."),
+    extra_body,
     pace,
     value("--price", "[MODEL=]IN,OUT", "Of a million tokens, as in 0.15,0.60. Repeatable.", multiple=True),
     click.option("--cache/--no-cache", default=None, help="Use stored replies again. Default: on."),
