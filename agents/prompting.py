@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import cast
 
 from recflect.agents.editing import Passage
+from recflect.agents.entries import Record
 from recflect.agents.specs import AgentSpec
 from recflect.agents.task import Task
 from recflect.core.audit import Audit, Finding
@@ -64,7 +65,11 @@ class Prompter:
 
     @cached_property
     def _variables(self) -> Mapping[str, object]:
-        return {**self.task.variables(self.inputs), "predicting": self.spec.predicts}
+        return {
+            **self.task.variables(self.inputs),
+            "user": Record(cells=self.inputs.profile),
+            "predicting": self.spec.predicts,
+        }
 
     def _about(self, draft: Step, findings: Sequence[Finding]) -> dict[str, object]:
         history = cast(Sequence[object], self._variables["history"])

@@ -6,15 +6,18 @@ The names in `__all__` are the public API. Every sub-package is internal.
 from typing import TYPE_CHECKING, Any
 
 from recflect.core import telemetry as _telemetry
-from recflect.core.errors import BudgetError, InputError, ModelError, RecflectError, StoreError
+from recflect.core.errors import BudgetError, DataWarning, InputError, ModelError, RecflectError, StoreError
 
 if TYPE_CHECKING:
     from recflect.api import (
+        acompare,
         cases,
+        cases_frame,
         compare,
         ctr,
         diff,
         explain,
+        generate,
         inspect_data,
         optimize,
         report,
@@ -26,19 +29,42 @@ if TYPE_CHECKING:
         show,
         teach,
         train,
+        with_reflection,
     )
+    from recflect.checking import check
+    from recflect.core.audit import Audit, Finding
+    from recflect.core.records import Case, Item, Row, Scale
+    from recflect.core.trace import Step
+    from recflect.evaluation.cases.sampler import Sampler
+    from recflect.evaluation.writing.serving import Explanation
+    from recflect.explainer import Explainer
 
 __all__ = [
+    "Audit",
     "BudgetError",
+    "Case",
+    "DataWarning",
+    "Explainer",
+    "Explanation",
+    "Finding",
     "InputError",
+    "Item",
     "ModelError",
     "RecflectError",
+    "Row",
+    "Sampler",
+    "Scale",
+    "Step",
     "StoreError",
+    "acompare",
     "cases",
+    "cases_frame",
+    "check",
     "compare",
     "ctr",
     "diff",
     "explain",
+    "generate",
     "inspect_data",
     "optimize",
     "report",
@@ -50,7 +76,19 @@ __all__ = [
     "show",
     "teach",
     "train",
+    "with_reflection",
 ]
+
+# A name is imported when it is first used, from `api` unless it stands here.
+_MODULES = {
+    "check": "checking",
+    "Explainer": "explainer",
+    "Explanation": "evaluation.writing.serving",
+    "Sampler": "evaluation.cases.sampler",
+    "Step": "core.trace",
+    **dict.fromkeys(("Audit", "Finding"), "core.audit"),
+    **dict.fromkeys(("Case", "Item", "Row", "Scale"), "core.records"),
+}
 
 _telemetry.switch_off()
 
@@ -60,7 +98,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'recflect' has no attribute {name!r}")
     from importlib import import_module
 
-    return getattr(import_module("recflect.api"), name)
+    return getattr(import_module(f"recflect.{_MODULES.get(name, 'api')}"), name)
 
 
 def __dir__() -> list[str]:

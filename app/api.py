@@ -1,14 +1,13 @@
 """The Python API. Each function returns what its command prints with `--json`, and takes its flags as keywords."""
 
-import asyncio
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal
 
 from recflect import studies
+from recflect.calling import Warner, awaited, blocking
 from recflect.core.codec import plain
-from recflect.core.progress import Progress
+from recflect.core.registry import refer_to
 from recflect.core.settings import make_settings
 from recflect.evaluation.export.json_shapes import result_json, run_json, trace_json
 from recflect.evaluation.report.study import Study
@@ -16,17 +15,38 @@ from recflect.store.query import Query
 from recflect.store.store import DEFAULT_DB, Store
 
 Json = dict[str, Any]
-T = TypeVar("T")
 
 
 def compare(*, db: str | Path = DEFAULT_DB, dry_run: bool = False, **settings: Any) -> Json:
     """Run agents over perturbed histories, store every step, and return the report."""
+    return blocking(lambda: _compare(db, dry_run, settings))
+
+
+async def acompare(*, db: str | Path = DEFAULT_DB, dry_run: bool = False, **settings: Any) -> Json:
+    """`compare`, awaited. Async agents run in the caller's event loop. Cancelling it stops the run resumably."""
+    return await awaited(lambda: _compare(db, dry_run, settings))
+
+
+def _compare(db: str | Path, dry_run: bool, settings: Json) -> Json:
     from recflect.evaluation import jobs
     from recflect.evaluation.running.forecast import forecast
 
-    if dry_run:
-        return forecast(make_settings(settings), Progress()).json()
-    return plain(_blocking(lambda: jobs.compare(str(db), make_settings(settings), Progress())))
+    chosen = make_settings(settings)
+    return _json(forecast(chosen, Warner()) if dry_run else jobs.compare(str(db), chosen, Warner()))
+
+
+def with_reflection(agent: object, loop: str = "reflective", *, name: str | None = None) -> str:
+    """An agent whose first draft is your own agent's, and which then reflects and revises as `loop` does."""
+    return f"{loop}+{refer_to(agent, name)}"
+
+
+def generate(*, out: str | Path, db: str | Path = DEFAULT_DB, **settings: Any) -> Json:
+    """Explain every row of `recommendations`, write the texts to the file `out`, and return the counts."""
+    from recflect.evaluation.generating import job
+
+    if "agent" in settings:
+        settings["agents"] = [settings.pop("agent")]
+    return blocking(lambda: job.generate(str(db), make_settings(settings), str(out), Warner())).json()
 
 
 def explain(
@@ -38,7 +58,7 @@ def explain(
     agent = settings.pop("agent", "reflective")
     chosen = make_settings({**settings, "agents": [agent]})
     who, what = (None if name is None else str(name) for name in (user, item))
-    return trace_json(_blocking(lambda: jobs.explain(str(db), chosen, who, what, Progress())))
+    return trace_json(blocking(lambda: jobs.explain(str(db), chosen, who, what, Warner())))
 
 
 def resume(
@@ -61,7 +81,7 @@ def resume(
         "budget": budget,
         "max_tokens": max_tokens,
     }
-    return _json(_blocking(lambda: jobs.resume(str(db), run, Progress(), **pace)))
+    return _json(blocking(lambda: jobs.resume(str(db), run, Warner(), **pace)))
 
 
 def rescore(
@@ -77,7 +97,7 @@ def rescore(
     from recflect.evaluation import jobs
 
     changes = {"scorer": scorer, "weights": weights, "embeddings": embeddings, **settings}
-    return _json(_blocking(lambda: jobs.rescore(str(db), run, Progress(), **changes)))
+    return _json(blocking(lambda: jobs.rescore(str(db), run, Warner(), **changes)))
 
 
 def report(run: int | str = "latest", *, db: str | Path = DEFAULT_DB) -> Json:
@@ -108,6 +128,16 @@ def cases(run: int | str = "latest", *, db: str | Path = DEFAULT_DB) -> list[Jso
     """The final text and scores of every trace in a run."""
     with Store(db) as store:
         return [result_json(store.traces.result(trace)) for trace in store.traces.find(Query(store.runs.get(run).id))]
+
+
+def cases_frame(
+    run: int | str = "latest", *, db: str | Path = DEFAULT_DB, library: Literal["polars", "pandas"] = "polars"
+) -> Any:
+    """A run's cases as a data frame: a row for each trace, and a column for each score and metric."""
+    from recflect.evaluation.export.frames import frame_of
+
+    with Store(db) as store:
+        return frame_of(store, store.runs.get(run), library)
 
 
 def show(trace: int | str, *, db: str | Path = DEFAULT_DB) -> Json:
@@ -161,20 +191,8 @@ def ctr(*, db: str | Path = DEFAULT_DB, **flags: Any) -> Json:
 
 def _study(job: Callable[..., Study], db: str | Path, flags: Json) -> Json:
     settings, own = studies.split_flags(job, flags)
-    return _blocking(lambda: job(str(db), make_settings(settings), Progress(), **own)).json()
+    return blocking(lambda: job(str(db), make_settings(settings), Warner(), **own)).json()
 
 
 def _json(result: object) -> Json:
     return result.json() if isinstance(result, Study) else plain(result)
-
-
-def _blocking(job: Callable[[], T]) -> T:
-    """A notebook already runs an event loop, so there the job gets a thread of its own."""
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        pass
-    else:
-        with ThreadPoolExecutor(1) as pool:
-            return pool.submit(job).result()
-    return job()

@@ -7,6 +7,10 @@ class RecflectError(Exception):
     exit_status = 2
 
 
+class DataWarning(UserWarning):
+    """Something in the user's data was dropped or assumed."""
+
+
 class InputError(RecflectError):
     """A bad setting, name, data file or prompt pack."""
 

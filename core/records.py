@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -19,6 +19,14 @@ LIKE, DISLIKE = "like", "dislike"
 Mark = Literal["", "inserted", "moved", "blanked", "altered"]
 # The name and value of each column of the user's files that has no role of its own, such as a description.
 Columns = tuple[tuple[str, str], ...]
+
+
+class ColumnNames(NamedTuple):
+    """The names of those columns in the item file, the log, and the file of users."""
+
+    items: tuple[str, ...] = ()
+    rows: tuple[str, ...] = ()
+    users: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -79,12 +79,12 @@ def make_settings(given: Mapping[str, Any], defaults: Mapping[str, Any] | None =
     values = {**(defaults or {}), **{name: value for name, value in given.items() if value is not None}}
     for name in values:
         require_known("setting", name, Settings.model_fields)
-    values |= {name: _references(values[name]) for name in _PLUG_INS if values.get(name) is not None}
+    values |= {name: references(values[name]) for name in _PLUG_INS if values.get(name) is not None}
     settings = validated(Settings, values, given)
     return settings.for_task(settings.task) if settings.task in TASK_DEFAULTS else settings
 
 
-def _references(given: Any) -> Any:
+def references(given: Any) -> Any:
     """Put a string in the place of each Python object. The keys of a dict name its objects."""
     if isinstance(given, Mapping):
         return [refer_to(each, str(name)) for name, each in given.items()]

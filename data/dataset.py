@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix
 
-from recflect.core.records import Catalogue, History, Item, Row, Scale
+from recflect.core.records import Catalogue, ColumnNames, History, Item, Row, Scale
 
 CATALOGUE_LIMIT = 50_000
 SHORTEST_HISTORY = 5
@@ -142,6 +142,10 @@ class Dataset:
             for category in item.categories:
                 members.setdefault(category, []).append(index)
         return {category: np.array(members[category]) for category in sorted(members)}
+
+    @cached_property
+    def column_names(self) -> ColumnNames:
+        return ColumnNames(tuple(dict.fromkeys(name for item in self.items for name, _ in item.columns)))
 
     def catalogue(self) -> Catalogue:
         best_known = np.argsort(-self.popularity, kind="stable")[:CATALOGUE_LIMIT]

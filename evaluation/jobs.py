@@ -9,7 +9,7 @@ from recflect.evaluation.report.build import build_report, require_comparison, r
 from recflect.evaluation.report.diff import RunDiff, diff_runs
 from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.study import Study
-from recflect.evaluation.running.arms import check_budget
+from recflect.evaluation.running.arms import check_budget, require_one_arm
 from recflect.evaluation.running.start import checked_data, claimed, new_run
 from recflect.models.session import start_servers
 from recflect.store.query import Query
@@ -24,8 +24,7 @@ def compare(db: str, settings: Settings, progress: Progress) -> Report:
 
 def explain(db: str, settings: Settings, user: str | None, item: str | None, progress: Progress) -> TraceRecord:
     """A run of one clean case."""
-    if len(settings.model) > 1 or len(settings.prompts or ()) > 1:
-        raise InputError("explain takes one model and one prompt pack. To set several side by side, use compare.")
+    require_one_arm(settings, "explain")
     settings = settings.model_copy(update={"users": 1})
     dataset = checked_data(settings, progress)
     with new_run(db, settings, dataset, [CaseMaker(dataset, settings).one(user, item)], progress) as (store, run):

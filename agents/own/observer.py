@@ -45,13 +45,13 @@ class _Node:
 class Observer(BaseCallbackHandler):
     """Collects a step for each node of the outermost graph, and one named `name` for calls made outside any node.
 
-    `given` is the agent's input. `on_step` hears of each node as it ends, in whichever thread it ran.
+    `given` is the agent's input. `tell` hears of each answered call and each ended node, in whichever thread it ran.
     """
 
     run_inline = True
 
-    def __init__(self, name: str, given: Mapping[str, Any], on_step: Callable[[Step], None]) -> None:
-        self._given, self._on_step, self._lock = given, on_step, threading.Lock()
+    def __init__(self, name: str, given: Mapping[str, Any], tell: Callable[[Step | Call], None]) -> None:
+        self._given, self._tell, self._lock = given, tell, threading.Lock()
         self._outside = _Node(name)
         self._nodes: dict[UUID, _Node] = {}
         self._node_of: dict[UUID | None, _Node] = {}
@@ -81,12 +81,12 @@ class Observer(BaseCallbackHandler):
                 # A node that returns the whole state would otherwise undo a fork's edit of the history.
                 outputs = {key: value for key, value in outputs.items() if not self._is_input(key, value)}
             node.text, node.saved = readable(outputs), saved(outputs)
-            self._on_step(node.step)
+            self._tell(node.step)
 
     def on_chain_error(self, error: BaseException, *, run_id: UUID, **about: Any) -> None:
         if (node := self._nodes.get(run_id)) and not isinstance(error, GraphBubbleUp):
             node.text = describe_failure(error)
-            self._on_step(node.step)
+            self._tell(node.step)
 
     def on_chat_model_start(
         self,
@@ -129,7 +129,9 @@ class Observer(BaseCallbackHandler):
         node, call, started = self._asked.pop(run_id)
         reply = replace(call.reply, seconds=round(time.perf_counter() - started, 3), **fields)
         with self._lock:
-            node.calls.append(replace(call, reply=reply))
+            node.calls.append(call := replace(call, reply=reply))
+        if reply.status != "error":
+            self._tell(call)
 
     def _is_input(self, key: str, value: object) -> bool:
         return (

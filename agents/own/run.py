@@ -13,6 +13,7 @@ from typing import Any
 from langgraph.pregel import Pregel
 
 from recflect.agents.own import graphs, observer
+from recflect.agents.own.allowance import Allowance
 from recflect.agents.own.payload import answer_text, payload
 from recflect.agents.task import Task
 from recflect.core.calls import Call, Message, Reply
@@ -29,6 +30,7 @@ async def run_own_agent(
     task: Task,
     seed: int,
     timeout: float,
+    allowance: Allowance,
     on_step: Callable[[Step], None],
     kept: Sequence[Step] = (),
 ) -> Trace:
@@ -36,40 +38,37 @@ async def run_own_agent(
 
     Nothing is cached between runs, since the agent's code may have changed.
     """
-    loop, told, over = asyncio.get_running_loop(), list(kept), False
+    loop, events, given = asyncio.get_running_loop(), asyncio.Queue[Step | Call | None](), payload(inputs, seed)
 
-    def tell(step: Step) -> None:
-        if replayed:
-            replayed.pop()
-        elif not over:
-            told.append(step)
-            on_step(step)
-
-    def from_any_thread(step: Step) -> None:
+    def tell(event: Step | Call | None) -> None:
         with suppress(RuntimeError):  # an agent that timed out may outlive this loop
-            loop.call_soon_threadsafe(tell, step)
+            loop.call_soon_threadsafe(events.put_nowait, event)
 
-    replayed, given = list(kept), payload(inputs, seed)
-    watching = observer.Observer(name, given, from_any_thread)
-    # The agent gets a copy, which it is free to change.
-    reply = await _reply(graphs.replaying(agent, kept) if kept else agent, payload(inputs, seed), watching, timeout)
-    steps, over = (*kept, *watching.steps()[len(kept) :]), True
-    call = Call(name, (Message("user", json.dumps(given, ensure_ascii=False)),), reply)
-    answer = Step("reason", reply.text, _own_call(call, steps), cited=task.check(reply.text, inputs).rows)
-    for step in (*steps[len(told) :], answer):
-        on_step(step)
-    return Trace((*steps, answer), "call-failed" if reply.status == "error" else "single-call", len(steps))
-
-
-async def _reply(agent: Any, case: dict[str, Any], watching: observer.Observer, timeout: float) -> Reply:
+    watching, ended, calls = observer.Observer(name, given, tell), 0, []
+    # The agent gets a copy of the inputs, which it is free to change.
+    work = _ask(graphs.replaying(agent, kept) if kept else agent, payload(inputs, seed), watching)
     # A fresh context keeps a graph that called Recflect from taking this one for its subgraph.
-    work = _ask(agent, case, watching)
     future = contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, loop_for_users_code())
+    future.add_done_callback(lambda _: tell(None))
     try:
         async with asyncio.timeout(timeout):
-            return await asyncio.wrap_future(future)
+            while (event := await events.get()) is not None:
+                if isinstance(event, Call):
+                    calls.append(event)
+                    allowance.charge(calls)
+                elif (ended := ended + 1) > len(kept):
+                    on_step(event)
+        reply = Reply("error", error="the agent was cancelled") if future.cancelled() else future.result()
     except TimeoutError:
-        return Reply("error", error=f"no answer within {timeout:g} s (see --timeout)")
+        reply = Reply("error", error=f"no answer within {timeout:g} s (see --timeout)")
+    finally:
+        future.cancel()
+    steps = (*kept, *watching.steps()[len(kept) :])
+    call = Call(name, (Message("user", json.dumps(given, ensure_ascii=False)),), reply)
+    answer = Step("reason", reply.text, _own_call(call, steps), cited=task.check(reply.text, inputs).rows)
+    for step in (*steps[max(ended, len(kept)) :], answer):
+        on_step(step)
+    return Trace((*steps, answer), "call-failed" if reply.status == "error" else "single-call", len(steps))
 
 
 async def _ask(agent: Any, case: dict[str, Any], watching: observer.Observer) -> Reply:

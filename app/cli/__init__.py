@@ -9,7 +9,8 @@ from typing import Any
 
 import click
 
-from recflect.cli import browse, data, generate, learn, prompts, results
+from recflect.cli import browse, data, generate, learn, prompts, results, serve
+from recflect.cli.stdout import OwnThreadOnly
 from recflect.core.errors import RecflectError
 from recflect.core.text import printable
 
@@ -42,6 +43,8 @@ class _Recflect(click.Group):
             sys.exit(RecflectError.exit_status)
 
     def invoke(self, ctx: click.Context) -> object:
+        # Never put back: an agent that has timed out may print at any time.
+        sys.stdout = OwnThreadOnly(sys.stdout)
         try:
             return super().invoke(ctx)
         except (RecflectError, KeyboardInterrupt) as error:
@@ -70,6 +73,7 @@ def cli() -> None:
 
 for command in (
     *generate.COMMANDS,
+    *serve.COMMANDS,
     *browse.COMMANDS,
     *results.COMMANDS,
     *data.COMMANDS,

@@ -37,15 +37,17 @@ def init(folder: str, source: str, task: str, db: str, as_json: bool) -> None:
 
 @prompts.command()
 @click.argument("folder", metavar="DIR")
+@options.data
 @options.as_json
-def check(folder: str, as_json: bool) -> None:
-    """Render every template on a made-up case, and name the first mistake."""
+def check(folder: str, as_json: bool, **flags: Any) -> None:
+    """Render every template on a made-up case, and name the first mistake. Give --data if they use its columns."""
     from recflect.cli import output
+    from recflect.data.load import load_dataset
     from recflect.evaluation.writing.packs import check_pack
     from recflect.prompts.pack import load_pack
 
     pack = load_pack(folder)
-    check_pack(pack)
+    check_pack(pack, load_dataset(options.settings_from(flags)).column_names)
     if as_json:
         output.print_json({"name": pack.name, "hash": pack.hash})
     else:

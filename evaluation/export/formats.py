@@ -33,10 +33,10 @@ def write_csv(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
             *(record.task, True, record.case.inputs.item.title, result.text, record.clean and record.clean.text),
             *(" ".join(finding.rule for finding in result.audit.findings), result.mark, result.note),
         ]
-        writer.writerow([_not_a_formula(value) if isinstance(value, str) else value for value in row])
+        writer.writerow([spreadsheet_text(value) if isinstance(value, str) else value for value in row])
 
 
-def _not_a_formula(text: str) -> str:
+def spreadsheet_text(text: str) -> str:
     """Spreadsheets run a cell that starts with one of these, and show it as text after an apostrophe."""
     return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
 

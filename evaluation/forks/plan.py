@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from recflect.agents.specs import AgentSpec, resolve_agent
 from recflect.core.errors import InputError
-from recflect.core.records import EDITED, UNCOMPARED, Case, Changes, Mark, Row
+from recflect.core.records import EDITED, UNCOMPARED, Case, Changes, ColumnNames, Mark, Row
 from recflect.core.runs import Arm, TraceRecord
 from recflect.core.settings import Settings, calls_model, is_own_agent, make_settings
 from recflect.core.trace import Node, Step, Trace
@@ -84,7 +84,7 @@ class Fork:
 
     def with_template(self, source: str) -> "Fork":
         pack = self.pack.with_template(str(self.template), source, f"fork-of-{self.parent.result.id}").in_own_voice()
-        check_pack(pack)
+        check_pack(pack, self._columns())
         return replace(self, pack=pack, arm=replace(self.arm, pack=pack.hash, pack_name=pack.name), of_agent=True)
 
     def with_critique(self, text: str) -> "Fork":
@@ -106,7 +106,7 @@ class Fork:
             raise InputError("The row needs a title.")
         names = tuple(filter(None, map(str.strip, categories.split("|"))))
         item = replace(old.item, title=title, categories=names)
-        row = Row(item, self._rating(rating), old.time, old.review if review is None else review)
+        row = Row(item, self._rating(rating), old.time, old.review if review is None else review, old.columns)
         marks: list[Mark] = list(changes.marks) or ["" for _ in inputs.history]
         marks[index] = marks[index] or "altered"
         case = replace(
@@ -136,6 +136,18 @@ class Fork:
     @property
     def server(self) -> str | None:
         return (self.by_reflector and self.settings.reflector_base_url) or self.settings.base_url
+
+    def _columns(self) -> ColumnNames | None:
+        """The columns that this case has. None if the pack already uses one that is blank here."""
+        inputs = self.case.inputs
+        items = (inputs.item, *(row.item for row in inputs.history))
+        cells = [each.columns for each in items], [row.columns for row in inputs.history], [inputs.profile]
+        names = ColumnNames(*(tuple({name: 0 for each in part for name, _ in each}) for part in cells))
+        try:
+            check_pack(self.pack, names)
+        except InputError:
+            return None
+        return names
 
     def _rating(self, text: str) -> float | None:
         scale = self.case.inputs.scale

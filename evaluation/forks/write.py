@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from recflect.agents.own.allowance import Allowance
 from recflect.agents.prompting import Prompter
 from recflect.agents.task import Task
 from recflect.core.progress import Progress
@@ -31,7 +32,7 @@ async def write_fork(store: Store, fork: Fork, task: Task, servers: Servers, wat
     settings, parent = fork.settings, fork.parent
     cache = store.replies if settings.cache else None
     async with connect(servers, settings, Progress()) as models:
-        agent = Agent.of(fork.arm.agent, fork.pack, task, models, fork.arm.model)
+        agent = Agent.of(fork.arm.agent, fork.pack, task, models, fork.arm.model, Allowance(settings))
         # The parent's seed: what differs is then the edit's doing, not the sampling's.
         caller = Caller(case_identity(settings.seed, parent.case), cache, watcher.on_text)
         trace = await write(fork.case, agent, caller, settings, watcher.on_step, fork.earlier, fork.start)

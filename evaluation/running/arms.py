@@ -27,6 +27,13 @@ def agents_for(task: str) -> list[str]:
 
 def check_names(settings: Settings) -> None:
     """Refuse an unknown agent or perturbation, and load the user's own, before anything slow happens."""
+    check_agents(settings)
+    if settings.knowledge and not TASKS[settings.task].takes_evidence:
+        raise InputError("--knowledge is an input of explanations. Leave it out, or leave out --task.")
+    check_perturbations(settings.perturbation_references)
+
+
+def check_agents(settings: Settings) -> None:
     for agent in settings.agents:
         loop, _ = split_agent(agent)
         if loop or is_own_agent(agent):
@@ -34,9 +41,11 @@ def check_names(settings: Settings) -> None:
         if built_in := loop or ("" if is_own_agent(agent) else agent):
             kind = f"agent for --task {settings.task}:" if built_in in AGENTS else "agent"
             require_known(kind, built_in, [*agents_for(settings.task), *installed("agent")])
-    if settings.knowledge and not TASKS[settings.task].takes_evidence:
-        raise InputError("--knowledge is an input of explanations. Leave it out, or leave out --task.")
-    check_perturbations(settings.perturbation_references)
+
+
+def require_one_arm(settings: Settings, job: str) -> None:
+    if max(len(settings.agents), len(settings.model), len(settings.prompts or ())) > 1:
+        raise InputError(f"{job} takes one agent, model and prompt pack. To set several side by side, use compare.")
 
 
 def check_budget(settings: Settings) -> None:

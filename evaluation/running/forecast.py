@@ -34,7 +34,8 @@ Bill = dict[str, float | None]
 
 
 def forecast(settings: Settings, progress: Progress) -> Study:
-    dataset, packs = checked_data(settings, progress), load_packs(settings)
+    dataset = checked_data(settings, progress)
+    packs = load_packs(settings, dataset)
     cases = (case for case in CaseMaker(dataset, settings).cases() if not case.skipped)
     sample = list(islice(cases, SAMPLED_CASES))
     count = len(sample) + sum(1 for _ in cases)

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 
+from recflect.agents.own.allowance import Allowance
 from recflect.agents.tasks import TASKS
 from recflect.core.calls import Call
 from recflect.core.errors import BudgetError, ModelError, RecflectError
@@ -64,7 +65,15 @@ class _Runner:
         self._stopped_by_budget = False
         self._arms = {arm.label: arm for arm in run.arms}
         self._agents = {
-            arm: Agent.of(arm.agent, pack_of(store, run, arm), self._task, models, arm.model) for arm in run.arms
+            arm: Agent.of(
+                arm.agent,
+                pack_of(store, run, arm),
+                self._task,
+                models,
+                arm.model,
+                Allowance(run.settings, meter.answered),
+            )
+            for arm in run.arms
         }
 
     async def finish(self) -> None:

@@ -49,7 +49,7 @@ def new_run(
     staged: bool = False,
 ) -> Iterator[tuple[Store, Run]]:
     """Store the run and generate it. Every input is checked before a model is fetched or anything is stored."""
-    packs = list(packs) or load_packs(settings)
+    packs = list(packs) or load_packs(settings, dataset)
     planned = iter(cases)
     planned = chain([next(planned)], planned)
     # Importing LangGraph takes seconds, which a mistyped file name should not have to wait for.

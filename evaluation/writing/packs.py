@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from recflect.agents.entries import AllColumns
 from recflect.agents.prompting import Prompter
 from recflect.agents.specs import AGENTS
 from recflect.agents.tasks import TASKS
@@ -10,16 +11,20 @@ from recflect.core.calls import Message
 from recflect.core.errors import InputError
 from recflect.core.options.cases import TaskName
 from recflect.core.options.checking import CheckOptions
-from recflect.core.records import Catalogue, Inputs, Item, Knowledge, Row, Scale
+from recflect.core.records import Catalogue, ColumnNames, Inputs, Item, Knowledge, Row, Scale
 from recflect.core.runs import Arm, Run
 from recflect.core.settings import Settings
 from recflect.core.trace import Node, Step
+from recflect.data.dataset import Dataset
 from recflect.evaluation.running.arms import agents_for
 from recflect.prompts.pack import SHIPPED, Pack, built_in_pack, load_pack, open_pack
 from recflect.store.store import Store
 
+NO_COLUMNS = ColumnNames()
 
-def load_packs(settings: Settings) -> list[Pack]:
+
+def load_packs(settings: Settings, dataset: Dataset | None) -> list[Pack]:
+    """Open and check the packs of a run. With no data set, they may use any column."""
     folders = settings.prompts or ("built-in",)
     packs = [open_pack(folder, settings.task) for folder in folders]
     for pack in packs:
@@ -28,24 +33,31 @@ def load_packs(settings: Settings) -> list[Pack]:
                 f"The pack {pack.name} is for the task {pack.task}, and this run's is {settings.task}. "
                 f"Make one with: recflect prompts init DIR --task {settings.task}"
             )
-        check_pack(pack)
+        check_pack(pack, dataset and dataset.column_names)
     return list({pack.hash: pack for pack in packs}.values())
 
 
-def load_packs_for(settings: Settings, tasks: list[TaskName]) -> dict[TaskName, Pack]:
+def load_packs_for(settings: Settings, dataset: Dataset, tasks: list[TaskName]) -> dict[TaskName, Pack]:
     """For a job of several tasks: the pack given for each, or else the built-in one."""
     given = [load_pack(folder) for folder in settings.prompts or () if folder != "built-in"]
     if len({pack.task for pack in given} & set(tasks)) < len(given):
         raise InputError(f"Give --prompts at most one pack for each of these tasks: {', '.join(tasks)}.")
     for pack in given:
-        check_pack(pack)
+        check_pack(pack, dataset.column_names)
     return {task: next((pack for pack in given if pack.task == task), built_in_pack(task)) for task in tasks}
 
 
-def check_pack(pack: Pack) -> None:
-    """Render every template on a made-up case, so that a mistake shows before a model is paid."""
-    rows = tuple(Row(Item(name, name, ("Jazz",)), 5, 0, "Lovely.") for name in ("Blue Hour", "Harbour Lights"))
-    inputs = Inputs(rows, Item("new", "Night Ferry", ("Jazz",)), Scale(1, 5), (), 4, rows, rows, Knowledge("A.", "B."))
+def check_pack(pack: Pack, columns: ColumnNames | None = NO_COLUMNS) -> None:
+    """Render every template on a made-up case, so that a mistake shows before a model is paid.
+
+    `columns` are those that the data has beyond the standard ones. With None they are unknown, and any name passes.
+    """
+    of_items, of_rows, of_users = (
+        [AllColumns((name, "1") for name in each) for each in columns] if columns else [()] * 3
+    )
+    items = [Item(name, name, ("Jazz",), (), of_items) for name in ("Blue Hour", "Harbour Lights", "Night Ferry")]
+    rows = tuple(Row(item, 5, 0, "Lovely.", of_rows) for item in items[:2])
+    inputs = Inputs(rows, items[2], Scale(1, 5), (), 4, rows, rows, Knowledge("A.", "B."), of_users)
     task = TASKS[pack.task](Catalogue(), CheckOptions())
     for agent in agents_for(pack.task):
         likely_prompts(Prompter(inputs, task, AGENTS[agent], pack), '"Blue Hour" is a draft.')

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 from recflect.agents.graph import run_agent
+from recflect.agents.own.allowance import Allowance
 from recflect.agents.own.run import run_own_agent
 from recflect.agents.prompting import Prompter
 from recflect.agents.specs import AgentSpec, resolve_agent
@@ -36,11 +37,12 @@ class Agent:
     task: Task
     actor: Model | None
     reflector: Model | None
+    allowance: Allowance
 
     @classmethod
-    def of(cls, reference: str, pack: Pack, task: Task, models: Models, model: str) -> "Agent":
+    def of(cls, reference: str, pack: Pack, task: Task, models: Models, model: str, allowance: Allowance) -> "Agent":
         spec = resolve_agent(reference)
-        return cls(reference, spec, spec.pack_from(pack), task, models.actors.get(model), models.reflector)
+        return cls(reference, spec, spec.pack_from(pack), task, models.actors.get(model), models.reflector, allowance)
 
 
 def case_identity(seed: int, case: Case) -> str:
@@ -96,7 +98,15 @@ async def _own_draft(
             on_step(step)
         return draft
     drafts[own] = await run_own_agent(
-        agent_label(own), agent.spec.own, case.inputs, agent.task, caller.seed(), timeout, on_step, kept
+        agent_label(own),
+        agent.spec.own,
+        case.inputs,
+        agent.task,
+        caller.seed(),
+        timeout,
+        agent.allowance,
+        on_step,
+        kept,
     )
     return drafts[own]
 

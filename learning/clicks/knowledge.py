@@ -47,7 +47,7 @@ def write_knowledge(
     """One run for each task."""
     if len(settings.model) > 1:
         raise InputError(f"{job} takes one --model. Run it once for each.")
-    packs, runs = load_packs_for(settings, list(cases)), []
+    packs, runs = load_packs_for(settings, dataset, list(cases)), []
     with start_servers(settings, progress) as servers:
         for task, subjects in cases.items():
             own = settings.for_task(task).model_copy(update={"users": len(subjects), "knowledge": False})

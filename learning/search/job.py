@@ -55,7 +55,8 @@ def optimize(db: str, settings: Settings, out: str, calls: int, progress: Progre
         raise InputError("optimize takes one model and one pack of the explanation task.")
     require_empty(out)
     settings = settings.model_copy(update={"agents": ("single-pass",), "rotate": True, "knowledge": False})
-    dataset, [start] = checked_data(settings, progress), load_packs(settings)
+    dataset = checked_data(settings, progress)
+    [start] = load_packs(settings, dataset)
     with start_servers(settings, progress) as servers:
         tried, used = _search(db, settings, dataset, start, Path(out).resolve().name, calls, servers, progress)
         eligible = [each for each in tried if each.margin > tried[0].margin and each.grounded >= tried[0].grounded]

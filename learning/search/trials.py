@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
+from recflect.agents.own.allowance import Allowance
 from recflect.agents.task import Task
 from recflect.core.audit import Finding
 from recflect.core.cache import ReplyCache
@@ -77,7 +78,7 @@ class Trials:
 
     def write(self, name: str, pack: Pack, cases: Sequence[Case]) -> list[Trace]:
         settings = self._settings
-        agent = Agent.of(name, pack, self._task, self.models, settings.model[0])
+        agent = Agent.of(name, pack, self._task, self.models, settings.model[0], Allowance(settings))
         if settings.budget and self._spent >= settings.budget:
             raise BudgetError(f"The search has spent its budget of {settings.budget:g}. Give the same command again.")
 

@@ -41,7 +41,7 @@ class Example:
 
 
 def from_reviews(dataset: Dataset, settings: Settings) -> Iterator[Example]:
-    task, pack = TASKS["review"](dataset.catalogue(), settings), load_packs(settings)[0]
+    task, pack = TASKS["review"](dataset.catalogue(), settings), load_packs(settings, dataset)[0]
     for case in every_review(dataset, settings):
         prompt = Prompter(case.inputs, task, AGENTS[BASELINE], pack).messages("reason", ())
         yield Example(case.user, prompt, first_sentences(case.truth, REVIEW_WORDS), generated=False)

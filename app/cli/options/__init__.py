@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from recflect.cli.options.base import F as F
+from recflect.cli.options.base import listed, together
 from recflect.cli.options.base import switch as switch
-from recflect.cli.options.base import together
 from recflect.cli.options.base import value as value
 from recflect.cli.options.calling import models as models
 from recflect.cli.options.calling import pace as pace
@@ -41,17 +41,21 @@ task = together(
 cases = together(
     value("--users", "N", "How many users. Default: 8."),
     value("--pool", "all|tune|test", "Draw users from one fixed half: tune prompts on one, report on the other."),
-    value(
-        "--perturbations", "A,B", "Of noise, shuffle, dilution, drift, missing (the default five), dropout, corruption."
+    listed(
+        "--perturbations",
+        "A,B",
+        "Of noise, shuffle, dilution, drift, missing (the default five), dropout, corruption; "
+        "or module:name or file.py:name for your own.",
     ),
-    value("--severities", "1,3,5", "From 1 to 5. Default: 3."),
+    listed("--severities", "1,3,5", "From 1 to 5. Default: 3."),
     switch("--rotate", "As in the quick look, give each user one perturbation and one stranger."),
     switch("--full", "The paper's grid: 20 users and all five severities, 500 pairs an agent."),
-    value(
+    listed(
         "--agents",
         "A,B",
         "Of single-pass, reflective (the default two), self-critique, check-only, informed-pass, "
-        "informed-reflective, best-of-n, filter, template; or module:name for your own.",
+        "informed-reflective, best-of-n, filter, template; module:name or file.py:name for your own; "
+        "reflective+module:name for your own inside the reflect loop.",
     ),
 )
 effort = together(
@@ -76,13 +80,13 @@ checking = together(
         "whole|questions",
         "One call a text, or narrow questions for a small model. Default: whole on a server, questions embedded.",
     ),
-    value(
+    listed(
         "--house-style",
         "A,B",
         "The house rules that are on: all, none, or some of item-not-named, no-evidence, copies-history, repeats. "
         "Default: all; for audit, none.",
     ),
-    value("--rules", "A,B", "Rules of your own, each module:name or file.py:name."),
+    listed("--rules", "A,B", "Rules of your own, each module:name or file.py:name."),
 )
 
 

@@ -21,5 +21,16 @@ def value(name: str, metavar: str, text: str, multiple: bool = False) -> Callabl
     return click.option(name, metavar=metavar, help=text, multiple=multiple)
 
 
+def listed(name: str, metavar: str, text: str) -> Callable[[Any], Any]:
+    """A list, written with commas, by repeating the flag, or both."""
+    return click.option(
+        name,
+        metavar=metavar,
+        help=text,
+        multiple=True,
+        callback=lambda _, __, given: ",".join(given) if given else None,
+    )
+
+
 def switch(name: str, text: str) -> Callable[[Any], Any]:
     return click.option(name, is_flag=True, default=None, help=text)

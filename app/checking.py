@@ -1,0 +1,44 @@
+"""`recflect.check`: one text against one history, with no model, file or store."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache
+from typing import Any
+
+from recflect.agents.explanation.task import Explanation
+from recflect.core.audit import Audit
+from recflect.core.errors import InputError
+from recflect.core.options.checking import CheckOptions
+from recflect.core.records import Catalogue, Item, Row
+from recflect.core.settings import references, validated
+from recflect.core.text import whole_characters
+from recflect.data.plain import inputs_from
+
+RowLike = Mapping[str, Any] | str | Row
+ItemLike = Mapping[str, Any] | str | Item
+
+
+def check(
+    text: str,
+    history: Iterable[RowLike],
+    item: ItemLike,
+    scale: Sequence[float] = (1, 5),
+    *,
+    house_style: str | Sequence[str] = "none",
+    rules: Sequence[str | Callable[..., Any]] = (),
+    catalogue: Iterable[str] = (),
+) -> Audit:
+    """Audit an explanation of `item` against the user's `history`, oldest row first.
+
+    A row is a dict with `title` and, where known, `categories`, `rating`, `time` and `review`. `scale` is the lowest
+    and highest rating. `catalogue` holds other titles that exist, so that they are recognised without quotation marks.
+    """
+    if not isinstance(text, str) or not text.strip():
+        raise InputError(f"The text to check is {text!r}. Give the explanation as a string that is not empty.")
+    given = {"house_style": house_style or "none", "rules": references(rules) or None}
+    task = _task(tuple(catalogue), validated(CheckOptions, given, given))
+    return task.check(whole_characters(text), inputs_from(history, item, scale))
+
+
+@lru_cache(maxsize=8)
+def _task(titles: tuple[str, ...], options: CheckOptions) -> Explanation:
+    return Explanation(Catalogue(titles), options)

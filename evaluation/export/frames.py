@@ -1,0 +1,48 @@
+"""A run's traces as a data frame."""
+
+from dataclasses import asdict, fields
+from importlib import import_module
+from typing import Any
+
+from recflect.core.errors import InputError
+from recflect.core.runs import Result, Run
+from recflect.core.text import require_known
+from recflect.core.trace import Scores
+from recflect.store.query import Query
+from recflect.store.store import Store
+
+_NO_SCORES = dict.fromkeys(each.name for each in fields(Scores))
+
+
+def frame_of(store: Store, run: Run, library: str) -> Any:
+    require_known("library", library, ("polars", "pandas"))
+    try:
+        frame = import_module(library).DataFrame
+    except ImportError:
+        raise InputError(f"{library} is not installed. Install it, or take the default, a Polars frame.") from None
+    rows = [_row(store, store.traces.result(trace)) for trace in store.traces.find(Query(run.id))]
+    names = dict.fromkeys(name for row in rows for name in row)
+    return frame({name: [row.get(name) for row in rows] for name in names})
+
+
+def _row(store: Store, result: Result) -> dict[str, object]:
+    item, audit = store.runs.case(result.case_id).item, result.audit
+    row = {
+        "trace": result.id,
+        "agent": result.agent,
+        "user": result.user,
+        "item": item.id,
+        "title": item.title,
+        "perturbation": result.kind,
+        "severity": result.severity,
+        "status": result.status,
+        "text": result.text,
+        "verdict": audit.verdict,
+        "grounded": audit.grounded,
+        "kept": audit.kept,
+        "findings": " ".join(finding.rule for finding in audit.findings),
+        **(asdict(result.scores) if result.scores else _NO_SCORES),
+        "calls": result.cost.calls,
+        "cost": result.cost.money,
+    }
+    return row | {f"metric_{name}" if name in row else name: float(value) for name, value in result.metrics.items()}

@@ -1,0 +1,1 @@
+"""`recflect generate`: an explanation of every recommendation, streamed to a file."""
