@@ -17,7 +17,8 @@ from recflect.core.records import UNPERTURBED, Case
 from recflect.core.runs import Result
 from recflect.core.seeds import digest
 from recflect.evaluation.report.tables import interval
-from recflect.evaluation.statistics.intervals import paired_test, rate_interval
+from recflect.evaluation.statistics.intervals import rate_interval
+from recflect.evaluation.statistics.paired import paired_test
 from recflect.store.store import Store
 
 LABELS = Path(__file__).with_name("labels.csv")

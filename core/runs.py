@@ -1,7 +1,7 @@
 """Runs and their results, as they are stored."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, TypeVar
 
 from recflect.core.audit import Audit
@@ -140,6 +140,7 @@ class Result:
     scores: Scores | None
     metrics: Mapping[str, float]
     label: bool | None  # whether a person called the text sound
+    metric_errors: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def robustness(self) -> float | None:

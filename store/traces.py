@@ -37,9 +37,12 @@ class Traces:
         audit: Audit,
         cost: Cost,
         scores: Scores | None,
-        metrics: Mapping[str, float] | None = None,
+        metrics: Mapping[str, float | str] | None = None,
     ) -> int:
-        """A new try at a case takes the old one's place, and keeps its id and its note."""
+        """Store a trace. A new try at a case takes the old one's place, and keeps its id and its note.
+
+        A string among the `metrics` says why that metric has no value.
+        """
         said = (text for step in trace.steps for text in (step.text, *(finding.message for finding in step.findings)))
         words = "\n".join(dict.fromkeys((case.inputs.item.name, *said, *(finding.rule for finding in audit.findings))))
         verdict = [trace.status, audit.outcome, audit.grounded, scores and scores.robustness, audit.verdict]
@@ -135,4 +138,7 @@ class Traces:
 def _result(row: tuple[Any, ...]) -> Result:
     *plain, audit, cost, scores, metrics, label = row
     records = load(Audit, audit), load(Cost, cost), scores and load(Scores, scores)
-    return Result(*plain, *records, json.loads(metrics) if metrics else {}, None if label is None else bool(label))  # type: ignore[call-arg]
+    measured = json.loads(metrics) if metrics else {}
+    errors = {name: value for name, value in measured.items() if isinstance(value, str)}
+    values = {name: value for name, value in measured.items() if name not in errors}
+    return Result(*plain, *records, values, None if label is None else bool(label), errors)  # type: ignore[call-arg]

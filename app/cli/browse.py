@@ -52,13 +52,15 @@ def runs(db: str, as_json: bool) -> None:
 @click.option(
     "--format", "form", type=click.Choice(["text", "markdown", "html"]), default="text", help="Default: text."
 )
-@options.fail_under
+@options.gates
 @options.stored
-def report(run: str, form: str, fail_under: tuple[str, ...], db: str, as_json: bool) -> None:
+def report(
+    run: str, form: str, fail_under: tuple[str, ...], fail_over: tuple[str, ...], db: str, as_json: bool
+) -> None:
     """Print all the tables of a run. RUN is a number, or latest."""
     from recflect.cli import output
     from recflect.evaluation.report.build import require_comparison, result_of
-    from recflect.evaluation.report.gates import Gate
+    from recflect.evaluation.report.gates import parse_gates
     from recflect.evaluation.report.html import to_html
     from recflect.evaluation.report.markdown import to_markdown
     from recflect.evaluation.report.study import Study
@@ -66,11 +68,11 @@ def report(run: str, form: str, fail_under: tuple[str, ...], db: str, as_json: b
 
     if as_json and form != "text":
         raise click.UsageError("Give --json or --format, not both.")
-    gates = [Gate.parse(text) for text in fail_under]
     with Store(db) as store:
-        if gates:
-            require_comparison(store.runs.get(run), "--fail-under")
-        built = result_of(store, store.runs.get(run))
+        chosen = store.runs.get(run)
+        if gates := parse_gates(fail_under, fail_over, chosen.settings.metrics):
+            require_comparison(chosen, "--fail-under" if fail_under else "--fail-over")
+        built = result_of(store, chosen)
         if form != "text":
             click.echo((to_html(built, store) if form == "html" else to_markdown(built)).encode())
         elif isinstance(built, Study):
@@ -87,7 +89,11 @@ def report(run: str, form: str, fail_under: tuple[str, ...], db: str, as_json: b
 @click.option("--perturbation", "kind", metavar="NAME", help="Or a control: clean, repeat, stranger.")
 @click.option("--severity", type=click.IntRange(1, 5))
 @click.option("--user", metavar="ID")
-@click.option("--state", metavar="NAME", help="Of perturbed, grounded, ungrounded, fixed, broke, failed, marked.")
+@click.option(
+    "--state",
+    metavar="NAME",
+    help="Of sound, faulty, unsure, perturbed, grounded, ungrounded, fixed, broke, failed, marked.",
+)
 @click.option("--search", metavar="WORDS", default="", help="In texts, critiques, findings and notes.")
 @click.option("--limit", type=click.IntRange(0), default=20, help="0 lists all. Default: 20.")
 @options.stored

@@ -16,10 +16,12 @@ from recflect.cli.options.calling import extra_body
 @options.models
 @options.checking
 @options.scoring
-@options.fail_under
+@options.gates
 @options.switch("--dry-run", "Estimate the calls, tokens and cost, and call no model.")
 @options.stored
-def compare(db: str, as_json: bool, fail_under: tuple[str, ...], dry_run: bool, **flags: Any) -> None:
+def compare(
+    db: str, as_json: bool, fail_under: tuple[str, ...], fail_over: tuple[str, ...], dry_run: bool, **flags: Any
+) -> None:
     """Compare agents over perturbed histories.
 
     With no flags this is a quick look: 8 users of the synthetic shop, one perturbation each, on a small model that
@@ -27,9 +29,10 @@ def compare(db: str, as_json: bool, fail_under: tuple[str, ...], dry_run: bool, 
     """
     from recflect.cli import output
     from recflect.cli.progress import Bar, Notes
-    from recflect.evaluation.report.gates import Gate
+    from recflect.evaluation.report.gates import parse_gates
 
-    settings, gates = options.settings_from(flags), [Gate.parse(text) for text in fail_under]
+    settings = options.settings_from(flags)
+    gates = parse_gates(fail_under, fail_over, settings.metrics)
     if dry_run:
         from recflect.evaluation.running.forecast import forecast
 

@@ -20,6 +20,7 @@ from recflect.evaluation.report.study import Study
 from recflect.store.query import Query
 from recflect.store.store import Store, db_flag
 from recflect.tui.render import steps
+from recflect.tui.render.first_page import first_page_view
 from recflect.tui.render.styles import HEADING, QUIET, lines, plain
 from recflect.tui.render.tables import table_view, verdict_view
 from recflect.tui.render.trace import trace_parts
@@ -52,13 +53,16 @@ def print_report(report: Report, db: str, as_json: bool, details: bool = False) 
         return
     out = console()
     out.print(Text.assemble((f"Run {report.run}  ", HEADING), plain(report.description)))
-    more = tables.detail_tables(report) if details else tables.by_perturbation(report)
+    if report.summary:
+        out.print()
+        out.print(first_page_view(report))
+    more = tables.detail_tables(report) if details else () if report.summary else tables.by_perturbation(report)
     for table in (*tables.main_tables(report), *more):
         if table.rows:
             out.print()
             out.print(table_view(table, out.width))
     out.print(Text("\nVerdict", HEADING))
-    out.print(verdict_view(report.verdict, report.warnings))
+    out.print(verdict_view(report.summary[:1] + report.verdict, report.warnings))
     out.print(Text("\nLook further", HEADING))
     for command, purpose in _next_steps(report, db, details):
         out.print(Text.assemble(plain(f"  recflect {command}{db_flag(db)}"), (f"  # {purpose}", QUIET)), soft_wrap=True)

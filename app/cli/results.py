@@ -16,26 +16,26 @@ from recflect.cli import options
     "gated",
     metavar="METRIC",
     multiple=True,
-    help="Exit 1 if the second run is clearly worse in margin, robustness, grounded or evidence. Repeatable.",
+    help="Exit 1 if the second run is clearly worse in this, such as sound, faulty or margin, or fails more. "
+    "For your own metric, METRIC=lower says that less is better. Repeatable.",
 )
 @options.stored
 def diff(before: str, after: str, gated: tuple[str, ...], db: str, as_json: bool) -> None:
     """Show what changed from one run to another."""
     from recflect.cli import output
     from recflect.core.codec import plain
-    from recflect.core.text import require_known
     from recflect.evaluation import jobs
     from recflect.evaluation.report.build import require_comparison
+    from recflect.evaluation.report.diff import RegressionGate
     from recflect.evaluation.report.study import Study
-    from recflect.evaluation.report.verdict import HEADLINE
     from recflect.store.store import Store
     from recflect.tui.render.runs import diff_view
 
     with Store(db) as store:
-        for metric in gated:
-            require_known("metric", metric, HEADLINE)
-            require_comparison(store.runs.get(after), "--fail-on-regression")
-        found = jobs.diff(store, store.runs.get(before), store.runs.get(after))
+        old, new = store.runs.get(before), store.runs.get(after)
+        if gates := [RegressionGate.parse(text, new.settings.metrics) for text in gated]:
+            require_comparison(new, "--fail-on-regression")
+        found = jobs.diff(store, old, new)
     if isinstance(found, Study):
         output.print_study(found, db, as_json)
         return
@@ -44,7 +44,7 @@ def diff(before: str, after: str, gated: tuple[str, ...], db: str, as_json: bool
     else:
         out = output.console()
         out.print(diff_view(found, out.width))
-    output.exit_if_any([miss for metric in gated for miss in found.regressions(metric)])
+    output.exit_if_any(list(dict.fromkeys(miss for gate in gates for miss in found.regressions(gate))))
 
 
 @click.command()

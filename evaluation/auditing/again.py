@@ -9,6 +9,8 @@ from recflect.core.interruption import run_loop
 from recflect.core.progress import Progress
 from recflect.core.runs import Run
 from recflect.evaluation.auditing.audit import audit, judge_of
+from recflect.evaluation.metrics.measuring import Measured
+from recflect.evaluation.report.measures import check_metrics
 from recflect.evaluation.running.arms import check_budget
 from recflect.evaluation.running.recorder import Recorder
 from recflect.evaluation.running.runner import first_error
@@ -29,6 +31,8 @@ def rescore(store: Store, old: Run, progress: Progress, **changes: object) -> Ru
     settings = old.with_settings(changes, _NO_JUDGE if changes.get("judge_model") else {}).settings
     judge_only = settings.model_copy(update={"agents": ()})
     check_budget(judge_only)
+    if remeasure := bool(changes.get("metrics")):
+        check_metrics(settings.metrics)
     packs = {arm.pack: store.runs.templates(arm.pack) for arm in old.arms}
     cases, catalogue = map(store.runs.case, store.runs.case_ids(old.id)), store.runs.catalogue(old.id)
     TASKS[settings.task](catalogue, settings)
@@ -36,7 +40,7 @@ def rescore(store: Store, old: Run, progress: Progress, **changes: object) -> Ru
         new = store.runs.create(settings, old.data, old.arms, packs, catalogue, cases, old.job)
         try:
             with claimed(store, new, staged=True):
-                run_loop(_copy_all(store, old, store.runs.get(new), servers, progress))
+                run_loop(_copy_all(store, old, store.runs.get(new), servers, progress, remeasure))
         except BaseException:
             # `resume` would write the missing texts anew. The judge's replies are cached, so starting again is free.
             store.runs.delete(new)
@@ -44,7 +48,7 @@ def rescore(store: Store, old: Run, progress: Progress, **changes: object) -> Ru
     return store.runs.get(new)
 
 
-async def _copy_all(store: Store, old: Run, new: Run, servers: Servers, progress: Progress) -> None:
+async def _copy_all(store: Store, old: Run, new: Run, servers: Servers, progress: Progress, remeasure: bool) -> None:
     settings = new.settings
     task, recorder = TASKS[settings.task](store.runs.catalogue(new.id), settings), Recorder(store, new.id, settings)
     cache, done = store.replies if settings.cache else None, 0
@@ -58,7 +62,8 @@ async def _copy_all(store: Store, old: Run, new: Run, servers: Servers, progress
             for result in store.traces.of_case(old_id):
                 trace = store.traces.trace(result.id).reused()
                 found = await audit(case, trace, task, judge)
-                copied = recorder.record(new_id, case, result.agent, trace, found)
+                measured: Measured | None = None if remeasure else {**result.metrics, **result.metric_errors}
+                copied = recorder.record(new_id, case, result.agent, trace, found, measured)
                 store.audits.add(result.id, found)
                 if result.mark or result.note:
                     store.traces.annotate(copied, result.mark, result.note)

@@ -10,11 +10,14 @@ from recflect.core.text import printable, require_known
 from recflect.evaluation.export import otlp
 from recflect.evaluation.export.json_shapes import result_json, trace_json
 from recflect.evaluation.metrics.overlap import PARTS
+from recflect.evaluation.report.measures import measures_with
 from recflect.store.query import Query
 from recflect.store.store import Store
 
 _PLAIN = ("run", "trace", "agent", "user", "perturbation", "severity", "status", "grounded", "outcome", "calls")
 _SCORES = ("robustness", *PARTS, "evidence", "embedding")
+_TEXTS = ("task", "generated", "item", "text", "clean_text", "findings", "mark", "note")
+_AUDIT = ("verdict", "cited", "kept", "label")
 
 
 def write_jsonl(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
@@ -23,8 +26,10 @@ def write_jsonl(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
 
 
 def write_csv(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
+    """New columns go last, for scripts that read by position."""
+    own = [name for name, measure in measures_with(run.settings.metrics).items() if measure.own]
     writer = csv.writer(out)
-    writer.writerow([*_PLAIN, *_SCORES, "task", "generated", "item", "text", "clean_text", "findings", "mark", "note"])
+    writer.writerow([*_PLAIN, *_SCORES, *_TEXTS, *_AUDIT, *map(_not_a_formula, own)])
     for record in records:
         result, fields = record.result, result_json(record.result)
         row = [
@@ -32,6 +37,8 @@ def write_csv(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
             *(getattr(result.scores, name, None) for name in _SCORES),
             *(record.task, True, record.case.inputs.item.title, result.text, record.clean and record.clean.text),
             *(" ".join(finding.rule for finding in result.audit.findings), result.mark, result.note),
+            *(result.audit.verdict, " | ".join(result.audit.cited), result.audit.kept, result.label),
+            *map(result.metrics.get, own),
         ]
         writer.writerow([spreadsheet_text(value) if isinstance(value, str) else value for value in row])
 

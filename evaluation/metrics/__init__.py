@@ -1,1 +1,1 @@
-"""How alike two explanations are."""
+"""Stage 4: from a text to its figures."""

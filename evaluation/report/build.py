@@ -1,16 +1,24 @@
 """Working out a run's report from the store."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from recflect.core.codec import dump
 from recflect.core.errors import InputError, StoreError
 from recflect.core.runs import Run
-from recflect.evaluation.report.contrasts import differences, pairs
+from recflect.core.settings import TEMPLATE
+from recflect.evaluation.report.auditor import auditor_of
+from recflect.evaluation.report.contrasts import baseline_of, differences, measures_of, pairs
+from recflect.evaluation.report.examples import examples
+from recflect.evaluation.report.figures import agent_report
 from recflect.evaluation.report.grid import cells
-from recflect.evaluation.report.model import Report, Skipped
+from recflect.evaluation.report.model import MeasureInfo, Report, Skipped
 from recflect.evaluation.report.study import Study, study_of
-from recflect.evaluation.report.tally import Tally
-from recflect.evaluation.report.verdict import describe, verdict, warnings
+from recflect.evaluation.report.summary import summary
+from recflect.evaluation.report.tally import Tally, has_verdicts
+from recflect.evaluation.report.verdict import describe, verdict
+from recflect.evaluation.report.warnings import warnings
+from recflect.evaluation.report.winner import decide
 from recflect.store.store import Store
 
 
@@ -24,23 +32,34 @@ def require_comparison(run: Run, purpose: str) -> None:
 
 
 def build_report(store: Store, run: Run) -> Report:
-    """Also saves it, so that lists of runs need not work it out again."""
+    """Work out the report of a comparison, and save it so that lists of runs need not."""
     tallies = {arm.label: Tally() for arm in run.arms}
-    seen = set()
     for result in store.traces.results(run.id):
         tallies[result.agent].add(result)
-        seen.add(result.user)
-    contrasts, names = pairs(run.arms), run.settings.perturbation_names
-    agents = {label: tally.report(run.settings.weights) for label, tally in tallies.items()}
-    gaps = differences(tallies, contrasts)
-    grid = [cell for label, tally in tallies.items() for cell in cells(names, label, tally.values)]
-    grid += [cell for a, b in contrasts for cell in cells(names, a, tallies[a].values, b, tallies[b].values)]
+    users = len({user for tally in tallies.values() for user, _, _ in tally.answers})
+    auditor = auditor_of(store, run, tallies) if has_verdicts(tallies) else None
+    measures, contrasts = measures_of(run, bool(auditor)), pairs(run.arms, bool(auditor))
+    agents = {
+        arm.label: agent_report(tallies[arm.label], measures, run.settings.weights, arm.agent == TEMPLATE)
+        for arm in run.arms
+    }
+    gaps, names = differences(tallies, contrasts, measures), run.settings.perturbation_names
+    grid = [cell for label, tally in tallies.items() for cell in cells(names, measures, label, tally.values)]
+    grid += [cell for a, b in contrasts for cell in cells(names, measures, a, tallies[a].values, b, tallies[b].values)]
     skipped = [Skipped(*row) for row in store.runs.skipped(run.id)]
     report = Report(
         run=run.id,
         status=run.status,
-        description=describe(run, len(seen)),
-        users=len(seen),
+        description=describe(run, users),
+        winner=None,
+        summary=[],
+        examples=[],
+        auditor=auditor,
+        measures={
+            name: MeasureInfo(each.metric.label or name, each.metric.better, each.own)
+            for name, each in measures.items()
+        },
+        users=users,
         done=run.done,
         planned=run.planned,
         agents=agents,
@@ -48,8 +67,14 @@ def build_report(store: Store, run: Run) -> Report:
         cells=grid,
         skipped=skipped,
         verdict=list(verdict(agents, gaps)),
-        warnings=list(warnings(run, len(seen), agents, gaps, skipped)),
+        warnings=list(warnings(run, users, agents, gaps, skipped, auditor)),
     )
+    if auditor:
+        baseline = baseline_of(run.arms).label
+        decision = decide(agents, baseline, gaps, lambda more: differences(tallies, more, measures))
+        shown = (decision.standing.agent, decision.standing.other) if decision.standing else (baseline, None)
+        sentences = summary(decision, agents, auditor, users)
+        report = replace(report, winner=decision.winner, summary=sentences, examples=examples(store, tallies, *shown))
     # A store that is full or read-only can still be reported on.
     with suppress(StoreError):
         store.runs.save_summary(run, dump(report))

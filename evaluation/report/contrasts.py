@@ -1,68 +1,115 @@
 """Which agents are set against which, and the paired differences between them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from statistics import fmean
+from collections.abc import Iterator, Mapping, Sequence
 
 from recflect.agents.specs import BASELINE
-from recflect.core.runs import Arm
-from recflect.evaluation.report.measures import MEASURES, Values, paired
+from recflect.core.runs import Arm, Run
+from recflect.core.settings import TEMPLATE
+from recflect.evaluation.report.labelling import minus
+from recflect.evaluation.report.measures import CORRECTED, Measure, Values, measures_with, paired
 from recflect.evaluation.report.model import Difference
 from recflect.evaluation.report.tally import Tally
-from recflect.evaluation.statistics.intervals import holm, is_clear, paired_test, users_needed
+from recflect.evaluation.statistics.correction import corrected_difference
+from recflect.evaluation.statistics.paired import PairedTest, paired_tests, users_needed, with_holm
 
-COMPARED = (
-    "robustness",
-    "margin",
-    "grounded",
-    "evidence",
-    "evidence_margin",
-    "robustness_without_drift",
-    "margin_without_drift",
-    "cites_injected",
-    "embedding",
-)
-# Besides the baseline: is reflection more than a better prompt?
+# Every pair has these, even with no figure.
+ALWAYS = ("robustness", "margin", "grounded")
+# Besides the baseline: is reflection more than a better prompt, and does the model's critique add to the check?
 RIVALS = (("reflective", "informed-pass"), ("informed-reflective", "informed-pass"))
+RIVALS_BY_VERDICT = (("reflective", "check-only"),)
+# Only an explanation is meant to cite rows of the history.
+_OF_EXPLANATIONS = ("personal", "sound_and_personal", "rows_cited", "beside_the_point")
+
+Pair = tuple[str, str]  # the labels of an agent and of its baseline
 
 
-def pairs(arms: Sequence[Arm]) -> list[tuple[str, str]]:
-    """(agent, baseline) labels. The two of a pair differ in one thing: the agent, the model or the pack."""
+def measures_of(run: Run, with_verdicts: bool) -> dict[str, Measure]:
+    """The measures that a run can have."""
+    return {
+        name: measure
+        for name, measure in measures_with(run.settings.metrics).items()
+        if (with_verdicts or not measure.metric.needs_verdicts)
+        and (run.settings.task == "explanation" or name not in _OF_EXPLANATIONS)
+    }
+
+
+def baseline_of(arms: Sequence[Arm]) -> Arm:
+    """The first arm of `single-pass`, or else the first that is no control."""
+    return min(arms, key=lambda arm: (arm.agent != BASELINE, arm.agent == TEMPLATE))
+
+
+def pairs(arms: Sequence[Arm], with_verdicts: bool = False) -> list[Pair]:
+    """The two of a pair differ in one thing: the agent, the model or the pack.
+
+    A further pair changes the others' corrected p, so a run without verdicts keeps the pairs that it always had.
+    """
     label = {(arm.agent, arm.model, arm.pack): arm.label for arm in arms}
-    first = arms[0]
-    baseline = BASELINE if any(arm.agent == BASELINE for arm in arms) else first.agent
+    first, baseline = arms[0], baseline_of(arms).agent
+    rivals = RIVALS + RIVALS_BY_VERDICT * with_verdicts
+    varied = [arm for arm in arms if arm.agent != TEMPLATE]
     wanted = [(arm, (baseline, arm.model, arm.pack)) for arm in arms]
-    wanted += [(arm, (rival, arm.model, arm.pack)) for agent, rival in RIVALS for arm in arms if arm.agent == agent]
-    wanted += [(arm, (arm.agent, first.model, arm.pack)) for arm in arms]
-    wanted += [(arm, (arm.agent, arm.model, first.pack)) for arm in arms]
+    wanted += [(arm, (rival, arm.model, arm.pack)) for agent, rival in rivals for arm in arms if arm.agent == agent]
+    wanted += [(arm, (arm.agent, first.model, arm.pack)) for arm in varied]
+    wanted += [(arm, (arm.agent, arm.model, first.pack)) for arm in varied]
     return list(
         dict.fromkeys((arm.label, label[other]) for arm, other in wanted if label.get(other, arm.label) != arm.label)
     )
 
 
-def differences(tallies: Mapping[str, Tally], contrasts: Sequence[tuple[str, str]]) -> list[Difference]:
-    """Holm's correction runs over all the pairs, for each metric."""
-    zeroed = {label: tally.with_failures_as_zero() for label, tally in tallies.items()}
-    found = []
-    for metric in COMPARED:
-        family = []
-        for agent, baseline in contrasts:
-            gaps = _gaps(metric, tallies[agent].values, tallies[baseline].values)
-            if not gaps and metric not in COMPARED[:3]:
-                continue
-            estimate, p = paired_test(gaps, MEASURES[metric].rate)
-            with_zeros = _gaps(metric, zeroed[agent], zeroed[baseline])
-            bounds = estimate.mean, estimate.low, estimate.high
-            as_zero = fmean(with_zeros) if with_zeros else None
-            family.append(
-                Difference(agent, baseline, metric, *bounds, p, None, len(gaps), users_needed(gaps), as_zero, False)
-            )
-        for each, adjusted in zip(family, holm([each.p for each in family]), strict=True):
-            clear = is_clear(adjusted, each.users)
-            found.append(each if each.p is None else replace(each, p_holm=adjusted, clear=clear))
+def differences(
+    tallies: Mapping[str, Tally], contrasts: Sequence[Pair], measures: Mapping[str, Measure]
+) -> list[Difference]:
+    """Holm's correction runs over all the pairs, for each measure."""
+    compared = {name: each for name, each in measures.items() if each.metric.compared}
+    if "sound" not in measures:
+        compared.pop("sameness", None)
+    found = [each for name, measure in compared.items() for each in _tested(tallies, contrasts, name, measure)]
+    found += _corrected(tallies, contrasts)
     return sorted(found, key=lambda each: contrasts.index((each.agent, each.baseline)))
 
 
-def _gaps(metric: str, agent: Values, baseline: Values) -> list[float]:
-    measure = MEASURES[metric]
-    return list(measure.by_user({measure.quantity: paired(agent, baseline, measure.quantity)}).values())
+def _tested(tallies: Mapping[str, Tally], contrasts: Sequence[Pair], name: str, measure: Measure) -> list[Difference]:
+    metric = measure.metric
+
+    def gaps(agent: Values, baseline: Values) -> list[float]:
+        return list(measure.by_user({metric.name: paired(agent, baseline, metric.name)}).values())
+
+    plain = {(a, b): gaps(tallies[a].values, tallies[b].values) for a, b in contrasts}
+    plain = {pair: each for pair, each in plain.items() if each or name in ALWAYS}
+    tests = at_worst = paired_tests(list(plain.values()), metric.rate, measure.span)
+    if any(tally.lost(metric) for tally in tallies.values()):
+        worst = {label: tally.at_worst(metric) for label, tally in tallies.items()}
+        at_worst = paired_tests([gaps(worst[a], worst[b]) for a, b in plain], metric.rate, measure.span)
+    return [
+        _difference(pair, name, test, users_needed(each), with_failures, metric.worst is not None)
+        for (pair, each), test, with_failures in zip(plain.items(), tests, at_worst, strict=True)
+    ]
+
+
+def _corrected(tallies: Mapping[str, Tally], contrasts: Sequence[Pair]) -> Iterator[Difference]:
+    """The difference in `sound` as the labels correct it, for each pair that has enough of them."""
+    labelled = {
+        label
+        for label, tally in tallies.items()
+        if any(each.judged.label is not None and not each.judged.certain for each in tally.answers.values())
+    }
+    tests = {}
+    for agent, baseline in filter(labelled.issuperset, contrasts):
+        theirs = tallies[baseline].answers
+        cases = [
+            minus(mine.judged, theirs[key].judged, mine.text == theirs[key].text)
+            for key, mine in tallies[agent].answers.items()
+            if key in theirs
+        ]
+        estimate, p = corrected_difference(cases)
+        if estimate.mean is not None:
+            tests[agent, baseline] = estimate, p, len({each.user for each in cases if each.label is not None})
+    for pair, test in zip(tests, with_holm(list(tests.values())), strict=True):
+        yield _difference(pair, CORRECTED, test, None, test, True)
+
+
+def _difference(
+    pair: Pair, name: str, test: PairedTest, needed: int | None, at_worst: PairedTest, has_worst: bool
+) -> Difference:
+    bounds, worst = (test.mean, test.low, test.high), at_worst.mean if has_worst else None
+    return Difference(*pair, name, *bounds, test.p, test.p_holm, test.users, needed, worst, test.clear, at_worst.clear)

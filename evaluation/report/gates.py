@@ -1,46 +1,74 @@
 """Thresholds that a report must meet, for use in CI."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from recflect.core.errors import InputError
 from recflect.core.text import require_known
-from recflect.evaluation.metrics.overlap import PARTS
-from recflect.evaluation.report.model import Report
-
-GATED = ("robustness", "margin", "grounded", "repeat", "evidence", "evidence_margin", "embedding", *PARTS)
+from recflect.evaluation.report.measures import CORRECTED, measures_with
+from recflect.evaluation.report.model import AgentReport, Report
+from recflect.evaluation.report.winner import MOSTLY
 
 
 @dataclass(frozen=True)
 class Gate:
-    """With no `agent`, every agent must meet it."""
+    """A mean must not be under `limit`, or for a `ceiling` over it. With no `agent`, all but a control must meet it."""
 
     metric: str
-    least: float
+    limit: float
     agent: str = ""
+    ceiling: bool = False
 
     @classmethod
-    def parse(cls, text: str) -> "Gate":
+    def parse(cls, text: str, ceiling: bool = False, metrics: Iterable[str] | None = None) -> "Gate":
+        """From `[AGENT:]METRIC=X`. `metrics` are those that the run names with --metrics."""
+        flag, other_flag = ("--fail-over", "--fail-under") if ceiling else ("--fail-under", "--fail-over")
+        example = f"as in {flag} {'faulty=0.1' if ceiling else 'sound=0.9'}"
         name, _, value = text.rpartition("=")
         agent, _, metric = name.rpartition(":")
         try:
-            least = float(value)
+            limit = float(value)
         except ValueError:
-            least = math.nan
-        if not name or not -1 <= least <= 1:
-            raise InputError(f"Bad gate {text!r}. Write METRIC=X with X from -1 to 1, as in --fail-under margin=0.1")
-        require_known("metric", metric, GATED)
-        return cls(metric, least, agent)
+            limit = math.nan
+        if not name or not math.isfinite(limit):
+            raise InputError(f"Bad gate {text!r}. Write METRIC=X, {example}")
+        measures = measures_with(metrics)
+        measures[CORRECTED] = measures["sound"]
+        require_known("metric", metric, measures)
+        known = measures[metric].metric
+        if math.isfinite(known.most) and abs(limit) > known.most:
+            raise InputError(f"Bad gate {text!r}. Write METRIC=X with X from -1 to 1, {example}")
+        if known.better == ("higher" if ceiling else "lower"):
+            raise InputError(f"Bad gate {text!r}: for {metric}, {known.better} is better. Use {other_flag}.")
+        return cls(metric, limit, agent, ceiling)
 
     def misses(self, report: Report) -> Iterator[str]:
         """A result that is missing is a miss."""
         if report.status != "complete":
             yield f"Gate missed: {self.metric} can't be judged, as run {report.run} is not finished."
             return
-        for name in [self.agent] if self.agent else report.agents:
-            mean = getattr(report.agents[name], self.metric).mean if name in report.agents else None
-            if mean is None:
+        everyone = [name for name, agent in report.agents.items() if not agent.control] or list(report.agents)
+        for name in [self.agent] if self.agent else everyone:
+            agent = report.agents.get(name)
+            if agent is None or agent[self.metric].mean is None:
                 yield f"Gate missed: run {report.run} has no {self.metric} for {name}."
-            elif mean < self.least:
-                yield f"Gate missed: the {self.metric} of {name} is {mean:.3f}, under {self.least:g}."
+            elif problem := self._problem(agent):
+                yield f"Gate missed: the {self.metric} of {name} {problem}."
+
+    def _problem(self, agent: AgentReport) -> str:
+        """Failures count at their worst, so that failing never helps."""
+        mean = agent[self.metric].mean
+        judged = agent.failures_at_worst.get(self.metric, mean)
+        if judged is None:
+            return "can't be judged, as some answers or measurements failed"
+        if self.metric == "faulty" and (agent.unsure.mean or 0) > MOSTLY:
+            return "can't be judged, as most of its texts are unsure. Give a --judge-model"
+        if judged <= self.limit if self.ceiling else judged >= self.limit:
+            return ""
+        failures = " with failed cases at their worst" * (judged != mean)
+        return f"is {judged:.3f}{failures}, {'over' if self.ceiling else 'under'} {self.limit:g}"
+
+
+def parse_gates(under: Iterable[str], over: Iterable[str], metrics: Iterable[str] | None) -> list[Gate]:
+    return [Gate.parse(text, ceiling, metrics) for texts, ceiling in ((under, False), (over, True)) for text in texts]

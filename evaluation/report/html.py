@@ -7,11 +7,14 @@ from jinja2 import Environment, StrictUndefined
 from recflect.core.text import printable
 from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.study import Study
-from recflect.evaluation.report.tables import LABELS, detail_tables, interval, main_tables, number
+from recflect.evaluation.report.tables import detail_tables, main_tables
+from recflect.evaluation.report.wording import interval, number
 from recflect.store.query import Query
 from recflect.store.store import Store
 
 WORST_CASES = 4
+CHARTED = ("sound", "faulty", "evidence", "kept", "robustness", "margin")
+CHARTED_WITHOUT_VERDICTS = ("robustness", "margin", "grounded", "evidence")
 
 
 def to_html(report: Report | Study, store: Store) -> str:
@@ -27,7 +30,7 @@ def to_html(report: Report | Study, store: Store) -> str:
     ]
     return template.render(
         report=report,
-        labels=LABELS,
+        charted=CHARTED if report.auditor else CHARTED_WITHOUT_VERDICTS,
         tables=main_tables(report) + detail_tables(report),
         compared=True,
         worst=worst,

@@ -1,7 +1,6 @@
 """Blind labelling: the order in which a run's texts are labelled, and what the labels say of its agents."""
 
 from collections import defaultdict
-from collections.abc import Iterable
 
 from recflect.core.codec import dump
 from recflect.core.runs import Result, Run
@@ -37,15 +36,9 @@ def judged(result: Result) -> Judged:
     return Judged(result.user, predicted, None if result.label is None else float(result.label))
 
 
-def judged_pairs(results: Iterable[Result], baseline: Iterable[Result]) -> list[Judged]:
-    """One agent minus another in each case that both have, as `corrected_difference` takes it."""
-    theirs = {result.case_id: result for result in baseline}
-    return [_minus(result, theirs[result.case_id]) for result in results if result.case_id in theirs]
-
-
-def _minus(first: Result, second: Result) -> Judged:
-    if (first.status, first.text) == (second.status, second.text):
+def minus(first: Judged, second: Judged, same_text: bool) -> Judged:
+    """One agent's text minus another's for the same case, as `corrected_difference` takes it."""
+    if same_text and first.certain == second.certain:
         return Judged(first.user, 0.0, 0.0, certain=True)
-    a, b = judged(first), judged(second)
-    label = None if a.label is None or b.label is None else a.label - b.label
-    return Judged(first.user, a.predicted - b.predicted, label, a.certain and b.certain)
+    label = None if first.label is None or second.label is None else first.label - second.label
+    return Judged(first.user, first.predicted - second.predicted, label, first.certain and second.certain)

@@ -3,18 +3,30 @@
 import re
 
 from recflect.core.text import printable
-from recflect.evaluation.report.model import Report
+from recflect.evaluation.report.model import Example, Report
 from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import Table, detail_tables, main_tables
 
 
 def to_markdown(report: Report | Study) -> str:
-    blocks = [f"# Run {report.run}", _plain(report.description), "## Verdict", _bullets(report.verdict)]
+    blocks = [f"# Run {report.run}", _plain(report.description)]
+    if isinstance(report, Report):
+        blocks += [_bullets(report.summary), "## Before and after" if report.examples else ""]
+        blocks += map(_example, report.examples)
+    blocks += ["## Verdict", _bullets(report.verdict)]
     if report.warnings:
         blocks += ["## Warnings", _bullets(report.warnings)]
     for table in report.tables if isinstance(report, Study) else main_tables(report) + detail_tables(report):
         blocks += [f"## {_plain(table.title)}", _table(table), _plain(table.note)]
     return "\n\n".join(filter(None, blocks))
+
+
+def _example(example: Example) -> str:
+    texts = (
+        f"{each.title} ({each.verdict}): {each.text}" + (f" ✗ {each.fault}" if each.fault else "")
+        for each in (example.before, example.after)
+    )
+    return f"**{example.caption}.** {_plain(example.subject)}\n\n{_bullets(list(texts))}"
 
 
 def _table(table: Table) -> str:

@@ -1,79 +1,112 @@
-"""Every measure is a value for each case, averaged within a user before anything else is done with it."""
+"""The measures of a report. Each is a metric's values in some cases, averaged within a user before anything else."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from statistics import fmean
+from typing import Any
 
-from recflect.core.records import REPEAT, STRANGER, UNPERTURBED
-from recflect.core.runs import Result
-from recflect.evaluation.metrics.overlap import PARTS
-from recflect.evaluation.statistics.estimate import Estimate
-from recflect.evaluation.statistics.intervals import mean_interval, rate_interval
+from recflect.core.errors import InputError
+from recflect.core.records import REPEAT, STRANGER
+from recflect.core.registry import short_name
+from recflect.evaluation.metrics.built_in import METRICS
+from recflect.evaluation.metrics.measuring import named
+from recflect.evaluation.metrics.registry import Metric, perturbed
+from recflect.evaluation.report.model import AgentReport
+
+STRONG_DRIFT = 3
 
 Key = tuple[str, str, int]  # user, kind, severity
-Values = dict[str, dict[Key, float]]  # of one agent: quantity, then case
-
-
-def quantities(result: Result) -> dict[str, float]:
-    """A failed answer is not grounded, and has no other value."""
-    values = {"grounded": float(result.audit.grounded)}
-    if result.status == "ok":
-        values["cites_injected"] = float(result.audit.cites_injected)
-    if result.scores:
-        names = (*PARTS, "robustness", "evidence", "embedding")
-        values |= {name: value for name in names if (value := getattr(result.scores, name)) is not None}
-    return values
-
-
-def _perturbed(kind: str) -> bool:
-    return kind not in UNPERTURBED
-
-
-def _not_drift(kind: str) -> bool:
-    return _perturbed(kind) and kind != "drift"
+Values = dict[str, dict[Key, float]]  # of one agent: metric, then case
 
 
 @dataclass(frozen=True)
 class Measure:
-    """A quantity over some kinds of case, less the same quantity over the strangers if `controlled`."""
+    """A metric's mean over its cases of `least_severity` and up; minus its mean over the strangers, for a `margin`."""
 
-    quantity: str
-    kinds: Callable[[str], bool] = _perturbed
-    controlled: bool = False
-    rate: bool = False
+    metric: Metric
+    margin: bool = False
+    least_severity: int = 0
+    own: bool = False
+
+    def chosen(self, values: Values) -> dict[Key, float]:
+        cases, wanted = values.get(self.metric.name, {}), self.metric.cases
+        return {key: value for key, value in cases.items() if wanted(key[1]) and key[2] >= self.least_severity}
 
     def by_user(self, values: Values) -> dict[str, float]:
-        cases = values.get(self.quantity, {})
-        means = user_means({key: value for key, value in cases.items() if self.kinds(key[1])})
-        if not self.controlled:
+        means = user_means(self.chosen(values))
+        if not self.margin:
             return means
+        cases = values.get(self.metric.name, {})
         strangers = user_means({key: value for key, value in cases.items() if key[1] == STRANGER})
         return {user: mean - strangers[user] for user, mean in means.items() if user in strangers}
 
-    def estimate(self, values: Values) -> Estimate:
-        means = list(self.by_user(values).values())
-        if self.rate:
-            return rate_interval(means, sum(self.kinds(key[1]) for key in values.get(self.quantity, {})))
-        return mean_interval(means, least=-1 if self.controlled or self.quantity == "embedding" else 0)
+    @property
+    def least(self) -> float:
+        return self.metric.least - self.metric.most if self.margin else self.metric.least
+
+    @property
+    def span(self) -> float:
+        return self.metric.most - self.metric.least
 
 
+def _view(metric: str, label: str = "", margin: bool = False, least_severity: int = 0, **changes: Any) -> Measure:
+    """Another way to average a metric's values."""
+    changes = {"label": label, "mapped": False, **changes}
+    return Measure(replace(METRICS[metric], **changes), margin, least_severity)
+
+
+def _control(metric: str, kind: str, label: str = "") -> Measure:
+    return _view(metric, label, cases=kind.__eq__, compared=False, better="higher" if kind == REPEAT else None)
+
+
+def _not_drift(kind: str) -> bool:
+    return perturbed(kind) and kind != "drift"
+
+
+_STORED = {name: Measure(metric) for name, metric in METRICS.items() if metric.from_result}
+# The paired differences that every release gives come first, in the order that they always had.
 MEASURES = {
-    "robustness": Measure("robustness"),
-    "repeat": Measure("robustness", REPEAT.__eq__),
-    "stranger": Measure("robustness", STRANGER.__eq__),
-    "margin": Measure("robustness", controlled=True),
-    "grounded": Measure("grounded", rate=True),
-    "evidence": Measure("evidence"),
-    "evidence_stranger": Measure("evidence", STRANGER.__eq__),
-    "evidence_margin": Measure("evidence", controlled=True),
-    **{part: Measure(part) for part in PARTS},
-    "embedding": Measure("embedding"),
-    "embedding_stranger": Measure("embedding", STRANGER.__eq__),
-    "robustness_without_drift": Measure("robustness", _not_drift),
-    "margin_without_drift": Measure("robustness", _not_drift, controlled=True),
-    "cites_injected": Measure("cites_injected", ("noise", "dilution").__contains__, rate=True),
+    "robustness": _STORED["robustness"],
+    "margin": _view("robustness", margin=True, mapped=True),
+    "grounded": _STORED["grounded"],
+    "evidence": _STORED["evidence"],
+    "evidence_margin": _view("evidence", "evidence margin", margin=True),
+    "robustness_without_drift": _view("robustness", "robustness, no drift", cases=_not_drift),
+    "margin_without_drift": _view("robustness", "margin, no drift", margin=True, cases=_not_drift),
+    "cites_injected": _STORED["cites_injected"],
+    "embedding": _STORED["embedding"],
+    **_STORED,
+    "repeat": _control("robustness", REPEAT),
+    "stranger": _control("robustness", STRANGER),
+    "evidence_stranger": _control("evidence", STRANGER, "evidence, stranger"),
+    "embedding_stranger": _control("embedding", STRANGER, "embedding, stranger"),
+    "follows_drift": _view(
+        "cites_injected", "follows strong drift", False, STRONG_DRIFT, cases="drift".__eq__, compared=False, better=None
+    ),
+    # A value is of a pair of users, so `Tally` works it out.
+    "sameness": Measure(Metric("sameness", None, "alike across users", "lower", 0, 1, mapped=False)),
 }
+CORRECTED = "sound_corrected"
+# The columns of the CSV export, beside which the user's metrics stand.
+_COLUMNS = "run trace agent user perturbation severity status outcome task generated item text clean_text mark note"
+_TAKEN = {*MEASURES, *AgentReport.model_fields, *_COLUMNS.split(), "verdict", "cited", "label"}
+
+
+def measures_with(references: Iterable[str] | None) -> dict[str, Measure]:
+    """The built-in measures, and those that --metrics names. No code is imported."""
+    own = {short_name(each): METRICS.get(each) or Metric(short_name(each)) for each in named(references)}
+    return MEASURES | {name: Measure(metric, own=True) for name, metric in own.items()}
+
+
+def check_metrics(references: Iterable[str] | None) -> None:
+    """Load the metrics that --metrics names, and refuse one whose name a report already uses."""
+    taken = set(_TAKEN)
+    for reference in named(references):
+        name = METRICS.resolve(reference).name
+        if name in taken:
+            raise InputError(f"A report already has a figure called {name!r}. Give your metric another name.")
+        taken.add(name)
 
 
 def user_means(cases: Mapping[Key, float]) -> dict[str, float]:
@@ -83,7 +116,7 @@ def user_means(cases: Mapping[Key, float]) -> dict[str, float]:
     return {user: fmean(each) for user, each in by_user.items()}
 
 
-def paired(first: Values, second: Values, quantity: str) -> dict[Key, float]:
-    """The difference in each case that has the quantity for both agents."""
-    theirs = second.get(quantity, {})
-    return {key: value - theirs[key] for key, value in first.get(quantity, {}).items() if key in theirs}
+def paired(first: Values, second: Values, metric: str) -> dict[Key, float]:
+    """The difference in each case that has the metric for both agents."""
+    theirs = second.get(metric, {})
+    return {key: value - theirs[key] for key, value in first.get(metric, {}).items() if key in theirs}

@@ -1,6 +1,9 @@
 """A report as data. Its field names are the keys of the JSON output."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from pydantic import BaseModel, ConfigDict
 
 from recflect.evaluation.statistics.estimate import Estimate
 
@@ -18,34 +21,37 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class AgentReport:
-    """`scored` and `failed` count perturbed cases. Costs and `failed_answers` cover the controls too."""
+class MetricErrors:
+    """How many texts a metric failed on, and why it failed on the first."""
+
+    texts: int
+    first: str
+
+
+class AgentReport(BaseModel):
+    """Beside its fields it has an `Estimate` for each measure of the run: `agent["margin"]`, or `agent.margin`.
+
+    `scored` and `failed` count perturbed cases, as do `outcomes` and `findings`. The other counts cover the controls
+    too. `failures_at_worst` holds each mean that failures bear on, with them at the measure's worst value; or None,
+    where there is no worst value. A `control` is never the winner.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="allow")
+    __pydantic_extra__: dict[str, Estimate]
 
     scored: int
     failed: int
     calls: int
     sent: int
-    robustness: Estimate
-    repeat: Estimate
-    stranger: Estimate
-    margin: Estimate
-    grounded: Estimate
-    evidence: Estimate
-    evidence_stranger: Estimate
-    evidence_margin: Estimate
-    semantic: Estimate
-    keyword: Estimate
-    structure: Estimate
-    length: Estimate
-    embedding: Estimate
-    embedding_stranger: Estimate
-    robustness_without_drift: Estimate
-    margin_without_drift: Estimate
+    control: bool
+    texts: dict[str, int]
+    labels: int
+    sound_corrected: Estimate
     robustness_failures_as_zero: Estimate
-    cites_injected: Estimate
-    follows_drift: Estimate
-    sameness: Estimate
+    failures_at_worst: dict[str, float | None]
+    metric_errors: dict[str, MetricErrors]
     severity_trend: Estimate
+    repeat_minus_robustness: Estimate
     correlations: dict[str, float | None]
     robustness_without_metric: dict[str, float | None]
     outcomes: dict[str, int]
@@ -62,10 +68,26 @@ class AgentReport:
     cost: float | None
     spent: float
 
+    def __getitem__(self, measure: str) -> Estimate:
+        found = self.__pydantic_extra__.get(measure) or self.__dict__.get(measure)
+        return found if isinstance(found, Estimate) else Estimate()
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, measure: str) -> Estimate: ...
+
+    @property
+    def calls_a_text(self) -> float:
+        return self.calls / (self.traces or 1)
+
 
 @dataclass(frozen=True)
 class Difference:
-    """`agent` minus `baseline`, paired by user on the cases that both finished."""
+    """`agent` minus `baseline`, paired by user on the cases that both finished.
+
+    `failures_as_zero` is the mean with each failed case at the measure's worst value, and `clear_with_failures` says
+    whether that is clear.
+    """
 
     agent: str
     baseline: str
@@ -79,10 +101,69 @@ class Difference:
     users_needed: int | None
     failures_as_zero: float | None
     clear: bool
+    clear_with_failures: bool
 
     @property
     def estimate(self) -> Estimate:
         return Estimate(self.mean, self.low, self.high)
+
+
+@dataclass(frozen=True)
+class MeasureInfo:
+    """How to show a measure. An `own` one was named with --metrics, and may have any range."""
+
+    label: str
+    better: str | None
+    own: bool
+
+
+@dataclass(frozen=True)
+class Auditor:
+    """The checker behind a run's verdicts, how it did on its exam, and what its judge cost.
+
+    `critic_of` are the agents that its rules steered, and `judge_critic_of` those that its judge's model did.
+    """
+
+    name: str
+    critic_of: list[str]
+    judge_critic_of: list[str]
+    exam_texts: int
+    false_alarms: Estimate
+    recall: Estimate
+    missed: Estimate
+    unsure: Estimate
+    near_chance: bool
+    judge_calls: int
+    judge_seconds: float
+    judge_spent: float
+
+
+@dataclass(frozen=True)
+class ExampleText:
+    """`verdict` is the auditor's, or "failed". `fault` is the message of its first fault, about `span`."""
+
+    trace: int
+    title: str
+    text: str
+    verdict: str
+    fault: str
+    span: str
+
+
+@dataclass(frozen=True)
+class Example:
+    """Two texts for one user and item. `caption` says why the pair is shown."""
+
+    caption: str
+    user: str
+    case: str
+    item: str
+    before: ExampleText
+    after: ExampleText
+
+    @property
+    def subject(self) -> str:
+        return f"{self.item}, for user {self.user} ({self.case})"
 
 
 @dataclass(frozen=True)
@@ -94,9 +175,19 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Report:
+    """The first page is `summary`, a few plain sentences, and `examples`. `verdict` has a line for each pair of agents.
+
+    A run of release 0.1 has no `auditor`, and so no `winner` and no first page.
+    """
+
     run: int
     status: str
     description: str
+    winner: str | None
+    summary: list[str]
+    examples: list[Example]
+    auditor: Auditor | None
+    measures: dict[str, MeasureInfo]
     users: int
     done: int
     planned: int

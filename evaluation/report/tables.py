@@ -1,29 +1,32 @@
 """A report as tables of plain strings. The terminal, Markdown, HTML and the TUI all show these."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
 from recflect.evaluation.metrics.overlap import PARTS
+from recflect.evaluation.report.measures import CORRECTED, MEASURES
 from recflect.evaluation.report.model import AgentReport, Cell, Difference, Report
+from recflect.evaluation.report.wording import NONE as NONE
+from recflect.evaluation.report.wording import digits_for
+from recflect.evaluation.report.wording import interval as interval
+from recflect.evaluation.report.wording import number as number
 from recflect.evaluation.statistics.estimate import Estimate
 
-NONE = "–"
-LABELS = {
-    "evidence": "evidence overlap",
-    "evidence_stranger": "evidence, stranger",
-    "evidence_margin": "evidence margin",
-    "embedding_stranger": "embedding, stranger",
-    "robustness_without_drift": "robustness, no drift",
-    "margin_without_drift": "margin, no drift",
+LABELS = {name: measure.metric.label or name for name, measure in MEASURES.items()} | {
+    CORRECTED: "sound, by the labels",
     "robustness_failures_as_zero": "robustness, failed = 0",
-    "cites_injected": "cites an injected row",
-    "follows_drift": "follows strong drift",
-    "sameness": "alike across users",
 }
-HEADLINE = ("robustness", "repeat", "stranger", "margin", "grounded", "evidence", "evidence_stranger")
-UNSEEN = ("cites_injected", "follows_drift", "evidence_margin", "embedding", "embedding_stranger", "sameness")
+TRUTH = ("sound", CORRECTED, "faulty", "unsure", "beside_the_point")
+STEADINESS = ("evidence", "evidence_stranger", "evidence_margin", "cites_injected")
+VOICE = ("kept", "sameness", "personal")
+WORD_OVERLAP = ("robustness", "repeat", "stranger", "margin")
+WITHOUT_VERDICTS = (*WORD_OVERLAP, "grounded", "evidence", "evidence_stranger")
 VARIANTS = ("robustness_without_drift", "margin_without_drift", "robustness_failures_as_zero")
+_OVERLAP_NOTE = (
+    "Robustness: likeness to the text for the clean history. Repeat: the same history again. "
+    "Stranger: another user's. Margin = robustness − stranger."
+)
 
 
 @dataclass(frozen=True)
@@ -37,31 +40,25 @@ class Table:
     by_agent: bool = False
 
 
-def number(value: float | None, signed: bool = False, digits: int = 2) -> str:
-    return NONE if value is None else f"{round(value, digits) + 0.0:{'+' if signed else ''}.{digits}f}"
-
-
-def interval(estimate: Estimate, signed: bool = False, digits: int = 2) -> str:
-    mean, low, high = (number(value, signed, digits) for value in (estimate.mean, estimate.low, estimate.high))
-    return mean if estimate.low is None else f"{mean} [{low}, {high}]"
-
-
 def main_tables(report: Report) -> list[Table]:
-    tables = (headline(report), *differences(report, ("robustness", "margin", "grounded", "evidence")), cost(report))
+    overlap = _estimates(report, "Word overlap", WORD_OVERLAP if report.auditor else (), _OVERLAP_NOTE)
+    own = _estimates(report, "Your metrics", _own(report))
+    tables = (headline(report), overlap, own, *differences(report, _main_gaps(report)), cost(report), _auditor(report))
     return [table for table in tables if table.rows]
 
 
 def detail_tables(report: Report) -> list[Table]:
+    shown = {*_headline_measures(report), *WORD_OVERLAP, *VARIANTS, *PARTS, *_own(report)}
+    more = [name for name in report.measures if name not in shown]
+    more_gaps = [name for name in report.measures if name not in _main_gaps(report)]
     tables = (
         *by_perturbation(report),
-        _estimates(
-            report, "What the critic never sees", UNSEEN, "Injected rows are counted in noise and dilution cases."
-        ),
+        _estimates(report, "More measures", more, "Grounded: no fault and no broken house rule, in perturbed cases."),
         _outcomes(report),
         _findings(report),
         _estimates(report, "Without drift, and with failures", VARIANTS, "Drift is a real change of taste, not noise."),
-        *differences(report, ("evidence_margin", *VARIANTS, "cites_injected", "embedding"), "More differences"),
-        _estimates(report, "The four metrics", PARTS),
+        *differences(report, more_gaps, "More differences"),
+        _estimates(report, "The parts of robustness", PARTS),
         *_analyses(report),
     )
     return [table for table in tables if table.rows]
@@ -69,26 +66,63 @@ def detail_tables(report: Report) -> list[Table]:
 
 def headline(report: Report) -> Table:
     note = (
-        "Means with 95% intervals over users. Robustness: likeness to the text for the clean history. "
-        "Repeat: the same history again. Stranger: another user's. Margin = robustness − stranger. "
-        "Grounded: passes the check."
+        "Sound, faulty and unsure are the auditor's verdicts on all texts. Evidence overlap: of the titles cited for "
+        "the clean and a noisy history; its margin is that minus the stranger's."
     )
-    return _estimates(report, "Agents", HEADLINE, note)
+    note = f"Means with 95% intervals over users. {note if report.auditor else _OVERLAP_NOTE}"
+    return _estimates(report, "Agents", _headline_measures(report), note)
 
 
-def differences(report: Report, metrics: Iterable[str], title: str = "Differences") -> Iterator[Table]:
+def _headline_measures(report: Report) -> tuple[str, ...]:
+    return (*TRUTH, *STEADINESS, *VOICE) if report.auditor else WITHOUT_VERDICTS
+
+
+def _main_gaps(report: Report) -> list[str]:
+    by_verdict = ("sound", CORRECTED, "faulty", "evidence_margin", "cites_injected", "kept", "robustness", "margin")
+    return [*(by_verdict if report.auditor else ("robustness", "margin", "grounded", "evidence")), *_own(report)]
+
+
+def _own(report: Report) -> list[str]:
+    return [name for name, measure in report.measures.items() if measure.own]
+
+
+def _auditor(report: Report) -> Table:
+    if (auditor := report.auditor) is None:
+        return Table("Auditor", [], [])
+    exam = {
+        "recall: faulty texts caught": auditor.recall,
+        "faulty texts called sound": auditor.missed,
+        "false alarms: sound texts rejected": auditor.false_alarms,
+        "texts left unsure": auditor.unsure,
+    }
+    rows = [[name, interval(share)] for name, share in exam.items() if share.mean is not None]
+    if auditor.judge_calls:
+        rows.append(["judge's calls / seconds", f"{auditor.judge_calls:,} / {auditor.judge_seconds:,.0f}"])
+    if auditor.judge_spent:
+        rows.append(["spent on the judge", f"{auditor.judge_spent:.4f}"])
+    note = f"The rates are from its exam on {auditor.exam_texts:,} labelled texts, not from this run's."
+    note = note * bool(auditor.exam_texts) + " The judge is no part of any agent's cost." * bool(auditor.judge_calls)
+    return Table("Auditor", ["", auditor.name], rows, note.strip())
+
+
+def differences(report: Report, metrics: Sequence[str], title: str = "Differences") -> Iterator[Table]:
     chosen = [each for each in report.differences if each.metric in metrics]
     for (agent, baseline), group in groupby(chosen, lambda each: (each.agent, each.baseline)):
-        each_metric = list(group)
-        table = [[LABELS.get(each.metric, each.metric), *difference_cells(each)] for each in each_metric]
-        header = ["metric", "paired by user", "p (Holm)", "users", "failed = 0"]
-        columns = 5 if report.agents[agent].failed or report.agents[baseline].failed else 4
+        in_order = sorted(group, key=lambda each: metrics.index(each.metric))
+        table = [[LABELS.get(each.metric, each.metric), *difference_cells(each)] for each in in_order]
+        header = ["metric", "paired by user", "p (Holm)", "users", "failed = worst"]
+        columns = 5 if report.agents[agent].failed_answers or report.agents[baseline].failed_answers else 4
         yield Table(f"{title}: {agent} − {baseline}", header[:columns], [row[:columns] for row in table])
+
+
+def figure(measure: str, estimate: Estimate, signed: bool = False) -> str:
+    """A measure's interval, with more decimals for a user's metric that is small."""
+    return interval(estimate, signed, 2 if measure in LABELS else digits_for(estimate))
 
 
 def difference_cells(each: Difference) -> list[str]:
     p = NONE if each.p_holm is None else "<0.001" if each.p_holm < 0.001 else f"{each.p_holm:.3f}"
-    return [interval(each.estimate, signed=True), p, str(each.users), number(each.failures_as_zero, signed=True)]
+    return [figure(each.metric, each.estimate, True), p, str(each.users), number(each.failures_as_zero, signed=True)]
 
 
 def cost(report: Report) -> Table:
@@ -97,7 +131,7 @@ def cost(report: Report) -> Table:
 
     rows: dict[str, Callable[[AgentReport], str]] = {
         "scored / failed": lambda agent: f"{agent.scored:,} / {agent.failed:,}",
-        "calls (a case)": lambda agent: f"{agent.calls:,} ({agent.calls / (agent.traces or 1):.2f})",
+        "calls (a case)": lambda agent: f"{agent.calls:,} ({agent.calls_a_text:.2f})",
         "sent": lambda agent: f"{agent.sent:,}",
         "tokens in / out": lambda agent: f"{tokens(agent.prompt_tokens)} / {tokens(agent.output_tokens)}",
         "seconds": lambda agent: f"{agent.seconds:,.0f}",
@@ -148,7 +182,7 @@ def _outcomes(report: Report) -> Table:
 def _findings(report: Report) -> Table:
     codes = dict.fromkeys(code for agent in report.agents.values() for code in agent.findings)
     rows = [[code, *(f"{agent.findings.get(code, 0):,}" for agent in report.agents.values())] for code in codes]
-    return Table("Faults in final texts", ["", *report.agents], rows, by_agent=True)
+    return Table("Findings in final texts", ["", *report.agents], rows, "In perturbed cases.", True)
 
 
 def _analyses(report: Report) -> Iterator[Table]:
@@ -169,7 +203,7 @@ def _analyses(report: Report) -> Iterator[Table]:
 
 def _estimates(report: Report, title: str, names: Iterable[str], note: str = "") -> Table:
     agents = report.agents.values()
-    rows = [[LABELS.get(name, name), *(interval(getattr(agent, name)) for agent in agents)] for name in names]
+    rows = [[LABELS.get(name, name), *(figure(name, agent[name]) for agent in agents)] for name in names]
     return Table(title, ["", *report.agents], _known(rows), note, by_agent=True)
 
 

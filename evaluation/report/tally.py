@@ -1,117 +1,113 @@
-"""One agent's results, gathered one at a time, and the figures that follow from them."""
+"""One agent's results, gathered one at a time."""
 
 from collections import Counter, defaultdict
-from itertools import combinations
-from statistics import fmean, linear_regression
+from collections.abc import Mapping
+from functools import cached_property
+from typing import NamedTuple
 
-from recflect.core.records import CLEAN, UNPERTURBED
-from recflect.core.runs import Cost, Result, total
+from recflect.core.records import CLEAN, STRANGER, UNCOMPARED, UNPERTURBED
+from recflect.core.runs import Cost, Result
 from recflect.core.text import words
-from recflect.evaluation.metrics.overlap import PARTS, jaccard, ngrams
-from recflect.evaluation.report.measures import MEASURES, Key, Measure, Values, quantities
-from recflect.evaluation.report.model import AgentReport
-from recflect.evaluation.statistics.estimate import Estimate
-from recflect.evaluation.statistics.intervals import correlation, mean_interval
+from recflect.evaluation.metrics.overlap import jaccard, ngrams
+from recflect.evaluation.metrics.registry import Metric
+from recflect.evaluation.report.labelling import judged
+from recflect.evaluation.report.measures import MEASURES, Key, Values, user_means
+from recflect.evaluation.statistics.correction import Judged
 
-STRONG_DRIFT = 3
 OUTCOMES = ("fixed", "broke", "stayed-grounded", "stayed-ungrounded")
+FAILED = "failed"
+
+_BUILT_IN = {measure.metric.name: MEASURES[measure.metric.name].metric for measure in MEASURES.values()}
+_READERS = {name: metric.function for name, metric in _BUILT_IN.items() if metric.function}
+
+
+class Answer(NamedTuple):
+    """What is remembered of a result. `verdict` is the auditor's or FAILED, and `text` is a hash."""
+
+    trace: int
+    verdict: str | None
+    text: int
+    judged: Judged
 
 
 class Tally:
+    """Add every result before reading any figure."""
+
     def __init__(self) -> None:
-        self.values: Values = defaultdict(dict)
-        self._costs: list[Cost] = []
-        self._outcomes: Counter[str] = Counter(dict.fromkeys(OUTCOMES, 0))
-        self._findings: Counter[str] = Counter()
-        self._failures: Counter[str] = Counter()
-        self._failed_clean: set[str] = set()
+        self.answers: dict[Key, Answer] = {}
+        self.costs: list[Cost] = []
+        self.outcomes: Counter[str] = Counter(dict.fromkeys(OUTCOMES, 0))
+        self.findings: Counter[str] = Counter()
+        self.failures: Counter[str] = Counter()
+        self.checkers: Counter[str] = Counter()
+        self.metric_errors: dict[str, dict[Key, str]] = defaultdict(dict)
+        self.same_prompt = 0
+        self._values: Values = defaultdict(dict)
         self._frames: dict[str, str] = {}
-        self._same_prompt = 0
 
     def add(self, result: Result) -> None:
-        key = (result.user, result.kind, result.severity)
-        for name, value in quantities(result).items():
-            self.values[name][key] = value
-        self._costs.append(result.cost)
-        if result.status != "ok":
-            self._failures[result.status] += 1
-        if result.kind == CLEAN and result.status == "ok":
-            self._frames[result.user] = result.audit.frame
-        elif result.kind == CLEAN:
-            self._failed_clean.add(result.user)
+        key, audit, ok = (result.user, result.kind, result.severity), result.audit, result.status == "ok"
+        for name, read in _READERS.items():
+            if (value := read(result)) is not None:
+                self._values[name][key] = float(value)
+        for name, value in result.metrics.items():
+            self._values[name][key] = value
+        for name, problem in result.metric_errors.items():
+            self.metric_errors[name][key] = problem
+        self.answers[key] = Answer(result.id, audit.verdict if ok else FAILED, hash(result.text), judged(result))
+        self.costs.append(result.cost)
+        if not ok:
+            self.failures[result.status] += 1
+        elif audit.verdict:
+            self.checkers[audit.checker] += 1
+        if result.kind == CLEAN and ok:
+            self._frames[result.user] = audit.frame
         if result.perturbed:
-            self._outcomes[result.audit.outcome] += 1
-            self._findings.update({finding.rule for finding in result.audit.findings})
-            self._same_prompt += bool(result.scores and result.scores.same_prompt)
+            self.outcomes[audit.outcome] += 1
+            self.findings.update({finding.rule for finding in audit.findings})
+            self.same_prompt += bool(result.scores and result.scores.same_prompt)
+
+    @cached_property
+    def values(self) -> Values:
+        """For sameness, users are set in pairs, none used twice, and their clean texts compared without titles."""
+        frames = [(user, set(ngrams(words(frame), 2))) for user, frame in sorted(self._frames.items())]
+        pairs = zip(frames[::2], frames[1::2], strict=False)
+        self._values["sameness"] = {(user, CLEAN, 0): jaccard(mine, theirs) for (user, mine), (_, theirs) in pairs}
+        return self._values
+
+    @cached_property
+    def _failed(self) -> list[Key]:
+        return [key for key, answer in self.answers.items() if answer.verdict == FAILED]
+
+    @cached_property
+    def _unscored(self) -> list[Key]:
+        failed = set(self._failed)
+        return [key for key in self.answers if key[1] not in UNCOMPARED and failed & {key, (key[0], CLEAN, 0)}]
 
     def failed(self) -> list[Key]:
         """Perturbed cases with no score, because their own answer failed or the clean one did."""
-        answered = self.values["cites_injected"]
-        cases = (key for key in self.values["grounded"] if key[1] not in UNPERTURBED)
-        return [key for key in cases if key not in answered or key[0] in self._failed_clean]
+        return [key for key in self._unscored if key[1] not in UNPERTURBED]
 
-    def with_failures_as_zero(self) -> Values:
-        zeros = dict.fromkeys(self.failed(), 0.0)
-        if not zeros:
-            return self.values
-        return {name: zeros | cases for name, cases in self.values.items()} | {
-            "robustness": zeros | self.values["robustness"]
-        }
+    def lost(self, metric: Metric) -> list[Key]:
+        """The cases where a failure, of the answer or of the metric, bears on the metric."""
+        if metric.name == "sameness":
+            return [key for key in self._failed if key[1] == CLEAN]
+        return [*(self._unscored if metric.against_clean else self._failed), *self.metric_errors.get(metric.name, ())]
 
-    def report(self, weights: tuple[float, ...]) -> AgentReport:
-        costs = self._costs
-        estimates = {name: measure.estimate(self.values) for name, measure in MEASURES.items()}
-        parts = {part: [v for key, v in self.values[part].items() if key[1] not in UNPERTURBED] for part in PARTS}
-        return AgentReport(
-            scored=len(parts["length"]),
-            failed=len(self.failed()),
-            calls=sum(cost.calls for cost in costs),
-            sent=sum(cost.sent for cost in costs),
-            **estimates,
-            robustness_failures_as_zero=MEASURES["robustness"].estimate(self.with_failures_as_zero()),
-            follows_drift=self._follows_drift(),
-            sameness=self._sameness(),
-            severity_trend=self._severity_trend(),
-            correlations={f"{a}-{b}": correlation(parts[a], parts[b]) for a, b in combinations(PARTS, 2)},
-            robustness_without_metric={part: _without(part, estimates, weights) for part in PARTS},
-            outcomes=dict(self._outcomes),
-            findings=dict(sorted(self._findings.items(), key=lambda entry: (-entry[1], entry[0]))),
-            same_prompt=self._same_prompt,
-            traces=len(costs),
-            failed_answers=dict(self._failures),
-            prompt_tokens=total([cost.prompt_tokens for cost in costs]),
-            output_tokens=total([cost.output_tokens for cost in costs]),
-            seconds=round(sum(cost.seconds for cost in costs), 3),
-            verdicts=sum(cost.verdicts for cost in costs),
-            unreadable_verdicts=sum(cost.unreadable for cost in costs),
-            cut_prompts=sum(cost.cut_prompts for cost in costs),
-            cost=total([cost.money for cost in costs]) if costs else None,
-            spent=sum(cost.spent for cost in costs),
-        )
+    def at_worst(self, metric: Metric) -> Values:
+        """The metric's values with each lost case at its worst, if it has a worst.
 
-    def _follows_drift(self) -> Estimate:
-        strong = {key: value for key, value in self.values["cites_injected"].items() if key[2] >= STRONG_DRIFT}
-        return Measure("cites_injected", "drift".__eq__, rate=True).estimate({"cites_injected": strong})
-
-    def _sameness(self) -> Estimate:
-        """Users are set in pairs, none used twice, and their clean texts compared with the titles blanked."""
-        frames = [set(ngrams(words(frame), 2)) for _, frame in sorted(self._frames.items())]
-        return mean_interval([jaccard(a, b) for a, b in zip(frames[::2], frames[1::2], strict=False)])
-
-    def _severity_trend(self) -> Estimate:
-        """The mean, over users, of the slope of robustness against severity."""
-        points = defaultdict(list)
-        for (user, kind, severity), value in self.values["robustness"].items():
-            if kind not in UNPERTURBED:
-                points[user, kind].append((severity, value))
-        slopes = defaultdict(list)
-        for (user, _), each in points.items():
-            if len(each) > 1:
-                slopes[user].append(linear_regression(*zip(*each, strict=True)).slope)
-        return mean_interval([fmean(each) for each in slopes.values()], least=-1)
+        A lost stranger scores as the user's perturbed cases do, which makes a margin of 0: a low score would raise it.
+        """
+        values, lost = self.values.get(metric.name, {}), self.lost(metric)
+        if not lost or metric.worst is None:
+            return {metric.name: values}
+        values = values | dict.fromkeys(lost, metric.worst)
+        if metric.against_clean:
+            own = user_means({key: value for key, value in values.items() if key[1] not in UNPERTURBED})
+            values |= {key: own.get(key[0], metric.worst) for key in lost if key[1] == STRANGER}
+        return {metric.name: values}
 
 
-def _without(left_out: str, estimates: dict[str, Estimate], weights: tuple[float, ...]) -> float | None:
-    kept = [(estimates[part].mean, weight) for part, weight in zip(PARTS, weights, strict=True) if part != left_out]
-    weight = sum(weight for mean, weight in kept if mean is not None)
-    return sum((mean or 0) * each for mean, each in kept) / weight if weight else None
+def has_verdicts(tallies: Mapping[str, Tally]) -> bool:
+    return any(tally.checkers for tally in tallies.values())

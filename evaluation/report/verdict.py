@@ -1,17 +1,20 @@
-"""A report in plain words: what can be concluded, and what should make a reader wary."""
+"""A run's description, and a line of findings for each pair of agents."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from recflect.core.runs import Run
 from recflect.core.text import counted
-from recflect.evaluation.report.model import AgentReport, Difference, Skipped
-from recflect.evaluation.statistics.intervals import FEWEST_USERS
+from recflect.evaluation.report.measures import MEASURES
+from recflect.evaluation.report.model import AgentReport, Difference
+from recflect.evaluation.report.wording import digits_for, listed, number
+from recflect.evaluation.statistics.estimate import FEWEST_USERS
 
-HEADLINE = {"margin": "margin", "robustness": "robustness", "grounded": "grounding", "evidence": "evidence overlap"}
-TEMPLATE_SAMENESS = 0.6
-COPIED_SHARE = 0.2
-SMALLEST_MARGIN = 0.02
+# The measures that a line names, and what it calls them. The user's own follow.
+BY_VERDICT = {"sound": "sound texts", "faulty": "faulty texts", "evidence_margin": "evidence margin"}
+BY_OVERLAP = {"margin": "margin", "robustness": "robustness"}
+WITHOUT_VERDICTS = {**BY_OVERLAP, "grounded": "grounding", "evidence": "evidence overlap"}
+_TOO_FEW = "too few users for a verdict on"
 
 
 def describe(run: Run, users: int) -> str:
@@ -35,81 +38,53 @@ def verdict(agents: Mapping[str, AgentReport], differences: Sequence[Difference]
         return
     if len(agents) == 1:
         yield "One agent ran, so there is nothing to compare it with. Read its robustness against its controls."
-    elif (most := max(each.users for each in differences)) < FEWEST_USERS:
+    elif (most := max((each.users for each in differences), default=0)) < FEWEST_USERS:
         yield f"There is no verdict from {counted(most, 'user')}; it takes {FEWEST_USERS} or more."
         return
-    for (agent, baseline), group in groupby(differences, lambda each: (each.agent, each.baseline)):
-        found = {each.metric: each for each in group}
-        headline = [found[metric] for metric in HEADLINE if metric in found]
-        yield f"{agent} against {baseline}: {finding(headline)}{_price(agents[agent], agents[baseline])}"
+    for (name, baseline), group in groupby(differences, lambda each: (each.agent, each.baseline)):
+        agent, gaps = agents[name], list(group)
+        if agent.control:
+            yield f"{name} against {baseline}: it has no model, so whatever it wins is no sign of a good explanation."
+        elif agent.sound.mean == 0 and (agent.faulty.mean or 0) > (agent.failure_rate.mean or 0):
+            said = findings([each for each in gaps if each.metric not in ("evidence_margin", *BY_OVERLAP)])
+            yield f"{name} against {baseline}: none of its texts is sound, so its steadiness counts for nothing; {said}"
+        else:
+            yield f"{name} against {baseline}: {findings(gaps)}{_price(agent, agents[baseline])}"
 
 
-def finding(headline: list[Difference]) -> str:
-    clauses = []
-    for word, sign in (("ahead", 1), ("behind", -1)):
-        if clear := [each for each in headline if each.clear and sign * (each.mean or 0) > 0]:
-            clauses.append(f"{word} on {_listed([f'{HEADLINE[each.metric]} ({each.mean:+.2f})' for each in clear])}")
-    if unclear := [HEADLINE[each.metric] for each in headline if not each.clear and each.users >= FEWEST_USERS]:
-        clauses.append(f"no clear difference in {_listed(unclear)}")
-    if thin := [HEADLINE[each.metric] for each in headline if each.users < FEWEST_USERS]:
-        clauses.append(f"too few users for a verdict on {_listed(thin)}")
-    return "; ".join(clauses) + "."
+def headline(gaps: Iterable[Difference]) -> list[Difference]:
+    """Of one pair's differences, those that its line names, in order."""
+    found = {each.metric: each for each in gaps}
+    names = [*BY_VERDICT, *BY_OVERLAP] if "sound" in found else list(WITHOUT_VERDICTS)
+    own = [name for name in found if name not in MEASURES and name not in AgentReport.model_fields]
+    return [found[name] for name in (*names, *own) if name in found]
+
+
+def findings(gaps: Iterable[Difference]) -> str:
+    groups: dict[str, list[str]] = {
+        start: [] for start in ("ahead on", "behind on", "higher on", "lower on", "no clear difference in", _TOO_FEW)
+    }
+    for each in headline(gaps):
+        name = (BY_VERDICT | WITHOUT_VERDICTS).get(each.metric, each.metric)
+        if each.clear:
+            digits = 2 if each.metric in MEASURES else digits_for(each.estimate)
+            groups[_direction(each)].append(f"{name} ({number(each.mean, True, digits)})")
+        else:
+            groups[_TOO_FEW if each.users < FEWEST_USERS else "no clear difference in"].append(name)
+    return "; ".join(f"{start} {listed(names)}" for start, names in groups.items() if names) + "."
+
+
+def _direction(gap: Difference) -> str:
+    higher = (gap.mean or 0) > 0
+    if gap.metric not in MEASURES:
+        return "higher on" if higher else "lower on"
+    return "ahead on" if higher == (MEASURES[gap.metric].metric.better == "higher") else "behind on"
 
 
 def _price(agent: AgentReport, baseline: AgentReport) -> str:
     if not (agent.traces and baseline.traces):
         return ""
-    price = f" Calls a case: {agent.calls / agent.traces:.1f} against {baseline.calls / baseline.traces:.1f}."
+    price = f" Calls a case: {agent.calls_a_text:.1f} against {baseline.calls_a_text:.1f}."
     if agent.failed != baseline.failed:
         price += f" Failed cases differ: {agent.failed} against {baseline.failed}."
     return price
-
-
-def warnings(
-    run: Run,
-    users: int,
-    agents: Mapping[str, AgentReport],
-    differences: Sequence[Difference],
-    skipped: Sequence[Skipped],
-) -> Iterator[str]:
-    if run.status == "partial":
-        yield f"This run is not finished: {run.done:,} of {run.planned:,} traces."
-    elif users < run.settings.user_count:
-        yield f"The data has only {counted(users, 'usable user')}, of the {run.settings.user_count} asked for."
-    for each in differences:
-        worth_settling = abs(each.mean or 0) >= SMALLEST_MARGIN or each.users < FEWEST_USERS
-        if each.metric == "margin" and worth_settling and not each.clear and (each.users_needed or 0) > each.users:
-            yield (
-                f"Too few users to settle the margin of {each.agent} against {each.baseline}: "
-                f"a gap of {each.mean:+.2f} takes about {each.users_needed:,} (--users), and there are {each.users}."
-            )
-    for each_skip in skipped:
-        yield f"{counted(each_skip.cases, f'{each_skip.perturbation} case')} skipped: {each_skip.reason}."
-    about: dict[str, list[str]] = {}
-    for name, agent in agents.items():
-        for warning in _agent_warnings(agent):
-            about.setdefault(warning, []).append(name)
-    for warning, names in about.items():
-        yield f"{_listed(names)}: {warning}"
-
-
-def _agent_warnings(agent: AgentReport) -> Iterator[str]:
-    if agent.margin.high is not None and agent.margin.high < SMALLEST_MARGIN:
-        yield "a stranger's history scores as well as the user's own, so this robustness is not personal."
-    if (agent.sameness.mean or 0) >= TEMPLATE_SAMENESS:
-        yield "users get much the same wording, like a filled template. That lifts robustness; trust margin more."
-    if agent.findings.get("copies-history", 0) > COPIED_SHARE * max(agent.scored, 1):
-        yield "many texts copy the history, which lifts margin without explaining anything."
-    if agent.failed_answers:
-        kinds = ", ".join(f"{count} {status}" for status, count in sorted(agent.failed_answers.items()))
-        cure = " `recflect resume` retries errors." if "error" in agent.failed_answers else ""
-        cure += " See --max-tokens." if "cut-off" in agent.failed_answers else ""
-        yield f"answers failed and were not scored ({kinds}).{cure}"
-    if agent.cut_prompts:
-        yield f"the server seems to have cut {counted(agent.cut_prompts, 'prompt')}. Raise its context length."
-    if agent.unreadable_verdicts > 0.1 * agent.verdicts:
-        yield f"{agent.unreadable_verdicts} of the reflector's {agent.verdicts} verdicts could not be read."
-
-
-def _listed(names: list[str]) -> str:
-    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else names[0]

@@ -16,7 +16,8 @@ from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import NONE, Table, interval, number
 from recflect.evaluation.reviews.scores import LAST_REVIEW, ROUGE, Metrics, Sheet, score_reviews
 from recflect.evaluation.statistics.estimate import Estimate
-from recflect.evaluation.statistics.intervals import holm, is_clear, mean_interval, paired_test, rate_interval, standing
+from recflect.evaluation.statistics.intervals import mean_interval, rate_interval
+from recflect.evaluation.statistics.paired import paired_tests, standing
 from recflect.store.store import Store
 
 SETS = (SIMPLE, HARD)
@@ -66,7 +67,7 @@ def diff_reviews(store: Store, old: Run, new: Run) -> Study:
     contrasts = [(f"{now} (run {new.id})", f"{was} (run {old.id})") for was, now in paired_arms(old, new)]
     gaps = _differences(sheets, contrasts, list(ROUGE))
     warnings = [] if gaps else ["The runs share no case, or no agent."]
-    description = f"Reviews: run {new.id} less run {old.id}, on the cases that both finished"
+    description = f"Reviews: run {new.id} minus run {old.id}, on the cases that both finished"
     return Study(new.id, new.status, description, [_gap_table(gaps)], _verdict(gaps), warnings, {"differences": gaps})
 
 
@@ -97,17 +98,15 @@ def _differences(sheets: Sheets, contrasts: Sequence[tuple[str, str]], metrics: 
     """Holm's correction runs over all the pairs, for each set and metric."""
     found = []
     for kind, metric in ((kind, metric) for kind in SETS for metric in metrics):
-        family = []
-        for agent, baseline in contrasts:
-            first, second = (sheets.get((label, kind), Sheet()) for label in (agent, baseline))
-            if gaps := list(user_means(paired(first.values, second.values, metric)).values()):
+        gaps, as_zero = {}, {}
+        for pair in contrasts:
+            first, second = (sheets.get((label, kind), Sheet()) for label in pair)
+            if by_user := user_means(paired(first.values, second.values, metric)):
                 zeroed = user_means(paired(first.with_failures_as_zero(), second.with_failures_as_zero(), metric))
-                estimate, p = paired_test(gaps)
-                head = {"agent": agent, "baseline": baseline, "set": kind, "metric": metric, **plain(estimate)}
-                as_zero = fmean(zeroed.values()) if zeroed else None
-                family.append({**head, "p": p, "users": len(gaps), "failures_as_zero": as_zero})
-        for each, p in zip(family, holm([each["p"] for each in family]), strict=True):
-            found.append({**each, "p_holm": p, "clear": is_clear(p, each["users"])})
+                gaps[pair], as_zero[pair] = list(by_user.values()), fmean(zeroed.values()) if zeroed else None
+        for pair, test in zip(gaps, paired_tests(list(gaps.values())), strict=True):
+            head = {"agent": pair[0], "baseline": pair[1], "set": kind, "metric": metric}
+            found.append({**head, **plain(test), "failures_as_zero": as_zero[pair]})
     return sorted(found, key=lambda each: contrasts.index((each["agent"], each["baseline"])))
 
 
@@ -142,6 +141,6 @@ def _verdict(gaps: list[dict[str, Any]]) -> list[str]:
     said: dict[str, list[str]] = {}
     for each in gaps:
         if each["metric"] == "rougeL":
-            part = f"{standing(each['mean'], each['p_holm'], each['users'])} on the {each['set']} set"
+            part = f"{standing(each['mean'], each['clear'], each['users'])} on the {each['set']} set"
             said.setdefault(f"{each['agent']} against {each['baseline']}", []).append(part)
     return [f"{pair}: by ROUGE-L, {'; '.join(parts)}." for pair, parts in said.items()]

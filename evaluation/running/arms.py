@@ -10,6 +10,7 @@ from recflect.core.runs import Arm
 from recflect.core.settings import Settings, agent_label, is_own_agent, split_agent
 from recflect.core.text import require_known
 from recflect.evaluation.cases.perturbing import check_perturbations
+from recflect.evaluation.report.measures import check_metrics
 from recflect.prompts.pack import Pack, built_in_pack
 
 
@@ -31,6 +32,7 @@ def check_names(settings: Settings) -> None:
     if settings.knowledge and not TASKS[settings.task].takes_evidence:
         raise InputError("--knowledge is an input of explanations. Leave it out, or leave out --task.")
     check_perturbations(settings.perturbation_references)
+    check_metrics(settings.metrics)
 
 
 def check_agents(settings: Settings) -> None:

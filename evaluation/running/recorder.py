@@ -1,4 +1,6 @@
-"""Scoring an audited trace against its user's clean one, and storing it."""
+"""Measuring an audited trace, scoring it against its user's clean one, and storing it."""
+
+from functools import cached_property
 
 from recflect.core.audit import Audit
 from recflect.core.calls import Message
@@ -6,6 +8,7 @@ from recflect.core.records import CLEAN, UNCOMPARED, Case
 from recflect.core.runs import Cost, Result
 from recflect.core.settings import Settings
 from recflect.core.trace import Scores, Trace
+from recflect.evaluation.metrics.measuring import Measured, Measurer
 from recflect.evaluation.metrics.overlap import jaccard
 from recflect.evaluation.metrics.scorers import score_pair
 from recflect.store.store import Store
@@ -25,11 +28,22 @@ class Recorder:
 
             self._embedder = Embedder()
 
-    def record(self, case_id: int, case: Case, agent: str, trace: Trace, audit: Audit) -> int:
-        """Store the trace. Cases finish in any order, so a clean one scores those that were waiting for it."""
+    @cached_property
+    def _measurer(self) -> Measurer:
+        return Measurer(self._settings.metrics)
+
+    def record(
+        self, case_id: int, case: Case, agent: str, trace: Trace, audit: Audit, measured: Measured | None = None
+    ) -> int:
+        """Store the trace. Cases finish in any order, so a clean one scores those that were waiting for it.
+
+        A text that was `measured` before keeps those values, and needs none of the user's code.
+        """
+        if measured is None and trace.status == "ok":
+            measured = self._measurer.measure(trace.text, case)
         scores = None if case.kind in UNCOMPARED else self._score(case.user, agent, trace, audit)
         cost = Cost.of(trace, self._settings.prices, audit.calls)
-        trace_id = self._traces.save(self._run, case_id, case, agent, trace, audit, cost, scores)
+        trace_id = self._traces.save(self._run, case_id, case, agent, trace, audit, cost, scores, measured)
         if case.kind == CLEAN:
             self.catch_up(case.user)
         return trace_id

@@ -13,7 +13,8 @@ import numpy as np
 from scipy import special
 
 from recflect.evaluation.statistics.estimate import Estimate
-from recflect.evaluation.statistics.intervals import critical_t, paired_test, rate_interval, wilson
+from recflect.evaluation.statistics.intervals import critical_t, rate_interval, wilson
+from recflect.evaluation.statistics.paired import paired_test
 
 FEWEST_LABELLED_USERS = 3
 # A few labels that all agree with the checker don't show that it is never wrong. The variance allows for this many

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# No difference is called clear on fewer.
+FEWEST_USERS = 8
+
 
 @dataclass(frozen=True, slots=True)
 class Estimate:

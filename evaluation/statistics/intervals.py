@@ -1,4 +1,4 @@
-"""Intervals and tests. The user is the unit: every function takes one value a user."""
+"""95% intervals. The user is the unit: a sequence holds one value a user."""
 
 import math
 from collections.abc import Sequence
@@ -8,9 +8,7 @@ from scipy import special
 
 from recflect.evaluation.statistics.estimate import Estimate
 
-FEWEST_USERS = 8
 ALPHA = 0.05
-POWER = 0.8
 
 
 def mean_interval(values: Sequence[float], least: float = 0.0, most: float = 1.0) -> Estimate:
@@ -19,8 +17,10 @@ def mean_interval(values: Sequence[float], least: float = 0.0, most: float = 1.0
     if n < 2:
         return Estimate(values[0] if values else None)
     mean, error = mean_and_error(values)
+    if not error:
+        return _unanimous(mean, n, least, most)
     t = critical_t(n)
-    skew = float(np.mean((np.array(values) - mean) ** 3)) / (error * math.sqrt(n)) ** 3 if error else 0.0
+    skew = float(np.mean(((np.array(values) - mean) / (error * math.sqrt(n))) ** 3))
     shift = skew * (2 * t * t + 1) / (6 * math.sqrt(n))
     return Estimate(mean, max(least, mean - (t - min(shift, 0)) * error), min(most, mean + (t + max(shift, 0)) * error))
 
@@ -39,51 +39,28 @@ def rate_interval(shares: Sequence[float], cases: int) -> Estimate:
     return Estimate(rate, min(low, rate), max(high, rate))
 
 
-def paired_test(differences: Sequence[float], rate: bool = False) -> tuple[Estimate, float | None]:
-    """The paired t interval and its two-sided p."""
-    n = len(differences)
-    if n < 2:
-        return Estimate(differences[0] if differences else None), None
-    mean, error = mean_and_error(differences)
-    if error:
-        reach, p = critical_t(n) * error, 2 * float(special.stdtr(n - 1, -abs(mean) / error))
-    else:
-        # Users who all agree give t nothing to work on: the sign test applies, and a rate keeps its doubt.
-        reach, p = wilson(0, n, critical_t(n))[1] if rate else 0.0, 0.5 ** (n - 1) if mean else 1.0
-    most = 1.0 if rate else math.inf
-    return Estimate(mean, max(-most, mean - reach), min(most, mean + reach)), p
+def share_interval(count: int, of: int) -> Estimate:
+    """Wilson bounds for a count among independent texts."""
+    return Estimate(count / of, *wilson(count / of, of, float(special.ndtri(1 - ALPHA / 2)))) if of else Estimate()
 
 
-def holm(family: Sequence[float | None]) -> list[float]:
-    """A test that gave no p counts as one that found nothing."""
-    ps = [1.0 if p is None else p for p in family]
-    adjusted, highest = [1.0] * len(ps), 0.0
-    for rank, index in enumerate(sorted(range(len(ps)), key=lambda index: ps[index])):
-        highest = adjusted[index] = max(highest, min(1.0, ps[index] * (len(ps) - rank)))
-    return adjusted
+def t_interval(values: Sequence[float], least: float = -math.inf, most: float = math.inf) -> Estimate:
+    """The plain t interval."""
+    if len(values) < 2:
+        return Estimate(values[0] if values else None)
+    mean, error = mean_and_error(values)
+    if not error:
+        return _unanimous(mean, len(values), least, most)
+    reach = critical_t(len(values)) * error
+    return Estimate(mean, mean - reach, mean + reach)
 
 
-def is_clear(p_holm: float, users: int) -> bool:
-    return p_holm < ALPHA and users >= FEWEST_USERS
-
-
-def standing(mean: float, p_holm: float, users: int) -> str:
-    """A difference in words."""
-    if users < FEWEST_USERS:
-        return "too few users for a verdict"
-    return "no clear difference" if not is_clear(p_holm, users) else "ahead" if mean > 0 else "behind"
-
-
-def users_needed(differences: Sequence[float]) -> int | None:
-    """For an 80% chance of showing a difference of the size seen. None if none is seen."""
-    if len(differences) < 2:
-        return None
-    mean, error = mean_and_error(differences)
-    if abs(mean) < 1e-9:
-        return None
-    z = float(special.ndtri(1 - ALPHA / 2) + special.ndtri(POWER))
-    # The 2 makes up for t's heavier tails.
-    return max(FEWEST_USERS, math.ceil((z * error / mean) ** 2 * len(differences)) + 2)
+def _unanimous(mean: float, users: int, least: float, most: float) -> Estimate:
+    """Bounds for users who all agree: some share of other users may lie at either end of the range, if it has ends."""
+    if math.isinf(most - least):
+        return Estimate(mean)
+    share = wilson(0, users, critical_t(users))[1]
+    return Estimate(mean, mean - share * max(0.0, mean - least), mean + share * max(0.0, most - mean))
 
 
 def correlation(first: Sequence[float], second: Sequence[float]) -> float | None:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.stats import rankdata
 
 from recflect.evaluation.statistics.estimate import Estimate
-from recflect.evaluation.statistics.intervals import paired_test
+from recflect.evaluation.statistics.intervals import t_interval
 
 MOST_GROUPS = 200
 
@@ -49,11 +49,14 @@ class Figure:
     def __sub__(self, other: "Figure") -> "Figure":
         return Figure(self.by_seed - other.by_seed, self.without - other.without)
 
-    def test(self) -> tuple[Estimate, float | None]:
-        """The t interval and p of the jackknife's pseudo-values, widened by the variance between seeds."""
+    def estimate(self) -> Estimate:
+        return t_interval(self.pseudo_values())
+
+    def pseudo_values(self) -> list[float]:
+        """The jackknife's value for each user, spread further by the variance between seeds."""
         users, seeds = len(self.without), len(self.by_seed)
         spread = (users - 1) * (self.without.mean() - self.without)
         of_users = spread.var(ddof=1) / users
         of_seeds = self.by_seed.var(ddof=1) / seeds if seeds > 1 else 0.0
         widening = np.sqrt(1 + of_seeds / of_users) if of_users else 1.0
-        return paired_test((self.by_seed.mean() + widening * spread).tolist())
+        return [float(each) for each in self.by_seed.mean() + widening * spread]

@@ -10,7 +10,7 @@ from recflect.core.runs import Run
 from recflect.evaluation.report.study import Study, written
 from recflect.evaluation.report.tables import Table, interval
 from recflect.evaluation.statistics.estimate import Estimate
-from recflect.evaluation.statistics.intervals import holm, is_clear, standing
+from recflect.evaluation.statistics.paired import paired_tests, standing
 from recflect.learning.clicks.features import Clicks
 from recflect.learning.clicks.measures import METRICS, Figure
 from recflect.store.store import Store
@@ -40,15 +40,15 @@ def click_study(
     }
     shown = [*backbones, MEAN] if len(backbones) > 1 else backbones
     users, seeds = len(clicks.liked) - 1, len(next(iter(chances.values())))
-    gaps = [gap for metric in METRICS for gap in _differences(figures, shown, metric, users)]
+    gaps = [gap for metric in METRICS for gap in _differences(figures, shown, metric)]
     results = [
-        {"backbone": backbone, "knowledge": kind, **{m: plain(figures[backbone, kind, m].test()[0]) for m in METRICS}}
+        {"backbone": backbone, "knowledge": kind, **{m: plain(figures[backbone, kind, m].estimate()) for m in METRICS}}
         for backbone, kind in chances
     ]
     tables = []
     for metric, title in TITLES.items():
         rows = [
-            [name, *(interval(figures[name, kind, metric].test()[0], digits=3) for kind in KINDS)] for name in shown
+            [name, *(interval(figures[name, kind, metric].estimate(), digits=3) for kind in KINDS)] for name in shown
         ]
         tables.append(Table(title, ["", *KINDS], rows, "95% intervals over users and seeds.", True))
         cells = [[name, *(_cell(g) for g in gaps if (g["backbone"], g["metric"]) == (name, metric))] for name in shown]
@@ -70,19 +70,16 @@ def click_study(
 
 
 def _differences(
-    figures: Mapping[tuple[str, str, str], Figure], backbones: list[str], metric: str, users: int
+    figures: Mapping[tuple[str, str, str], Figure], backbones: list[str], metric: str
 ) -> list[dict[str, Any]]:
     """Holm's correction runs over the single backbones' contrasts, and apart from them over their mean's."""
     found = []
     for family in ([name for name in backbones if name != MEAN], [name for name in backbones if name == MEAN]):
         keys = [(name, kind, baseline) for name in family for kind, baseline in CONTRASTS]
-        tests = [
-            (figures[name, kind, metric] - figures[name, baseline, metric]).test() for name, kind, baseline in keys
-        ]
-        adjusted = holm([p for _, p in tests])
-        for (name, kind, baseline), (estimate, p), p_holm in zip(keys, tests, adjusted, strict=True):
-            head = {"backbone": name, "knowledge": kind, "baseline": baseline, "metric": metric, **plain(estimate)}
-            found.append({**head, "p": p, "p_holm": p_holm, "clear": is_clear(p_holm, users)})
+        gaps = (figures[name, kind, metric] - figures[name, baseline, metric] for name, kind, baseline in keys)
+        tests = paired_tests([gap.pseudo_values() for gap in gaps])
+        for (name, kind, baseline), test in zip(keys, tests, strict=True):
+            found.append({"backbone": name, "knowledge": kind, "baseline": baseline, "metric": metric, **plain(test)})
     return found
 
 
@@ -91,5 +88,5 @@ def _cell(gap: Mapping[str, Any]) -> str:
 
 
 def _sentence(gap: Mapping[str, Any], users: int) -> str:
-    word = standing(gap["mean"], gap["p_holm"], users)
+    word = standing(gap["mean"], gap["clear"], users)
     return f"{gap['knowledge']} against {gap['baseline']}: {word} in AUC ({gap['backbone']}, {gap['mean']:+.3f})."

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from recflect.evaluation.statistics.intervals import holm, mean_interval, paired_test, rate_interval, users_needed
+from recflect.evaluation.statistics.intervals import mean_interval, rate_interval
+from recflect.evaluation.statistics.paired import holm, paired_test, users_needed
 
 TRIALS, USERS, CASES = 2000, 20, 5
 # Each user's own level is drawn from a beta distribution; the last of each list is the most skewed.

@@ -10,6 +10,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 import recflect
 from recflect.core.settings import make_settings
 from recflect.data.load import load_dataset
+from recflect.evaluation.statistics.paired import paired_test
 from recflect.learning.clicks.features import Clicks, Vectors
 from recflect.learning.clicks.job import BACKBONES, predict
 from recflect.learning.clicks.measures import Figure, auc, logloss
@@ -89,7 +90,9 @@ def test_two_equal_models_are_seldom_called_different_when_users_differ():
         labels = (rng.random(200) < rng.beta(2, 2, 20)[users]).astype(int)
         test = np.column_stack([users, users, labels])
         first, second = (labels + rng.normal(size=20)[users] + rng.normal(size=(1, 200)) for _ in range(2))
-        called += (Figure.of("auc", test, first) - Figure.of("auc", test, second)).test()[1] < 0.05
+        called += (
+            paired_test((Figure.of("auc", test, first) - Figure.of("auc", test, second)).pseudo_values())[1] < 0.05
+        )
     assert called <= 13
 
 

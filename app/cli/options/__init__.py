@@ -12,6 +12,7 @@ from recflect.cli.options.base import value as value
 from recflect.cli.options.calling import models as models
 from recflect.cli.options.calling import pace as pace
 from recflect.cli.options.measuring import fail_under as fail_under
+from recflect.cli.options.measuring import gates as gates
 from recflect.cli.options.measuring import scorer as scorer
 from recflect.cli.options.measuring import scoring as scoring
 from recflect.cli.options.reading import data as data

@@ -5,9 +5,16 @@ from recflect.cli.options.base import switch, together, value
 fail_under = value(
     "--fail-under", "METRIC=X", "Exit 1 if any agent's mean is lower; or AGENT:METRIC=X. Repeatable.", True
 )
+gates = together(
+    fail_under, value("--fail-over", "METRIC=X", "The same if it is higher, as for faulty or unsure.", True)
+)
 
 scorer = together(
     value("--scorer", "paper|reference", "The paper's description of the metrics (default), or its released code's."),
     value("--weights", "S,K,T,L", "Of semantic, keyword, structure and length. Default: 0.4,0.25,0.2,0.15."),
 )
-scoring = together(scorer, switch("--embeddings", "Also compare MiniLM embeddings (a 90 MB download)."))
+scoring = together(
+    scorer,
+    switch("--embeddings", "Also compare MiniLM embeddings (a 90 MB download)."),
+    value("--metrics", "A,B", "More metrics: words, or your own as module:name or file.py:name."),
+)

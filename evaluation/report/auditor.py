@@ -1,0 +1,48 @@
+"""What a report says of its own auditor: how far to trust it, and whose critic it also was."""
+
+from collections import Counter
+from collections.abc import Mapping
+
+from recflect.agents.specs import AGENTS, AgentSpec
+from recflect.core.audit import Exam
+from recflect.core.runs import Arm, Run
+from recflect.evaluation.report.model import Auditor
+from recflect.evaluation.report.tally import Tally
+from recflect.evaluation.statistics.intervals import share_interval
+from recflect.store.store import Store
+
+# Recall minus false alarms is 0 for a coin. Under this, the balanced accuracy is under 0.6.
+NEAR_CHANCE = 0.2
+
+
+def auditor_of(store: Store, run: Run, tallies: Mapping[str, Tally]) -> Auditor:
+    checkers = sum((tally.checkers for tally in tallies.values()), Counter[str]())
+    costs = [cost for tally in tallies.values() for cost in tally.costs]
+    exam = store.audits.exam(run.id) or Exam("", 0, 0, 0, 0, 0, 0)
+    recall, false_alarms = share_interval(exam.caught, exam.faulty), share_interval(exam.false_alarms, exam.sound)
+    return Auditor(
+        name=" and ".join(name for name, _ in checkers.most_common()),
+        critic_of=[arm.label for arm in run.arms if _spec(arm).check],
+        judge_critic_of=[arm.label for arm in run.arms if _judge_was_critic(store, run, arm)],
+        exam_texts=exam.sound + exam.faulty,
+        false_alarms=false_alarms,
+        recall=recall,
+        missed=share_interval(exam.missed, exam.faulty),
+        unsure=share_interval(exam.unsure, exam.sound + exam.faulty),
+        near_chance=recall.mean is not None and recall.mean - (false_alarms.mean or 0) < NEAR_CHANCE,
+        judge_calls=sum(cost.judge_calls for cost in costs),
+        judge_seconds=round(sum(cost.judge_seconds for cost in costs), 3),
+        judge_spent=sum(cost.judge_spent for cost in costs),
+    )
+
+
+def _spec(arm: Arm) -> AgentSpec:
+    """The user's own agent has a critic only inside ours, as in reflective+mine:agent. No code is imported."""
+    return AGENTS.get(arm.agent.partition("+")[0], AgentSpec())
+
+
+def _judge_was_critic(store: Store, run: Run, arm: Arm) -> bool:
+    """In a pack with no critique template, the reflector's model acts as a judge."""
+    critique, settings = _spec(arm).critique, run.settings
+    same_model = settings.judge_model == (settings.reflector_model or arm.model)
+    return same_model and critique is not None and critique not in store.runs.templates(arm.pack)

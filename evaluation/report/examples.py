@@ -1,0 +1,67 @@
+"""The first page's three pairs of texts. They are chosen by rule, and a setback is shown if there is one."""
+
+from collections.abc import Iterator, Mapping
+
+from recflect.core.records import CLEAN, UNPERTURBED, case_label
+from recflect.core.runs import Result
+from recflect.core.seeds import digest
+from recflect.evaluation.report.measures import Key
+from recflect.evaluation.report.model import Example, ExampleText
+from recflect.evaluation.report.tally import FAILED, Answer, Tally
+from recflect.store.store import Store
+
+SHOWN = 3
+BETTER, WORSE, STILL_WRONG, REWORDED, SAME = "Better", "Worse", "Not mended", "Reworded", "Unchanged"
+_RANKS = {"sound": 2, "unsure": 1}
+
+Pairs = Mapping[Key, tuple[Answer, Answer]]
+
+
+def examples(store: Store, tallies: Mapping[str, Tally], agent: str, other: str | None) -> list[Example]:
+    """The other agent's text and the agent's; or, with no other, the agent's on the clean and on a noisy history."""
+    after = tallies[agent].answers
+    if other is None:
+        noisy = (key for key in after if key[1] not in UNPERTURBED and (key[0], CLEAN, 0) in after)
+        pairs = {key: (after[key[0], CLEAN, 0], after[key]) for key in noisy}
+    else:
+        pairs = {key: (before, after[key]) for key, before in tallies[other].answers.items() if key in after}
+    found = []
+    for key, caption in _chosen(pairs):
+        first, second = (store.traces.result(answer.trace) for answer in pairs[key])
+        titles = (other, agent) if other else ("clean history", "noisy history")
+        item = store.runs.case(second.case_id).item.name
+        found.append(Example(caption, key[0], case_label(*key[1:]), item, *map(_text, (first, second), titles)))
+    return found
+
+
+def _chosen(pairs: Pairs) -> Iterator[tuple[Key, str]]:
+    """One pair of each kind first. Within a kind, a user not yet shown, and otherwise a fixed random order."""
+    groups: dict[str, list[Key]] = {caption: [] for caption in (BETTER, WORSE, STILL_WRONG, REWORDED, SAME)}
+    for key, pair in pairs.items():
+        groups[_caption(*pair)].append(key)
+    counts = {caption: len(keys) for caption, keys in groups.items()}
+    shown: list[str] = []
+    for caption in [*(BETTER, WORSE, STILL_WRONG, REWORDED) * SHOWN, *(SAME,) * SHOWN]:
+        if groups[caption] and len(shown) < SHOWN:
+            key = min(groups[caption], key=lambda key: (key[0] in shown, digest(*key)))
+            groups[caption].remove(key)
+            shown.append(key[0])
+            yield key, f"{caption}, like {counts[caption]:,} of the {len(pairs):,} cases"
+
+
+def _caption(before: Answer, after: Answer) -> str:
+    was, now = (_RANKS.get(answer.verdict or "", 0) for answer in (before, after))
+    # A false text that becomes unreadable is not known to be mended.
+    if now > was and after.verdict == "sound":
+        return BETTER
+    if now < was:
+        return WORSE
+    if not was:
+        return STILL_WRONG
+    return SAME if before.text == after.text else REWORDED
+
+
+def _text(result: Result, title: str) -> ExampleText:
+    message, span = next(((fault.message, fault.span) for fault in result.audit.faults), ("", ""))
+    verdict = (result.audit.verdict or "") if result.status == "ok" else FAILED
+    return ExampleText(result.id, title, result.text, verdict, message, span)

@@ -1,0 +1,41 @@
+"""Figures and lists as reports write them."""
+
+import math
+from collections.abc import Sequence
+
+from recflect.evaluation.statistics.estimate import Estimate
+
+NONE = "–"
+
+
+def number(value: float | None, signed: bool = False, digits: int = 2) -> str:
+    return NONE if value is None else f"{round(value, digits) + 0.0:{'+' if signed else ''}.{digits}f}"
+
+
+def interval(estimate: Estimate, signed: bool = False, digits: int = 2) -> str:
+    """Bounds that would print alike are rounded outwards, so that no interval seems to have no width."""
+    mean, low, high = number(estimate.mean, signed, digits), estimate.low, estimate.high
+    if low is None or high is None or low == high:
+        return mean
+    if round(low, digits) == round(high, digits):
+        low, high = math.floor(low * 10**digits) / 10**digits, math.ceil(high * 10**digits) / 10**digits
+    return f"{mean} [{number(low, signed, digits)}, {number(high, signed, digits)}]"
+
+
+def digits_for(estimate: Estimate) -> int:
+    """Enough decimals to show two digits of a figure of any range, within reason."""
+    size = max(abs(value or 0) for value in (estimate.mean, estimate.low, estimate.high))
+    return min(12, max(2, 1 - math.floor(math.log10(size)))) if size else 2
+
+
+def percent(share: float | None) -> str:
+    """Only none and all are 0% and 100%."""
+    return NONE if share is None else f"{share if share in (0, 1) else min(max(share, 0.01), 0.99):.0%}"
+
+
+def percent_range(share: Estimate) -> str:
+    return f"{percent(share.low)} to {percent(share.high)}"
+
+
+def listed(names: Sequence[str]) -> str:
+    return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)

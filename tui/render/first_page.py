@@ -1,0 +1,36 @@
+"""A report's first page: its plain sentences, and its before-and-after texts."""
+
+from rich.console import Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from recflect.core.text import one_line
+from recflect.evaluation.report.model import Example, Report
+from recflect.tui.render.styles import BAD, GOOD, HEADING, QUIET, WARN, lines, plain
+from recflect.tui.render.tables import verdict_view
+
+LONGEST_TEXT = 400
+_MARKS = {"sound": ("✓", GOOD), "unsure": ("?", WARN)}
+
+
+def first_page_view(report: Report) -> Group:
+    parts: list[RenderableType] = [verdict_view(report.summary, [])]
+    for example in report.examples:
+        title = Text.assemble("\n", (example.caption, HEADING), (f"  {one_line(example.subject)}", QUIET))
+        parts += [title, _texts(example)]
+    return Group(*parts)
+
+
+def _texts(example: Example) -> Table:
+    view = Table.grid(padding=(0, 1))
+    view.add_column(max_width=24, overflow="fold")
+    view.add_column()
+    view.add_column(overflow="fold")
+    for each in (example.before, example.after):
+        text = Text(one_line(each.text, LONGEST_TEXT))
+        if each.span:
+            text.highlight_words([one_line(each.span)], f"underline {BAD}")
+        fault = "The answer failed." if each.verdict == "failed" else one_line(each.fault)
+        mark = Text(*_MARKS.get(each.verdict, ("✗", BAD)))
+        view.add_row(plain(each.title, QUIET), mark, lines(text, Text(fault, QUIET) if fault else None))
+    return view
