@@ -29,7 +29,7 @@ def write_csv(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
     """New columns go last, for scripts that read by position."""
     own = [name for name, measure in measures_with(run.settings.metrics).items() if measure.own]
     writer = csv.writer(out)
-    writer.writerow([*_PLAIN, *_SCORES, *_TEXTS, *_AUDIT, *map(_not_a_formula, own)])
+    writer.writerow([*_PLAIN, *_SCORES, *_TEXTS, *_AUDIT, *map(spreadsheet_text, own)])
     for record in records:
         result, fields = record.result, result_json(record.result)
         row = [

@@ -43,7 +43,10 @@ def build_report(store: Store, run: Run) -> Report:
         arm.label: agent_report(tallies[arm.label], measures, run.settings.weights, arm.agent == TEMPLATE)
         for arm in run.arms
     }
-    gaps, names = differences(tallies, contrasts, measures), run.settings.perturbation_names
+    # A control can't win, so its pairs are corrected apart, and cost the others no power.
+    families = ([pair for pair in contrasts if agents[pair[0]].control == control] for control in (False, True))
+    gaps = [gap for family in families for gap in differences(tallies, family, measures)]
+    names = run.settings.perturbation_names
     grid = [cell for label, tally in tallies.items() for cell in cells(names, measures, label, tally.values)]
     grid += [cell for a, b in contrasts for cell in cells(names, measures, a, tallies[a].values, b, tallies[b].values)]
     skipped = [Skipped(*row) for row in store.runs.skipped(run.id)]

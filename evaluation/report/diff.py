@@ -106,12 +106,8 @@ class RunDiff:
                 yield f"Gate missed: {agent} failed {each.after} of {each.cases} cases, and {each.before} before."
         if errors := self.metric_errors.get(metric):
             yield f"Gate missed: the metric {metric} failed on {counted(errors, 'text')} of run {self.after}."
-        if (
-            not self.comparable
-            or not found
-            or len(found) < len(self.failures)
-            or any(g.users < FEWEST_USERS for g in found)
-        ):
+        enough = [gap for gap in found if gap.users >= FEWEST_USERS]
+        if not self.comparable or len(enough) < max(1, len(self.failures)):
             yield f"Gate missed: {metric} takes two finished runs of the same cases, with {FEWEST_USERS} or more users."
         elif not self.same_auditor and metric in MEASURES and MEASURES[metric].metric.needs_verdicts:
             yield f"Gate missed: {metric} takes two runs with the same auditor. See: recflect rescore {self.before}"

@@ -10,13 +10,15 @@ from recflect.evaluation.report.wording import listed, percent, percent_range
 from recflect.evaluation.statistics.estimate import FEWEST_USERS
 
 _MERITS = {TRUTH: "its texts are more often true", STEADINESS: "its evidence holds better when the history is noisy"}
+_TRUER = (("sound", 1), ("sound_and_personal", 1), ("faulty", -1))
+_WORDING_LOSSES = {"margin": "its wording is less personal", "robustness": "its wording varies more with noise"}
 
 
 def summary(decision: Decision, agents: Mapping[str, AgentReport], auditor: Auditor, users: int) -> list[str]:
     if (standing := decision.standing) is None:
         name = min(agents, key=lambda name: agents[name].control)
         return [
-            f"No winner: there is no other agent to set {name} against.",
+            f"No winner: {name} has no rival in this run.",
             f"Truth: {_texts(name, agents[name])}.",
             f"How sure: {_alone(agents[name], users)} {_auditor(auditor, [name], agents)}",
             f"Cost: {_cost(agents[name])} a text.",
@@ -47,7 +49,10 @@ def _headline(decision: Decision, standing: Standing, users: int) -> str:
     if standing.wins:
         return f"No winner: {name} beats {other}, as {merits}, but not every other agent."
     if standing.ahead:
-        return f"No winner, but a trade: set {name} against {other}, and {merits}, but {listed(standing.behind)}."
+        return f"No winner, but a trade: {name} leads {other}, as {merits}, but {listed(standing.behind)}."
+    looks_truer = all(sign * (standing.gaps[each].mean or 0) > 0 for each, sign in _TRUER if each in standing.gaps)
+    if looks_truer and "sound" in standing.gaps and not (standing.gaps["sound"].clear or standing.behind):
+        return f"No winner yet: {name} looks truer than {other}, but {users} users are too few to rule out chance."
     return f"No winner: {name} is not clearly truer or steadier than {other}."
 
 
@@ -79,9 +84,7 @@ def _sureness(standing: Standing, users: int) -> str:
         size = f"between {-low} fewer and {high} more"
     said = f"from {source}, {standing.agent} likely has {size} sound texts in 100."
     if gap.clear and (gap.mean or 0) > 0 and TRUTH not in standing.ahead:
-        said += (
-            " That is no lead on truth, which also takes clearly fewer false texts, and texts that cite the history."
-        )
+        said += " A lead on truth also takes clearly fewer false texts, and sound ones that cite the history."
     elif not gap.clear and gap.mean:
         needed = gap.users_needed or 0
         said += " That could be chance" + (f": about {needed:,} users would settle it." if needed > users else ".")
@@ -114,9 +117,6 @@ def _given_up(standing: Standing, agent: AgentReport, other: AgentReport) -> Ite
     yield from standing.behind
     if agent.kept.mean is not None and agent.kept.mean < (other.kept.mean or 0) - 0.005:
         yield f"it keeps {percent(agent.kept.mean)} of the first draft's wording"
-    for name, loss in (
-        ("margin", "its wording is less personal"),
-        ("robustness", "its wording varies more with noise"),
-    ):
+    for name, loss in _WORDING_LOSSES.items():
         if (gap := standing.gaps.get(name)) and gap.clear and (gap.mean or 0) < 0:
             yield loss

@@ -45,11 +45,17 @@ def verdict(agents: Mapping[str, AgentReport], differences: Sequence[Difference]
         agent, gaps = agents[name], list(group)
         if agent.control:
             yield f"{name} against {baseline}: it has no model, so whatever it wins is no sign of a good explanation."
-        elif agent.sound.mean == 0 and (agent.faulty.mean or 0) > (agent.failure_rate.mean or 0):
-            said = findings([each for each in gaps if each.metric not in ("evidence_margin", *BY_OVERLAP)])
-            yield f"{name} against {baseline}: none of its texts is sound, so its steadiness counts for nothing; {said}"
-        else:
-            yield f"{name} against {baseline}: {findings(gaps)}{_price(agent, agents[baseline])}"
+            continue
+        hollow = [each for each in gaps if _is_hollow(each, agents)]
+        said = findings(each for each in gaps if each not in hollow)
+        aside = " A lead in steadiness is left out, as none of the leader's texts is sound." * bool(hollow)
+        yield f"{name} against {baseline}: {said}{aside}{_price(agent, agents[baseline])}"
+
+
+def _is_hollow(gap: Difference, agents: Mapping[str, AgentReport]) -> bool:
+    """Whether this is a lead in steadiness by texts that explain nothing, such as bare titles."""
+    leader = agents[gap.agent if (gap.mean or 0) > 0 else gap.baseline]
+    return gap.clear and gap.metric in ("evidence_margin", *BY_OVERLAP) and leader.sound.mean == 0
 
 
 def headline(gaps: Iterable[Difference]) -> list[Difference]:

@@ -52,7 +52,8 @@ def _about_auditor(auditor: Auditor) -> Iterator[str]:
     if auditor.near_chance:
         yield (
             f"The auditor is near chance on its exam: it rejected {percent(auditor.recall.mean)} of the faulty texts "
-            f"and {percent(auditor.false_alarms.mean)} of the sound ones. Label some texts, or try another --judge-model."
+            f"and {percent(auditor.false_alarms.mean)} of the sound ones. "
+            "Label some texts, or try another --judge-model."
         )
     if auditor.critic_of:
         yield f"The auditor's rules were also the critic of {listed(auditor.critic_of)}, which flatters those scores."

@@ -15,7 +15,6 @@ LARGE_LOSS = 0.1
 MOST_REWRITTEN = 0.3
 ONE_FRAME = 0.6
 SAMENESS_ALLOWED, SAMENESS_LARGE = 0.05, 0.2
-# Citing is steady for free when most of the history is cited.
 MOST_ROWS = 5
 MOSTLY = 0.5
 
@@ -80,14 +79,14 @@ def standing(agents: Mapping[str, AgentReport], name: str, other: str, gaps: Seq
     found = {each.metric: each for each in gaps if (each.agent, each.baseline) == (name, other)}
     found = found or {each.metric: _reversed(each) for each in gaps if (each.agent, each.baseline) == (other, name)}
     agent, truer = agents[name], _is_truer(found)
-    steadier = (
-        _gains(found.get("evidence_margin"))
-        and (agent.rows_cited.mean or 0) <= MOST_ROWS
-        # The same false evidence every time is no merit.
-        and (truer or (agent.faulty.mean or 0) < MOSTLY)
-    )
+    steadier = _gains(found.get("evidence_margin")) and _has_real_evidence(agent, truer)
     ahead = (TRUTH,) * truer + (STEADINESS,) * steadier
-    return Standing(name, other, ahead, tuple(_losses(agent, found)), found)
+    return Standing(name, other, ahead, tuple(_losses(agent, agents[other], found)), found)
+
+
+def _has_real_evidence(agent: AgentReport, truer: bool = False) -> bool:
+    """Steadiness is no merit in an agent that cites most of the history, or whose texts are mostly false."""
+    return (agent.rows_cited.mean or 0) <= MOST_ROWS and (truer or (agent.faulty.mean or 0) < MOSTLY)
 
 
 def _is_truer(gaps: Mapping[str, Difference]) -> bool:
@@ -104,7 +103,7 @@ def _is_truer(gaps: Mapping[str, Difference]) -> bool:
     return _gains(gaps.get("sound_and_personal", sound)) and _gains(gaps.get("faulty"))
 
 
-def _losses(agent: AgentReport, gaps: Mapping[str, Difference]) -> Iterator[str]:
+def _losses(agent: AgentReport, other: AgentReport, gaps: Mapping[str, Difference]) -> Iterator[str]:
     def size(name: str) -> float:
         return _good(name, gaps[name].mean) if name in gaps else 0.0
 
@@ -120,7 +119,7 @@ def _losses(agent: AgentReport, gaps: Mapping[str, Difference]) -> Iterator[str]
         yield "fewer of its texts are proved sound"
     if lost("failure_rate", LARGE_LOSS):
         yield "more of its answers fail"
-    if lost("evidence_margin"):
+    if lost("evidence_margin") and _has_real_evidence(other):
         yield "its evidence is less steady"
     if lost("cites_injected"):
         yield "it cites more injected rows"

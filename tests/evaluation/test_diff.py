@@ -7,13 +7,13 @@ from tests.server import careless, node
 
 def two_runs(server, cli):
     """The second run's pack makes every revision ungrounded."""
-    cli("compare", *server.flags, "--perturbations", "noise,drift")
+    cli("compare", *server.flags, "--perturbations", "noise,drift", "--users", 16)
     cli("prompts", "init", "mine")
     refine = Path("mine/refine.txt")
     refine.write_text(refine.read_text().replace("You rewrite", "You spoil"))
     server.script = lambda request: "Buy it." if "You spoil" in str(request) else careless(request)
     server.requests.clear()
-    cli("compare", *server.flags, "--perturbations", "noise,drift", "--prompts", "mine")
+    cli("compare", *server.flags, "--perturbations", "noise,drift", "--users", 16, "--prompts", "mine")
 
 
 def test_a_worse_prompt_is_shown_and_gated(server, cli):

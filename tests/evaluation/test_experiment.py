@@ -20,7 +20,8 @@ def test_a_model_that_always_says_the_same_has_robustness_one_and_margin_zero(se
     report = recflect.compare(**server.settings)
     for agent in report["agents"].values():
         assert [agent[name]["mean"] for name in ("robustness", "stranger", "margin", "grounded")] == [1, 1, 0, 0]
-    assert "no clear difference in margin, robustness" in report["verdict"][0]
+    assert report["winner"] is None
+    assert not any(each["clear"] for each in report["differences"])
     assert any("not personal" in warning for warning in report["warnings"])
 
 

@@ -23,6 +23,26 @@ def as_then(now, then):
     return pytest.approx(now) if isinstance(now, float) else now
 
 
+def without_corrected(then, now):
+    """Take from `then` the figures that were wrong in 0.1.0, once they are seen to have moved the right way.
+
+    They are the bounds of an interval of no width, and a p of the t test that the exact test does not bear out.
+    """
+    if isinstance(then, list):
+        return list(map(without_corrected, then, now)) if len(then) == len(now) else then
+    if not isinstance(then, dict) or not isinstance(now, dict):
+        return then
+    wrong = set()
+    if then.get("low") is not None and then["low"] == then["high"] and now["low"] != now["high"]:
+        assert now["low"] <= then["mean"] <= now["high"]
+        wrong |= {"low", "high"}
+    if then.get("p") is not None and now["p"] > then["p"] + 1e-9:
+        assert (now["p"] * 2 ** now["users"]).is_integer()
+        assert now["p_holm"] >= then["p_holm"]
+        wrong |= {"p", "p_holm"}
+    return {key: without_corrected(each, now.get(key)) for key, each in then.items() if key not in wrong}
+
+
 @pytest.mark.real_model
 def test_every_released_flag_argument_and_json_key_is_still_there(release, server):
     assert set((release / "interface.txt").read_text().splitlines()) - interface(server) == set()
@@ -32,7 +52,10 @@ def test_a_released_store_opens_whole(release, monkeypatch):
     monkeypatch.chdir(release)
     then = json.loads(Path("stored.json").read_text())
     assert {each["run"]["job"] for each in then} == {"compare", "reviews", "teach", "ctr"}
-    assert as_then(stored(), then) == then
+    now = stored()
+    then = without_corrected(then, now)
+    assert as_then(now, then) == then
+    assert {each["report"]["winner"] for each in now if each["run"]["job"] == "compare"} == {None}
 
 
 def test_a_released_pack_still_renders(release, cli):

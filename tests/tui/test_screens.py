@@ -32,7 +32,7 @@ async def test_the_comparison_shows_the_reports_figures(stored_run, browse):
         ):
             assert part in ui.text
         assert "margin (m) of reflective − single-pass" in await ui.press("m", "a", "a")
-        assert "What the critic never sees" in await ui.press("4")
+        assert "More measures" in await ui.press("4")
 
 
 async def test_a_heat_map_cell_opens_its_cases(stored_run, browse):
