@@ -3,9 +3,8 @@
 from functools import lru_cache
 
 import numpy as np
-import onnxruntime
-from tokenizers import Tokenizer
 
+from recflect.core.errors import InputError
 from recflect.models.hub import download
 
 EMBEDDING_MODEL = "Xenova/all-MiniLM-L6-v2"
@@ -14,6 +13,14 @@ MOST_TOKENS = 256
 
 class Embedder:
     def __init__(self) -> None:
+        try:
+            import onnxruntime
+        except ImportError as error:
+            raise InputError(
+                f"Embeddings need ONNX Runtime: {error}. On an Intel Mac, it takes Python 3.13 or earlier."
+            ) from None
+        from tokenizers import Tokenizer
+
         folder = download(EMBEDDING_MODEL, ["tokenizer.json", "onnx/model.onnx"])
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self._tokenizer.no_padding()

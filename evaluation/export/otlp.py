@@ -6,10 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, TextIO
 
-from openinference.semconv.resource import ResourceAttributes
-from openinference.semconv.trace import MessageAttributes as Message
-from openinference.semconv.trace import SpanAttributes as Span
-
 from recflect.core.codec import plain
 from recflect.core.runs import Run, TraceRecord
 from recflect.core.seeds import digest
@@ -45,7 +41,7 @@ def write_protobuf(run: Run, records: Iterable[TraceRecord], out: TextIO) -> Non
 
 
 def _request(run: Run, spans: list[Any]) -> Json:
-    resource = _attributes({"service.name": "recflect", ResourceAttributes.PROJECT_NAME: f"recflect-run-{run.id}"})
+    resource = _attributes({"service.name": "recflect", "openinference.project.name": f"recflect-run-{run.id}"})
     scope = {"scope": {"name": "recflect"}, "spans": spans}
     return {"resourceSpans": [{"resource": {"attributes": resource}, "scopeSpans": [scope]}]}
 
@@ -62,36 +58,36 @@ def _spans(run: Run, record: TraceRecord) -> Iterator[Json]:
         now = end
     inputs = plain(record.case.inputs)
     attributes = {
-        Span.OPENINFERENCE_SPAN_KIND: "AGENT",
-        Span.INPUT_VALUE: json.dumps({key: inputs[key] for key in ("item", "history")}),
-        Span.INPUT_MIME_TYPE: "application/json",
-        Span.OUTPUT_VALUE: result.text,
-        Span.USER_ID: result.user,
-        Span.METADATA: json.dumps({**result_json(result), "task": record.task, "generated": True}),
+        "openinference.span.kind": "AGENT",
+        "input.value": json.dumps({key: inputs[key] for key in ("item", "history")}),
+        "input.mime_type": "application/json",
+        "output.value": result.text,
+        "user.id": result.user,
+        "metadata": json.dumps({**result_json(result), "task": record.task, "generated": True}),
     }
     yield {"traceId": trace_id, "spanId": root} | _span(result.agent, began, now, result.status, attributes)
 
 
 def _of_step(step: Step) -> Json:
     attributes: Json = {
-        Span.OPENINFERENCE_SPAN_KIND: "LLM" if step.call else "GUARDRAIL",
-        Span.OUTPUT_VALUE: step.text or step.verdict,
-        Span.METADATA: json.dumps({"verdict": step.verdict, "findings": [plain(each) for each in step.findings]}),
+        "openinference.span.kind": "LLM" if step.call else "GUARDRAIL",
+        "output.value": step.text or step.verdict,
+        "metadata": json.dumps({"verdict": step.verdict, "findings": [plain(each) for each in step.findings]}),
     }
     if call := step.call:
         reply = call.reply
         attributes |= {
-            Span.INPUT_VALUE: call.messages[-1].content,
+            "input.value": call.messages[-1].content,
             # Every server is spoken to in OpenAI's protocol, whoever runs it.
-            Span.LLM_SYSTEM: "openai",
-            Span.LLM_MODEL_NAME: call.model,
-            Span.LLM_INVOCATION_PARAMETERS: json.dumps(reply.parameters),
-            Span.LLM_TOKEN_COUNT_PROMPT: reply.prompt_tokens,
-            Span.LLM_TOKEN_COUNT_COMPLETION: reply.output_tokens,
+            "llm.system": "openai",
+            "llm.model_name": call.model,
+            "llm.invocation_parameters": json.dumps(reply.parameters),
+            "llm.token_count.prompt": reply.prompt_tokens,
+            "llm.token_count.completion": reply.output_tokens,
         }
-        turns = [(f"{Span.LLM_INPUT_MESSAGES}.{at}", each.role, each.content) for at, each in enumerate(call.messages)]
-        for prefix, role, content in (*turns, (f"{Span.LLM_OUTPUT_MESSAGES}.0", "assistant", reply.raw)):
-            attributes |= {f"{prefix}.{Message.MESSAGE_ROLE}": role, f"{prefix}.{Message.MESSAGE_CONTENT}": content}
+        turns = [(f"llm.input_messages.{at}", each.role, each.content) for at, each in enumerate(call.messages)]
+        for prefix, role, content in (*turns, ("llm.output_messages.0", "assistant", reply.raw)):
+            attributes |= {f"{prefix}.message.role": role, f"{prefix}.message.content": content}
     return attributes
 
 

@@ -10,8 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from joblib import cpu_count
-
 from recflect.core.errors import ModelError
 from recflect.core.text import one_line
 
@@ -19,6 +17,8 @@ from recflect.core.text import one_line
 @contextmanager
 def serve(path: Path, slots: int) -> Iterator[tuple[str, str]]:
     """Yield the base URL and the key of a server for this GGUF file."""
+    from joblib import cpu_count
+
     key = secrets.token_urlsafe(24)
     # Counts real cores, within the container's quota: spare threads slow the engine several-fold.
     settings = {"path": str(path), "key": key, "slots": slots, "threads": cpu_count(only_physical_cores=True)}

@@ -3,7 +3,8 @@ import subprocess
 import sys
 
 PROGRAM = """
-import recflect.models.embeddings
+import recflect
+import onnxruntime
 from huggingface_hub import constants
 print(constants.HF_HUB_DISABLE_TELEMETRY)
 """
