@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 import recflect
-from tests.server import careless, node
+from tests.server import careless, completion, node
 
 
 def two_runs(server, cli):
@@ -45,3 +45,23 @@ def test_runs_of_other_cases_are_not_passed_off_as_comparable(server, cli):
         recflect.compare(**server.settings, agents="single-pass", seed=seed)
     result = cli("diff", 1, 2, "--fail-on-regression", "margin", status=1)
     assert "The cases don't match: 0 are shared" in result.stdout
+
+
+def test_failures_cannot_hide_a_regression(server, cli):
+    flags = {**server.settings, "agents": "single-pass", "users": 8, "cache": False}
+    recflect.compare(**flags)
+    whole = ("clean", "repeat", "stranger", "noise")
+    kept = [recflect.show(case["trace"]) for case in recflect.cases() if case["perturbation"] in whole]
+    seeds = {trace["steps"][0]["call"]["reply"]["parameters"]["seed"] for trace in kept}
+    server.script = lambda request: careless(request) if request["seed"] in seeds else completion("And", "length")
+    recflect.compare(**flags)
+    assert "failed 32 of 40 cases" in cli("diff", 1, 2, "--fail-on-regression", "margin", status=1).stderr
+
+
+def test_a_regression_is_a_rise_where_less_is_better(server, cli):
+    two_runs(server, cli)
+    gates = [flag for metric in ("faulty", "sound") for flag in ("--fail-on-regression", metric)]
+    missed = cli("diff", 1, 2, *gates, status=1).stderr
+    assert "faulty of reflective rose" in missed
+    assert "sound of reflective fell" in missed
+    cli("diff", 2, 1, *gates)
