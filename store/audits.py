@@ -12,18 +12,18 @@ class Audits:
         self._db = db
 
     def add(self, trace_id: int, audit: Audit) -> None:
-        """A checker's new audit takes the place of its old one. The figures of the trace's run do not change."""
+        """Store an audit, in place of that checker's old one. The figures of the trace's run do not change."""
         if audit.checker:
             with self._db.writing() as db:
                 db.execute("REPLACE INTO audits VALUES (?, ?, ?)", [trace_id, audit.checker, dump(audit, False)])
 
     def of(self, trace_id: int, own: Audit) -> tuple[Audit, ...]:
-        """The run's `own` audit first. Each comes with its judge's calls."""
+        """A trace's audits with their judges' calls, the run's `own` first."""
         rows = self._db.rows("SELECT checker, body FROM audits WHERE trace = ? ORDER BY rowid", [trace_id])
         return tuple({own.checker: own, **{checker: load(Audit, body) for checker, body in rows}}.values())
 
     def label(self, trace_ids: Iterable[int], sound: bool | None) -> None:
-        """None takes a label back."""
+        """Label these traces. None takes a label back."""
         with self._db.writing() as db:
             for trace_id in trace_ids:
                 db.execute("UPDATE traces SET label = ? WHERE id = ?", [sound, trace_id])

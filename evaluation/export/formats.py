@@ -26,7 +26,7 @@ def write_jsonl(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
 
 
 def write_csv(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
-    """New columns go last, for scripts that read by position."""
+    """Write a row for each trace. New columns go last, for scripts that read by position."""
     own = [name for name, measure in measures_with(run.settings.metrics).items() if measure.own]
     writer = csv.writer(out)
     writer.writerow([*_PLAIN, *_SCORES, *_TEXTS, *_AUDIT, *map(spreadsheet_text, own)])
@@ -44,7 +44,7 @@ def write_csv(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
 
 
 def spreadsheet_text(text: str) -> str:
-    """Spreadsheets run a cell that starts with one of these, and show it as text after an apostrophe."""
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
     return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
 
 

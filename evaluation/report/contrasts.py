@@ -39,7 +39,7 @@ def baseline_of(arms: Sequence[Arm]) -> Arm:
 
 
 def pairs(arms: Sequence[Arm], with_verdicts: bool = False) -> list[Pair]:
-    """The two of a pair differ in one thing: the agent, the model or the pack.
+    """Pair the arms that differ in one thing: the agent, the model or the pack.
 
     A further pair changes the others' corrected p, so a run without verdicts keeps the pairs that it always had.
     """
@@ -59,7 +59,7 @@ def pairs(arms: Sequence[Arm], with_verdicts: bool = False) -> list[Pair]:
 def differences(
     tallies: Mapping[str, Tally], contrasts: Sequence[Pair], measures: Mapping[str, Measure]
 ) -> list[Difference]:
-    """Holm's correction runs over all the pairs, for each measure."""
+    """Test each pair on each measure. Holm's correction runs over all the pairs, for each measure."""
     compared = {name: each for name, each in measures.items() if each.metric.compared}
     if "sound" not in measures:
         compared.pop("sameness", None)

@@ -98,7 +98,7 @@ class RunDiff:
     warnings: list[str]
 
     def regressions(self, gate: RegressionGate) -> Iterator[str]:
-        """A result that is missing counts as a regression, and so does a rise in failures, which could hide one."""
+        """Say how the gate is missed. A missing result is a miss, and so is a rise in failures, which may hide one."""
         metric, sign = gate.metric, -1 if gate.lower_is_better else 1
         found = [each for each in self.differences if each.metric == metric]
         for agent, each in self.failures.items():
@@ -207,7 +207,7 @@ def _setting(value: object) -> str:
 
 
 def paired_arms(old: Run, new: Run) -> list[tuple[str, str]]:
-    """By label; two runs of one agent each are paired whatever they are called."""
+    """Pair two runs' agents by label; two runs of one agent each are paired whatever they are called."""
     if len(old.arms) == len(new.arms) == 1:
         return [(old.arms[0].label, new.arms[0].label)]
     return [(arm.label, arm.label) for arm in new.arms if any(arm.label == other.label for other in old.arms)]

@@ -12,6 +12,7 @@ from recflect.store.store import Store
 
 SHOWN = 3
 BETTER, WORSE, STILL_WRONG, REWORDED, SAME = "Better", "Worse", "Not mended", "Reworded", "Unchanged"
+_UNDER_NOISE = {BETTER: "Sound only with noise", WORSE: "Worse with noise", STILL_WRONG: "Wrong both times"}
 _RANKS = {"sound": 2, "unsure": 1}
 
 Pairs = Mapping[Key, tuple[Answer, Answer]]
@@ -26,7 +27,7 @@ def examples(store: Store, tallies: Mapping[str, Tally], agent: str, other: str 
     else:
         pairs = {key: (before, after[key]) for key, before in tallies[other].answers.items() if key in after}
     found = []
-    for key, caption in _chosen(pairs):
+    for key, caption in _chosen(pairs, {} if other else _UNDER_NOISE):
         first, second = (store.traces.result(answer.trace) for answer in pairs[key])
         titles = (other, agent) if other else ("clean history", "noisy history")
         item = store.runs.case(second.case_id).item.name
@@ -34,8 +35,8 @@ def examples(store: Store, tallies: Mapping[str, Tally], agent: str, other: str 
     return found
 
 
-def _chosen(pairs: Pairs) -> Iterator[tuple[Key, str]]:
-    """One pair of each kind first. Within a kind, a user not yet shown, and otherwise a fixed random order."""
+def _chosen(pairs: Pairs, captions: Mapping[str, str]) -> Iterator[tuple[Key, str]]:
+    """Choose a pair of each kind in turn: of a user not yet shown, and otherwise in a fixed random order."""
     groups: dict[str, list[Key]] = {caption: [] for caption in (BETTER, WORSE, STILL_WRONG, REWORDED, SAME)}
     for key, pair in pairs.items():
         groups[_caption(*pair)].append(key)
@@ -46,7 +47,7 @@ def _chosen(pairs: Pairs) -> Iterator[tuple[Key, str]]:
             key = min(groups[caption], key=lambda key: (key[0] in shown, digest(*key)))
             groups[caption].remove(key)
             shown.append(key[0])
-            yield key, f"{caption}, like {counts[caption]:,} of the {len(pairs):,} cases"
+            yield key, f"{captions.get(caption, caption)}, like {counts[caption]:,} of the {len(pairs):,} cases"
 
 
 def _caption(before: Answer, after: Answer) -> str:

@@ -44,7 +44,7 @@ class Gate:
         return cls(metric, limit, agent, ceiling)
 
     def misses(self, report: Report) -> Iterator[str]:
-        """A result that is missing is a miss."""
+        """Say how the report misses the gate. A result that is missing is a miss."""
         if report.status != "complete":
             yield f"Gate missed: {self.metric} can't be judged, as run {report.run} is not finished."
             return
@@ -57,7 +57,7 @@ class Gate:
                 yield f"Gate missed: the {self.metric} of {name} {problem}."
 
     def _problem(self, agent: AgentReport) -> str:
-        """Failures count at their worst, so that failing never helps."""
+        """Why the agent misses, if it does. Failures count at their worst, so that failing never helps."""
         mean = agent[self.metric].mean
         judged = agent.failures_at_worst.get(self.metric, mean)
         if judged is None:

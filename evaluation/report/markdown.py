@@ -39,5 +39,5 @@ def _bullets(lines: list[str]) -> str:
 
 
 def _plain(text: str) -> str:
-    """Names come from users' files. A bracket is harmless unless it closes a link."""
+    """Escape users' text for Markdown. A bracket is harmless unless it closes a link."""
     return re.sub(r"[\\`*_|&]|<(?!\d)|(?<=\])\(", r"\\\g<0>", printable(text).replace("\n", " "))

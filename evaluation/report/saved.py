@@ -9,7 +9,7 @@ from recflect.store.store import Store
 
 
 def saved_report(store: Store, run: Run) -> Report | None:
-    """None unless it is up to date and in today's form."""
+    """The run's saved report, or None unless it is up to date and in today's form."""
     revision, body = store.runs.summary(run.id) or (-1, "")
     with suppress(ValueError):
         if revision == run.revision:

@@ -33,7 +33,7 @@ class Study:
 
 
 def study_of(store: Store, run: Run) -> Study:
-    """The one that the job saved, or else a count of what has been written."""
+    """The study that the job saved, or else a count of what has been written."""
     if body := store.runs.study(run.id):
         return load(Study, body)
     description = f"{run.job} · {run.settings.task} · {run.data}"

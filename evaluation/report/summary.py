@@ -49,7 +49,7 @@ def _headline(decision: Decision, standing: Standing, users: int) -> str:
     if standing.wins:
         return f"No winner: {name} beats {other}, as {merits}, but not every other agent."
     if standing.ahead:
-        return f"No winner, but a trade: {name} leads {other}, as {merits}, but {listed(standing.behind)}."
+        return f"No winner, but a trade: {name} leads {other}, as {merits}. But {listed(standing.behind)}."
     looks_truer = all(sign * (standing.gaps[each].mean or 0) > 0 for each, sign in _TRUER if each in standing.gaps)
     if looks_truer and "sound" in standing.gaps and not (standing.gaps["sound"].clear or standing.behind):
         return f"No winner yet: {name} looks truer than {other}, but {users} users are too few to rule out chance."
@@ -107,7 +107,7 @@ def _auditor(auditor: Auditor, names: list[str], agents: Mapping[str, AgentRepor
 
 
 def _cost(agent: AgentReport) -> str:
-    parts = [f"{agent.calls_a_text:.1f} model calls"]
+    parts = [f"{agent.calls_a_text:.1f} calls"]
     parts += [f"{seconds:.1f} seconds"] if (seconds := agent.seconds / (agent.traces or 1)) >= 0.05 else []
     parts += [f"{agent.cost / agent.traces:.2g} in money"] if agent.cost else []
     return listed(parts)

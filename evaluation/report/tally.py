@@ -69,7 +69,7 @@ class Tally:
 
     @cached_property
     def values(self) -> Values:
-        """For sameness, users are set in pairs, none used twice, and their clean texts compared without titles."""
+        """Each metric's values. For sameness, users are paired off, and their clean texts compared without titles."""
         frames = [(user, set(ngrams(words(frame), 2))) for user, frame in sorted(self._frames.items())]
         pairs = zip(frames[::2], frames[1::2], strict=False)
         self._values["sameness"] = {(user, CLEAN, 0): jaccard(mine, theirs) for (user, mine), (_, theirs) in pairs}

@@ -85,12 +85,12 @@ def standing(agents: Mapping[str, AgentReport], name: str, other: str, gaps: Seq
 
 
 def _has_real_evidence(agent: AgentReport, truer: bool = False) -> bool:
-    """Steadiness is no merit in an agent that cites most of the history, or whose texts are mostly false."""
+    """Whether steadiness is a merit: not in an agent that cites many rows, or whose texts are mostly false."""
     return (agent.rows_cited.mean or 0) <= MOST_ROWS and (truer or (agent.faulty.mean or 0) < MOSTLY)
 
 
 def _is_truer(gaps: Mapping[str, Difference]) -> bool:
-    """It takes both more sound texts and fewer false ones, since either alone can be gamed.
+    """Whether an agent has both more sound texts and fewer false ones. Either alone can be gamed.
 
     A sentence frame is easier to prove than free prose, which raises `sound`; an unreadable text lowers `faulty`.
     People's labels overrule the auditor where they are clear, or rule out the gain that it saw.

@@ -17,8 +17,8 @@ ROUGE: Metrics = {"rouge1": rouge1, "rougeL": rouge_l}
 
 
 @dataclass
-class Sheet:
-    """One writer's values on one set. A key is the user, a hash of the true review, and the case's number."""
+class SetScores:
+    """One agent's scores on one test set. A key is the user, a hash of the true review, and the case's number."""
 
     values: Values = field(default_factory=lambda: defaultdict(dict))
     failed: list[Key] = field(default_factory=list)
@@ -32,20 +32,20 @@ class Sheet:
         return {name: dict.fromkeys(self.failed, 0.0) | self.values[name] for name in ROUGE}
 
 
-def score_reviews(store: Store, run: Run, metrics: Metrics) -> dict[tuple[str, str], Sheet]:
-    """By writer and set. Besides the run's agents there is the baseline of repeating the user's last review."""
-    sheets: dict[tuple[str, str], Sheet] = defaultdict(Sheet)
+def score_reviews(store: Store, run: Run, metrics: Metrics) -> dict[tuple[str, str], SetScores]:
+    """Score a run's reviews, by agent and set. Repeating the user's last review is scored too, as a baseline."""
+    by_set: dict[tuple[str, str], SetScores] = defaultdict(SetScores)
     for case_id in store.runs.case_ids(run.id):
         case = store.runs.case(case_id)
         key = case.user, digest(case.inputs.item.id, case.truth), case.severity
         last = next((row.review for row in reversed(case.inputs.history) if row.review), "")
-        sheets[LAST_REVIEW, case.kind].add(key, case.truth, last, metrics)
+        by_set[LAST_REVIEW, case.kind].add(key, case.truth, last, metrics)
         for result in store.traces.of_case(case_id):
-            sheet = sheets[result.agent, case.kind]
-            sheet.values["grounded"][key] = float(result.audit.grounded)
-            sheet.findings.update({finding.rule for finding in result.audit.findings})
+            scores = by_set[result.agent, case.kind]
+            scores.values["grounded"][key] = float(result.audit.grounded)
+            scores.findings.update({finding.rule for finding in result.audit.findings})
             if result.status == "ok":
-                sheet.add(key, case.truth, result.text, metrics)
+                scores.add(key, case.truth, result.text, metrics)
             else:
-                sheet.failed.append(key)
-    return sheets
+                scores.failed.append(key)
+    return by_set

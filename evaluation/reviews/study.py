@@ -14,7 +14,7 @@ from recflect.evaluation.report.diff import paired_arms
 from recflect.evaluation.report.measures import Values, paired, user_means
 from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import NONE, Table, interval, number
-from recflect.evaluation.reviews.scores import LAST_REVIEW, ROUGE, Metrics, Sheet, score_reviews
+from recflect.evaluation.reviews.scores import LAST_REVIEW, ROUGE, Metrics, SetScores, score_reviews
 from recflect.evaluation.statistics.estimate import Estimate
 from recflect.evaluation.statistics.intervals import mean_interval, rate_interval
 from recflect.evaluation.statistics.paired import paired_tests, standing
@@ -23,22 +23,22 @@ from recflect.store.store import Store
 SETS = (SIMPLE, HARD)
 NAMES = {"rouge1": "ROUGE-1", "rougeL": "ROUGE-L", "embedding": "embedding", "bertscore": "BERTScore"}
 
-Sheets = Mapping[tuple[str, str], Sheet]
+ScoresBySet = Mapping[tuple[str, str], SetScores]
 
 
 def review_study(store: Store, run: Run, more: Metrics | None = None) -> Study:
     metrics = {**ROUGE, **_embedding(), **(more or {})}
-    sheets = score_reviews(store, run, metrics)
+    by_set = score_reviews(store, run, metrics)
     labels = [arm.label for arm in run.arms]
-    writers = {
-        label: {kind: _figures(sheets[label, kind], metrics) for kind in SETS} for label in (*labels, LAST_REVIEW)
+    agents = {
+        label: {kind: _figures(by_set[label, kind], metrics) for kind in SETS} for label in (*labels, LAST_REVIEW)
     }
-    gaps = _differences(sheets, [*pairs(run.arms), *((label, LAST_REVIEW) for label in labels)], list(metrics))
-    tables = [_table(kind, writers, metrics) for kind in SETS if writers[LAST_REVIEW][kind]["cases"]]
+    gaps = _differences(by_set, [*pairs(run.arms), *((label, LAST_REVIEW) for label in labels)], list(metrics))
+    tables = [_table(kind, agents, metrics) for kind in SETS if agents[LAST_REVIEW][kind]["cases"]]
     warnings = [
         f"The {kind} set is empty: the data has no such review."
         for kind in SETS
-        if not writers[LAST_REVIEW][kind]["cases"]
+        if not agents[LAST_REVIEW][kind]["cases"]
     ]
     if "embedding" not in metrics:
         warnings.append("The embedding model could not be downloaded, so that measure is left out.")
@@ -49,23 +49,23 @@ def review_study(store: Store, run: Run, more: Metrics | None = None) -> Study:
         f"Reviews · {run.data}, {settings.pool} pool · {settings.model_names} · "
         f"{settings.window} earlier rows{'' if settings.ratings else ', no ratings'}"
     )
-    figures = {**writers[labels[0]], "agent": labels[0], "agents": writers, "differences": gaps}
+    figures = {**agents[labels[0]], "agent": labels[0], "agents": agents, "differences": gaps}
     return Study(run.id, run.status, description, [*tables, _gap_table(gaps)], _verdict(gaps), warnings, figures).saved(
         store
     )
 
 
 def diff_reviews(store: Store, old: Run, new: Run) -> Study:
-    """Cases are paired by their true review, so runs that differ in ratings or history length can be compared."""
+    """Compare two runs, pairing cases by their true review so that ratings or history length may differ."""
     if old.job != new.job:
         raise InputError(f"Run {old.id} is one of {old.job}, and run {new.id} one of {new.job}. Give two of a kind.")
-    sheets = {
-        (f"{label} (run {run.id})", kind): sheet
+    by_set = {
+        (f"{label} (run {run.id})", kind): scores
         for run in (old, new)
-        for (label, kind), sheet in score_reviews(store, run, ROUGE).items()
+        for (label, kind), scores in score_reviews(store, run, ROUGE).items()
     }
     contrasts = [(f"{now} (run {new.id})", f"{was} (run {old.id})") for was, now in paired_arms(old, new)]
-    gaps = _differences(sheets, contrasts, list(ROUGE))
+    gaps = _differences(by_set, contrasts, list(ROUGE))
     warnings = [] if gaps else ["The runs share no case, or no agent."]
     description = f"Reviews: run {new.id} minus run {old.id}, on the cases that both finished"
     return Study(new.id, new.status, description, [_gap_table(gaps)], _verdict(gaps), warnings, {"differences": gaps})
@@ -79,28 +79,28 @@ def _embedding() -> Metrics:
     return {}
 
 
-def _figures(sheet: Sheet, metrics: Metrics) -> dict[str, Any]:
+def _figures(scores: SetScores, metrics: Metrics) -> dict[str, Any]:
     def estimate(values: Values, name: str) -> dict[str, Any]:
         return plain(mean_interval(list(user_means(values[name]).values()), 0 if name in ROUGE else -1))
 
-    checked = sheet.values["grounded"]
+    checked = scores.values["grounded"]
     return {
-        "cases": len(sheet.values["rouge1"]) + len(sheet.failed),
-        "failed": len(sheet.failed),
-        **{name: estimate(sheet.values, name) for name in metrics},
-        **{f"{name}_failures_as_zero": estimate(sheet.with_failures_as_zero(), name) for name in ROUGE},
+        "cases": len(scores.values["rouge1"]) + len(scores.failed),
+        "failed": len(scores.failed),
+        **{name: estimate(scores.values, name) for name in metrics},
+        **{f"{name}_failures_as_zero": estimate(scores.with_failures_as_zero(), name) for name in ROUGE},
         "grounded": plain(rate_interval(list(user_means(checked).values()), len(checked))),
-        "findings": dict(sheet.findings.most_common()),
+        "findings": dict(scores.findings.most_common()),
     }
 
 
-def _differences(sheets: Sheets, contrasts: Sequence[tuple[str, str]], metrics: list[str]) -> list[dict[str, Any]]:
-    """Holm's correction runs over all the pairs, for each set and metric."""
+def _differences(by_set: ScoresBySet, contrasts: Sequence[tuple[str, str]], metrics: list[str]) -> list[dict[str, Any]]:
+    """Test each pair of agents. Holm's correction runs over all the pairs, for each set and metric."""
     found = []
     for kind, metric in ((kind, metric) for kind in SETS for metric in metrics):
         gaps, as_zero = {}, {}
         for pair in contrasts:
-            first, second = (sheets.get((label, kind), Sheet()) for label in pair)
+            first, second = (by_set.get((label, kind), SetScores()) for label in pair)
             if by_user := user_means(paired(first.values, second.values, metric)):
                 zeroed = user_means(paired(first.with_failures_as_zero(), second.with_failures_as_zero(), metric))
                 gaps[pair], as_zero[pair] = list(by_user.values()), fmean(zeroed.values()) if zeroed else None
@@ -110,8 +110,8 @@ def _differences(sheets: Sheets, contrasts: Sequence[tuple[str, str]], metrics: 
     return sorted(found, key=lambda each: contrasts.index((each["agent"], each["baseline"])))
 
 
-def _table(kind: str, writers: dict[str, dict[str, Any]], metrics: Metrics) -> Table:
-    columns = [sets[kind] for sets in writers.values()]
+def _table(kind: str, agents: dict[str, dict[str, Any]], metrics: Metrics) -> Table:
+    columns = [sets[kind] for sets in agents.values()]
     shown = {name: NAMES[name] for name in metrics} | {"grounded": "passes the check"}
     if any(each["failed"] for each in columns):
         shown |= {f"{name}_failures_as_zero": f"{NAMES[name]}, failed = 0" for name in ROUGE}
@@ -120,7 +120,7 @@ def _table(kind: str, writers: dict[str, dict[str, Any]], metrics: Metrics) -> T
         rows.append([code, *(str(each["findings"].get(code, 0)) for each in columns[:-1]), NONE])
     rows.append(["cases / failed", *(f"{each['cases']} / {each['failed']}" for each in columns)])
     note = "Each user's latest review." if kind == SIMPLE else "Negative reviews: 2 stars of 5, or fewer."
-    return Table(f"The {kind} set", ["", *writers], rows, f"{note} Means with 95% intervals over users.", True)
+    return Table(f"The {kind} set", ["", *agents], rows, f"{note} Means with 95% intervals over users.", True)
 
 
 def _gap_table(gaps: list[dict[str, Any]]) -> Table:

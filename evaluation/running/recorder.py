@@ -54,7 +54,7 @@ class Recorder:
                 self._traces.set_scores(result, scores)
 
     def _clean(self, user: str, agent: str) -> Clean | None:
-        """A whole answer is never written again, so it can be remembered for the user's other cases."""
+        """The agent's whole answer for the user's clean history. It is never written again, so it is remembered."""
         if (user, agent) not in self._recent:
             clean = self._traces.clean(self._run, user, agent)
             if clean is None or clean.status != "ok":

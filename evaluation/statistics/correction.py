@@ -19,7 +19,7 @@ from recflect.evaluation.statistics.paired import paired_test
 FEWEST_LABELLED_USERS = 3
 # A few labels that all agree with the checker don't show that it is never wrong. The variance allows for this many
 # disagreements that the sample has missed.
-UNSEEN_ERRORS = 2
+MISSED_ERRORS = 2
 
 
 class Judged(NamedTuple):
@@ -51,7 +51,7 @@ def corrected_rate(texts: Sequence[Judged]) -> Estimate:
     if not fit.one_label:
         return rate_interval(fit.by_user, len(texts))
     rate = min(1.0, max(0.0, float(np.mean(fit.by_user))))
-    variance = fit.variance + UNSEEN_ERRORS * fit.weight * fit.one_label
+    variance = fit.variance + MISSED_ERRORS * fit.weight * fit.one_label
     # Wilson bounds on the number of independent labels that would give this variance.
     size = rate * (1 - rate) / variance if variance > 1e-12 else 0.0
     low, high = wilson(rate, min(max(size, fit.labelled_users), len(texts)), critical_t(fit.labelled_users))
@@ -65,7 +65,7 @@ def corrected_difference(pairs: Sequence[Judged]) -> tuple[Estimate, float | Non
     if not fit.one_label:
         return paired_test(fit.by_user, rate=True)
     mean = min(1.0, max(-1.0, float(np.mean(fit.by_user))))
-    error = math.sqrt(fit.variance + UNSEEN_ERRORS * fit.one_label)
+    error = math.sqrt(fit.variance + MISSED_ERRORS * fit.one_label)
     reach, p = critical_t(fit.labelled_users) * error, 2 * special.stdtr(fit.labelled_users - 1, -abs(mean) / error)
     return Estimate(mean, max(-1.0, mean - reach), min(1.0, mean + reach)), float(p)
 
