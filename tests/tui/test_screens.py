@@ -24,13 +24,12 @@ async def test_the_worst_cases_critique_is_four_keys_from_launch(stored_run, bro
 async def test_the_comparison_shows_the_reports_figures(stored_run, browse):
     report = recflect.report()
     async with browse(WIDE, run=1) as ui:
-        for part in (
-            "reflective against single-pass",
-            f"{report['agents']['reflective']['margin']['mean']:.2f} [",
-            "sev 5",
-            "--- repeat",
-        ):
+        first = report["examples"][0]
+        for part in (report["summary"][0][:40], first["caption"], first["after"]["text"][:30], "sev 5", "--- repeat"):
             assert part in ui.text
+        screen = await ui.press("e")
+        assert all(f"trace {first[side]['trace']} " in screen for side in ("before", "after"))
+        assert f"{report['agents']['reflective']['margin']['mean']:.2f} [" in await ui.press("escape", "pagedown")
         assert "margin (m) of reflective − single-pass" in await ui.press("m", "a", "a")
         assert "More measures" in await ui.press("4")
 
@@ -136,7 +135,7 @@ async def test_an_empty_store_starts_a_run_that_is_watched_stopped_and_resumed(s
         release.set()
         await ui.press("r")
         await ui.until("✓ complete")
-        await ui.until("reflective against single-pass")
+        await ui.until("How sure")
         assert "No runs yet" in await ui.press("D", "j", "enter")
 
 
@@ -171,7 +170,7 @@ async def test_hostile_failed_and_half_finished_traces_show_as_plain_text(server
         ]
         assert "[/b] [Blu-ray] \\x1b[2J 森" in screens[7]
         assert not any("\x1b" in screen for screen in screens)
-        assert "The call failed" in await ui.press("escape", "escape", "x", "enter", "l")
+        assert "The call failed" in await ui.press("escape", "escape", "x", "a", "a", "enter", "l")
         assert "cut off" in await ui.press("escape", "G", "enter")
 
 
@@ -210,3 +209,18 @@ async def test_the_list_of_runs_has_a_figure_for_every_agent(server, browse):
     report = recflect.compare(**server.settings, agents="single-pass,reflective,template", users=2, rotate=True)
     async with browse(WIDE) as ui:
         await ui.until(" ".join(f"{agent['margin']['mean']:.2f}" for agent in report["agents"].values()))
+
+
+async def test_the_users_metric_is_in_the_tables_the_heat_map_and_the_trace(server, browse):
+    def shouting(text, case):
+        return 41.5
+
+    recflect.compare(**server.settings, users=2, rotate=True, metrics=[shouting])
+    async with browse((120, 120), run=1) as ui:
+        assert any("shouting" in line and "41.50" in line for line in ui.text.splitlines())
+        for _ in range(20):
+            if "shouting (m)" in await ui.press("m"):
+                break
+        assert "shouting (m)" in ui.text
+        assert "41.50" in ui.text
+        assert "shouting 41.50" in await ui.press("enter", "enter")

@@ -1,4 +1,4 @@
-"""A run's verdict, and the figures behind it."""
+"""A run's first page, and the figures behind it."""
 
 from typing import ClassVar
 
@@ -10,7 +10,7 @@ from textual.widgets import Footer, Static, Tab, Tabs
 
 from recflect.core.text import counted
 from recflect.evaluation.report.model import Report
-from recflect.evaluation.report.tables import LABELS, detail_tables, interval, main_tables, number
+from recflect.evaluation.report.tables import LABELS, detail_tables, figure, main_tables, number
 from recflect.evaluation.statistics.estimate import Estimate
 from recflect.store.query import Query
 from recflect.tui.render.styles import HEADING, QUIET, plain
@@ -18,12 +18,13 @@ from recflect.tui.screens.base import BACK, Page
 from recflect.tui.screens.cases import CasesScreen
 from recflect.tui.screens.labelling import LABEL, start_labelling
 from recflect.tui.screens.shortcuts import BY_STATE, WORST, preset
+from recflect.tui.screens.trace import TraceScreen
 from recflect.tui.widgets.curves import Curve
 from recflect.tui.widgets.heat_map import HeatMap
 from recflect.tui.widgets.report_view import ReportView
 from recflect.tui.widgets.scrolling import Scroller
 
-VIEWS = {"verdict": "1 Verdict", "heat": "2 Heat map", "curves": "3 Curves", "details": "4 Details"}
+VIEWS = {"verdict": "1 Summary", "heat": "2 Heat map", "curves": "3 Curves", "details": "4 Details"}
 
 
 class ComparisonScreen(Page):
@@ -33,6 +34,7 @@ class ComparisonScreen(Page):
         WORST,
         *BY_STATE,
         LABEL,
+        Binding("e", "examples", "Examples", tooltip="Open the traces of the summary's pairs of texts"),
         Binding("a", "next_agent", "Heat map and curves: the next agent or difference", show=False),
         Binding("m", "next_metric", "Heat map: the next metric", show=False),
         *(
@@ -44,6 +46,7 @@ class ComparisonScreen(Page):
     ]
     BINDINGS = [*KEYS]  # noqa: RUF012
     GUIDE = (
+        "Sound, faulty and unsure are the auditor's verdicts. "
         "Robustness is how like the clean history's text a perturbed history's is. Repeat (the same history again) is "
         "its ceiling, and stranger (another user's history) its floor. Margin is robustness minus stranger. "
         "Brackets hold 95% intervals over users."
@@ -94,7 +97,11 @@ class ComparisonScreen(Page):
         report, (agent, baseline), metric = self._report, self._subject(), self._metric_name()
         name = f"{agent} − {baseline}" if baseline else agent
         title = Text.assemble(
-            (f"{LABELS.get(metric, metric)} ", HEADING), ("(m)", QUIET), " of ", plain(name, HEADING), (" (a)", QUIET)
+            plain(f"{LABELS.get(metric, metric)} ", HEADING),
+            ("(m)", QUIET),
+            " of ",
+            plain(name, HEADING),
+            (" (a)", QUIET),
         )
         self.query_one("#heat-title", Static).update(title)
         self.query_one(HeatMap).show(report, agent, baseline, metric)
@@ -127,9 +134,10 @@ class ComparisonScreen(Page):
     def on_data_table_cell_highlighted(self) -> None:
         text = Text()
         if cell := self.query_one(HeatMap).cell:
-            figure = interval(cell.metrics.get(self._metric_name(), Estimate()), signed=cell.baseline is not None)
+            metric = self._metric_name()
+            value = figure(metric, cell.metrics.get(metric, Estimate()), signed=cell.baseline is not None)
             place = f"{cell.perturbation or 'all perturbations'}, severity {cell.severity or 'any'}"
-            text = Text.assemble(f"{place}: {figure}", (f" · enter opens {counted(cell.cases, 'case')}", QUIET))
+            text = Text.assemble(plain(f"{place}: {value}"), (f" · enter opens {counted(cell.cases, 'case')}", QUIET))
         self.query_one("#heat-cell", Static).update(text)
 
     def on_data_table_cell_selected(self) -> None:
@@ -159,6 +167,13 @@ class ComparisonScreen(Page):
         self._metric += 1
         self.action_view("heat")
         self._draw_charts()
+
+    def action_examples(self) -> None:
+        if self._report and self._report.examples:
+            before = {example.after.trace: example.before.trace for example in self._report.examples}
+            self.app.push_screen(TraceScreen(list(before), 0, before))
+        else:
+            self.say("This report has no pairs of texts.")
 
     def action_label(self) -> None:
         start_labelling(self, self.store.runs.get(self._run))

@@ -96,7 +96,7 @@ class LabellingScreen(Page):
         result = self.store.traces.result(queue[self._position][0])
         inputs = self.store.runs.case(result.case_id).inputs
         rows.query_one(Static).update(history_view(inputs, dated=self.has_class("-wide")))
-        shown = plain(result.text, limit=SHOWN_WHEN_UNFOLDED)
+        shown = plain(f"\n{result.text}", limit=SHOWN_WHEN_UNFOLDED)
         text.query_one(Static).update(lines(item_view(inputs), shown))
         for pane in (rows, text):
             pane.scroll_home(animate=False)

@@ -27,7 +27,7 @@ from recflect.tui.widgets.report_view import ReportView
 from recflect.tui.widgets.scrolling import Grid, Scroller
 
 DIFFABLE = ("compare", "reviews")
-COLUMNS = ("run", "status", "data", "model", "margin", "grounded", "prompts", "agents", "created (UTC)")
+COLUMNS = ("run", "status", "data", "model", "sound", "agents", "margin", "prompts", "created (UTC)")
 
 
 class RunsScreen(Page):
@@ -44,7 +44,7 @@ class RunsScreen(Page):
         Binding("D", "delete", "Delete the run", show=False),
     ]
     BINDINGS = [*KEYS]  # noqa: RUF012
-    GUIDE = "Margin and grounded are given for each agent in turn. A run started here goes on after you quit."
+    GUIDE = "Sound and margin are given for each agent in turn. A run started here goes on after you quit."
 
     def __init__(self) -> None:
         super().__init__()
@@ -115,7 +115,7 @@ class RunsScreen(Page):
         if report is None:
             self.query_one(ReportView).update("Working out the report…")
         elif report is not self._shown:
-            self.query_one(ReportView).show([headline(report), cost(report)], report)
+            self.query_one(ReportView).show([headline(report), cost(report)], report, brief=True)
         self._shown = report
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
@@ -211,9 +211,10 @@ def _cells(run: Run, report: Report | None) -> list[Text]:
     texts = (
         one_line(run.data, 16),
         one_line(", ".join(model.removesuffix("-Instruct") for model in run.settings.models_called) or NONE, 16),
-        *(" ".join(number(getattr(agent, name).mean) for agent in agents) or NONE for name in ("margin", "grounded")),
+        " ".join(number(agent["sound"].mean) for agent in agents) or NONE,
+        one_line(", ".join(report.agents if report else (arm.label for arm in run.arms)), 400),
+        " ".join(number(agent["margin"].mean) for agent in agents) or NONE,
         one_line(", ".join(dict.fromkeys(arm.pack_name for arm in run.arms)), 24),
-        one_line(", ".join(arm.label for arm in run.arms), 400),
         run.created[:16].replace("T", " "),
     )
     return [Text(str(run.id)), status, *map(Text, texts)]

@@ -4,7 +4,9 @@ from rich.text import Text
 from textual.color import Color
 
 from recflect.evaluation.report.model import Cell, Report
-from recflect.evaluation.report.tables import NONE, number
+from recflect.evaluation.report.tables import NONE, figure
+from recflect.evaluation.statistics.estimate import Estimate
+from recflect.tui.render.styles import plain
 from recflect.tui.widgets.scrolling import Grid
 
 _PALE, _HIGH, _LOW = Color.parse("#eef1f6"), Color.parse("#4f93e3"), Color.parse("#f0913f")
@@ -35,7 +37,7 @@ class HeatMap(Grid):
         self.clear(columns=True)
         self.add_columns(*(Text(f"{f'sev {severity}' if severity else 'all':^9}") for severity in severities))
         for perturbation, row in zip(perturbations, self._cells, strict=True):
-            self.add_row(*(_shaded(cell, metric, largest) for cell in row), label=Text(f"{perturbation or 'all':<11}"))
+            self.add_row(*(_shaded(cell, metric, largest) for cell in row), label=plain(f"{perturbation or 'all':<11}"))
         self.move_cursor(row=cursor.row, column=cursor.column)
 
 
@@ -43,8 +45,8 @@ def _shaded(cell: Cell | None, metric: str, largest: float) -> Text:
     estimate = cell.metrics.get(metric) if cell else None
     if cell is None or estimate is None or estimate.mean is None:
         return Text(f"{NONE:^9}")
-    signed = cell.baseline is not None or metric == "margin"
+    signed = cell.baseline is not None or metric.endswith("margin")
     size = abs(estimate.mean) / largest
     strength = min(1.0, size * 2) if signed else size**2
     shade = _PALE.blend(_LOW if estimate.mean < 0 else _HIGH, strength)
-    return Text(f"{number(estimate.mean, signed):^9}", f"#10151f on {shade.hex}")
+    return Text(f"{figure(metric, Estimate(estimate.mean), signed):^9}", f"#10151f on {shade.hex}")
