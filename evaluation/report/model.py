@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from recflect.evaluation.statistics.estimate import Estimate
 
@@ -37,7 +37,7 @@ class AgentReport(BaseModel):
     """
 
     model_config = ConfigDict(frozen=True, extra="allow")
-    __pydantic_extra__: dict[str, Estimate]
+    __pydantic_extra__: dict[str, Estimate] = Field(init=False)
 
     scored: int
     failed: int
