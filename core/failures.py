@@ -33,6 +33,6 @@ def _named(error: BaseException) -> str:
 
 def _is_users(file: str) -> bool:
     path = Path(file)
-    ours = any(path.is_relative_to(_PACKAGE / folder) for folder in ("core", "agents", "checks", "evaluation"))
+    ours = any(path.is_relative_to(_PACKAGE / folder) for folder in ("core", "data", "agents", "checks", "evaluation"))
     installed = "site-packages" in path.parts or path.is_relative_to(sysconfig.get_path("stdlib"))
     return not (ours or installed or file.startswith("<frozen"))

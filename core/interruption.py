@@ -50,7 +50,8 @@ def run_loop(work: Coroutine[Any, Any, T], runner: asyncio.Runner | None = None)
         return await task
 
     try:
-        return run(watched(job) if job else work)
+        result: T = run(watched(job) if job else work)
     except asyncio.CancelledError:
         checkpoint()
         raise
+    return result

@@ -5,7 +5,6 @@ import importlib.util
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import redirect_stdout
 from functools import cache
 from importlib.metadata import entry_points
 from operator import attrgetter
@@ -15,6 +14,7 @@ from typing import Any, Generic, TypeVar
 
 from recflect.core.errors import InputError
 from recflect.core.failures import describe_failure
+from recflect.core.printing import users_code
 from recflect.core.seeds import digest
 from recflect.core.text import require_known
 
@@ -105,8 +105,7 @@ def load_object(reference: str, kind: str) -> Any:
         return _objects[reference]
     source, _, name = reference.rpartition(":")
     try:
-        # What a module prints must not end up in the JSON on standard output.
-        with redirect_stdout(sys.stderr):
+        with users_code():
             return attrgetter(name)(_module(source))
     except (Exception, SystemExit) as error:  # importing runs the user's code
         raise InputError(

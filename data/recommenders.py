@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from recflect.core.errors import InputError
+from recflect.core.failures import describe_failure
 from recflect.core.options.cases import NEIGHBOURS
+from recflect.core.printing import users_code
 from recflect.core.records import History, Item
 from recflect.core.registry import Registry
-from recflect.core.text import one_line
 from recflect.data.dataset import Dataset
 from recflect.data.neighbours import Neighbours
 
@@ -48,9 +49,10 @@ class Recommender:
 def _scores_by_id(name: str, function: Callable[[History], Any], dataset: Dataset, history: History) -> np.ndarray:
     """Ids that the data set lacks are passed over, unless it lacks them all."""
     try:
-        given = {str(item): float(score) for item, score in function(history).items()}
-    except Exception as error:  # this runs the user's code
-        cause = one_line(f"{type(error).__name__}: {error}").rstrip(".: ")
+        with users_code():
+            given = {str(item): float(score) for item, score in function(history).items()}
+    except (Exception, SystemExit) as error:
+        cause = describe_failure(error)
         raise InputError(
             f"The recommender {name} failed: {cause}. It should take a history and return {{item id: score}}."
         ) from error

@@ -39,7 +39,8 @@ class _Node:
     @property
     def step(self) -> Step:
         first, others = next(iter(self.calls), None), tuple(self.calls[1:])
-        return Step("own", self.text, first, other_calls=others, name=self.name, saved=self.saved)
+        text = self.text or "\n".join(call.reply.raw for call in self.calls)
+        return Step("own", text, first, other_calls=others, name=self.name, saved=self.saved)
 
 
 class Observer(BaseCallbackHandler):
@@ -73,7 +74,15 @@ class Observer(BaseCallbackHandler):
             elif is_node and about.get("name") != "__start__":
                 self._node_of[run_id] = self._nodes[run_id] = _Node(str(about.get("name")))
 
-    on_tool_start = on_retriever_start = on_chain_start  # type: ignore[assignment]
+    def on_tool_start(
+        self, serialized: Any, input_str: str, *, run_id: UUID, parent_run_id: UUID | None = None, **about: Any
+    ) -> None:
+        self.on_chain_start(serialized, input_str, run_id=run_id, parent_run_id=parent_run_id)
+
+    def on_retriever_start(
+        self, serialized: Any, query: str, *, run_id: UUID, parent_run_id: UUID | None = None, **about: Any
+    ) -> None:
+        self.on_chain_start(serialized, query, run_id=run_id, parent_run_id=parent_run_id)
 
     def on_chain_end(self, outputs: Any, *, run_id: UUID, **about: Any) -> None:
         if node := self._nodes.get(run_id):

@@ -10,8 +10,8 @@ from typing import Any
 import click
 
 from recflect.cli import browse, data, generate, learn, prompts, results, serve
-from recflect.cli.stdout import OwnThreadOnly
 from recflect.core.errors import RecflectError
+from recflect.core.printing import ResultsOnly
 from recflect.core.text import printable
 
 INTERRUPTED = 130
@@ -44,7 +44,7 @@ class _Recflect(click.Group):
 
     def invoke(self, ctx: click.Context) -> object:
         # Never put back: an agent that has timed out may print at any time.
-        sys.stdout = OwnThreadOnly(sys.stdout)
+        sys.stdout = ResultsOnly(sys.stdout)
         try:
             return super().invoke(ctx)
         except (RecflectError, KeyboardInterrupt) as error:

@@ -1,16 +1,15 @@
 """The registry of perturbations, and applying one to a history."""
 
 import inspect
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import redirect_stdout
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from typing import Any
 
 from recflect.core.errors import InputError
 from recflect.core.failures import describe_failure
+from recflect.core.printing import users_code
 from recflect.core.records import EDITED, UNPERTURBED, Changes, History, Mark, Row
 from recflect.core.registry import Registry, short_name
 from recflect.evaluation.cases.sampler import NotApplicable, Sampler
@@ -59,7 +58,7 @@ def perturb(history: History, reference: str, severity: int, sampler: Sampler) -
     perturbation = PERTURBATIONS.resolve(reference)
     count = max(1, (perturbation.percents[severity - 1] * len(history) + 50) // 100)
     try:
-        with redirect_stdout(sys.stderr):
+        with users_code():
             edit = perturbation.edit(history, count, sampler)
             edit = edit if isinstance(edit, Edit) else _edit_between(history, edit)
     except NotApplicable:

@@ -45,4 +45,4 @@ def _row(store: Store, result: Result) -> dict[str, object]:
         "calls": result.cost.calls,
         "cost": result.cost.money,
     }
-    return row | {f"metric_{name}" if name in row else name: float(value) for name, value in result.metrics.items()}
+    return row | {f"metric_{name}" if name in row else name: value for name, value in result.metrics.items()}

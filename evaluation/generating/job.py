@@ -11,7 +11,7 @@ from recflect.agents.own.allowance import Allowance
 from recflect.agents.tasks import TASKS
 from recflect.core.audit import Audit
 from recflect.core.cache import ReplyCache
-from recflect.core.errors import BudgetError, InputError, RecflectError
+from recflect.core.errors import BudgetError, InputError, ModelError, RecflectError
 from recflect.core.interruption import run_loop
 from recflect.core.progress import Progress
 from recflect.core.records import Case
@@ -32,6 +32,7 @@ from recflect.models.caller import Caller
 from recflect.models.session import Models, connect, start_servers
 from recflect.store.store import Store
 
+FAILURES_AT_THE_START = 20
 COUNTS = ("sound", "unsure", "faulty", "failed", "skipped", "safe")
 
 
@@ -71,6 +72,8 @@ def generate(db: str, settings: Settings, out: str, progress: Progress) -> Study
         append(line := rows.line(case, result))
         tally.add(line)
         progress.counting("Texts", tally.rows, planned)
+        if tally.counts["failed"] == tally.rows - tally.counts["skipped"] == FAILURES_AT_THE_START:
+            raise ModelError(f"The first {FAILURES_AT_THE_START} rows all failed. Mend the cause: {result.problem}.")
 
     async def work() -> None:
         async with connect(servers, settings, progress) as models:

@@ -1,12 +1,11 @@
 """Calling the metrics that a run names, none of which may stop it."""
 
-import sys
 from collections.abc import Iterable
-from contextlib import redirect_stdout
 from inspect import iscoroutine
 
 from recflect.core.errors import InputError
 from recflect.core.failures import describe_failure
+from recflect.core.printing import users_code
 from recflect.core.records import Case
 from recflect.core.registry import short_name
 from recflect.core.text import one_line
@@ -44,8 +43,7 @@ class Measurer:
 def _value(metric: Metric, text: str, case: Case) -> float | str | None:
     assert metric.function
     try:
-        # What a metric prints must not end up in the JSON on standard output.
-        with redirect_stdout(sys.stderr):
+        with users_code():
             value = metric.function(text, case)
         if value is None:
             return None

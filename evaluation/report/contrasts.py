@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from recflect.agents.specs import BASELINE
 from recflect.core.runs import Arm, Run
-from recflect.core.settings import TEMPLATE
+from recflect.core.settings import TEMPLATE, split_agent
 from recflect.evaluation.report.labelling import minus
 from recflect.evaluation.report.measures import CORRECTED, Measure, Values, measures_with, paired
 from recflect.evaluation.report.model import Difference
@@ -35,7 +35,7 @@ def measures_of(run: Run, with_verdicts: bool) -> dict[str, Measure]:
 
 def baseline_of(arms: Sequence[Arm]) -> Arm:
     """The first arm of `single-pass`, or else the first that is no control."""
-    return min(arms, key=lambda arm: (arm.agent != BASELINE, arm.agent == TEMPLATE))
+    return min(arms, key=lambda arm: (arm.agent != BASELINE, arm.agent == TEMPLATE, split_agent(arm.agent)[0]))
 
 
 def pairs(arms: Sequence[Arm], with_verdicts: bool = False) -> list[Pair]:
@@ -49,6 +49,7 @@ def pairs(arms: Sequence[Arm], with_verdicts: bool = False) -> list[Pair]:
     varied = [arm for arm in arms if arm.agent != TEMPLATE]
     wanted = [(arm, (baseline, arm.model, arm.pack)) for arm in arms]
     wanted += [(arm, (rival, arm.model, arm.pack)) for agent, rival in rivals for arm in arms if arm.agent == agent]
+    wanted += [(arm, (split_agent(arm.agent)[1], arm.model, arm.pack)) for arm in arms]  # reflective+x against x
     wanted += [(arm, (arm.agent, first.model, arm.pack)) for arm in varied]
     wanted += [(arm, (arm.agent, arm.model, first.pack)) for arm in varied]
     return list(

@@ -33,7 +33,7 @@ def load_packs(settings: Settings, dataset: Dataset | None) -> list[Pack]:
                 f"The pack {pack.name} is for the task {pack.task}, and this run's is {settings.task}. "
                 f"Make one with: recflect prompts init DIR --task {settings.task}"
             )
-        check_pack(pack, dataset and dataset.column_names)
+        check_pack(pack, dataset.column_names if dataset else None)
     return list({pack.hash: pack for pack in packs}.values())
 
 

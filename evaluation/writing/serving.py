@@ -78,6 +78,8 @@ def _with_critics_faults(found: Audit, trace: Trace) -> Audit:
 
 
 def _problem(trace: Trace) -> str:
+    if trace.status == "cut-off":
+        return "the answer is cut off (see --max-tokens)"
     if trace.status != "error":
-        return "" if trace.status == "ok" else f"the answer is {trace.status.replace('-', ' ')}"
+        return "" if trace.status == "ok" else f"the answer is {trace.status}"
     return next((call.reply.error for call in reversed(trace.calls) if call.reply.error), "a call failed")

@@ -13,6 +13,7 @@ from typing import Annotated, TypedDict
 
 import httpx2
 import pytest
+from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import END, START, MessagesState, StateGraph
@@ -52,9 +53,13 @@ def two_calls(server, ran=None):
     chat = ChatOpenAI(model="theirs", base_url=server.url, api_key="none", use_responses_api=False)
     ran = [] if ran is None else ran
 
+    @tool(description="Ask the model.")
+    def ask(question: str):
+        return chat.invoke(question).text
+
     def plan(state):
         ran.append("plan")
-        note = "again" if state["notes"] else chat.invoke("Plan.").text
+        note = "again" if state["notes"] else ask.invoke({"question": "Plan."})
         return Command(update={"notes": [note]}, goto="write" if state["notes"] else "plan")
 
     async def write(state):
@@ -231,10 +236,10 @@ def test_reflection_revises_an_own_draft_in_its_own_voice_and_is_set_against_it(
         return f'"{case["item"]["title"]}" is a treat. You loved "Nowhere Land".'
 
     server.play("Enjoy it.")
-    report = recflect.compare(**server.settings, **SMALL, agents=[boast, recflect.with_reflection(boast)])
+    report = recflect.compare(**server.settings, **SMALL, agents=[praise, boast, recflect.with_reflection(boast)])
     assert len(drafts) == 8
     assert ("reflective+boast", "boast") in {(each["agent"], each["baseline"]) for each in report["differences"]}
-    trace = recflect.show(2)
+    trace = recflect.show(3)
     assert [step["node"] for step in trace["steps"]][:3] == ["reason", "reflect", "refine"]
     assert "Nowhere Land" not in trace["steps"][2]["text"]
     asked = [message["content"] for message in trace["steps"][2]["call"]["messages"]]

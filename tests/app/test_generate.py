@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import recflect
-from tests.server import Raw, recommended
+from tests.server import Raw, completion, recommended
 
 FILMS = ["Alien", "Brazil", "Casino", "Dune", "Fargo", "Gattaca", "Heat", "Jaws"]
 PAIRS = [("ann", "Heat"), ("ann", "Jaws"), ("=bob", "Heat"), ("=bob", "Jaws"), ("=bob", "Alien"), ("new", "Heat")]
@@ -79,3 +79,10 @@ def test_in_python_an_own_agent_knows_the_user_and_data_warnings_reach_the_calle
     with pytest.warns(recflect.DataWarning):
         recflect.generate(data="log.csv", recommendations="recs.csv", out="out.jsonl", agent=agent, scale="1-5")
     assert set(pl.read_ndjson("out.jsonl")["text"]) == {"ann False", "=bob False", None}
+
+
+def test_a_model_that_never_finishes_an_answer_is_not_paid_for_every_row(cli, server, flags):
+    Path("recs.csv").write_text("\n".join(["user,title", *(f"ann,Film {number}" for number in range(50))]))
+    server.play(completion("Half a", "length"))
+    assert "--max-tokens" in cli(*flags, "--out", "out.jsonl", status=3).stderr
+    assert len(server.requests) == 20
