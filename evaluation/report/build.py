@@ -50,10 +50,11 @@ def build_report(store: Store, run: Run) -> Report:
     grid = [cell for label, tally in tallies.items() for cell in cells(names, measures, label, tally.values)]
     grid += [cell for a, b in contrasts for cell in cells(names, measures, a, tallies[a].values, b, tallies[b].values)]
     skipped = [Skipped(*row) for row in store.runs.skipped(run.id)]
+    refused = {part for tally in tallies.values() for cost in tally.costs for part in cost.refused}
     report = Report(
         run=run.id,
         status=run.status,
-        description=describe(run, users),
+        description=describe(run, users, refused),
         winner=None,
         summary=[],
         examples=[],

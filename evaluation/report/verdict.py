@@ -1,6 +1,6 @@
 """A run's description, and a line of findings for each pair of agents."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from recflect.core.runs import Run
@@ -17,7 +17,8 @@ WITHOUT_VERDICTS = {**BY_OVERLAP, "grounded": "grounding", "evidence": "evidence
 _TOO_FEW = "too few users for a verdict on"
 
 
-def describe(run: Run, users: int) -> str:
+def describe(run: Run, users: int, refused: Collection[str]) -> str:
+    """`refused` are the parts of a request that the server did not take."""
     settings = run.settings
     models = settings.model_names if settings.needs_model else "your own agents"
     if run.planned == 1:
@@ -29,7 +30,9 @@ def describe(run: Run, users: int) -> str:
         each = "one perturbation each" if settings.rotate else counted(len(settings.perturbation_names), "perturbation")
         design = f"{counted(users, 'user')}, {each}, severity {levels}"
     design += f" · {settings.task}" * (settings.task != "explanation") + " · with knowledge" * settings.knowledge
-    return f"{design} · {run.data} · {models} · temperature {settings.temperature:g} · {settings.scorer} scorer"
+    sampling = ["the server's own temperature" if "temperature" in refused else f"temperature {settings.temperature:g}"]
+    sampling += [f"no {part}" for part in sorted(refused) if part != "temperature"]
+    return f"{design} · {run.data} · {models} · {', '.join(sampling)} · {settings.scorer} scorer"
 
 
 def verdict(agents: Mapping[str, AgentReport], differences: Sequence[Difference]) -> Iterator[str]:

@@ -79,7 +79,7 @@ def test_replies_without_a_refused_field_are_cached_apart_and_reported(server):
     server.script = lambda request: error("temperature is not supported") if "temperature" in request else "Loose."
     for _ in range(2):
         server.requests.clear()
-        recflect.compare(**server.settings, **SMALL)
+        assert "temperature 0" not in recflect.compare(**server.settings, **SMALL)["description"]
     assert len(server.requests) == 1
     server.play("Cold.")
     assert "temperature 0" in recflect.compare(**server.settings, **SMALL)["description"]
