@@ -172,6 +172,13 @@ class ChatModel:
             self._on_answer(Call(self.name, sent.messages, reply))
         if reply.error:
             self._tell_once("unusable", f"An answer from {self.name} can't be used: {reply.error}.")
+        elif reply.crowded_out or (reply.status == "cut-off" and (reply.reasoning or reply.reasoning_tokens)):
+            cure = "Raise --max-tokens, or have" if reply.at_limit else "Have"
+            self._tell_once(
+                "reasoning",
+                f"{self.name} used up its tokens on reasoning. {cure} "
+                """it reason less, with --extra-body '{"reasoning_effort": "low"}' or whatever its server takes.""",
+            )
         return reply
 
     def _problem(self, error: Exception, last_try: bool) -> str:

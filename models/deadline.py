@@ -20,6 +20,7 @@ class Deadline:
     async def running(self) -> AsyncIterator[None]:
         """Raise TimeoutError if the body takes too long."""
         loop, answers_before = asyncio.get_running_loop(), self._answers
+        alarm: asyncio.TimerHandle
 
         def check() -> None:
             nonlocal alarm

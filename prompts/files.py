@@ -11,8 +11,10 @@ from recflect.prompts.template import MOST_SOURCE_CHARACTERS
 
 _NOTES = ("readme", "license", "licence", "notes", "changelog")
 # What people save a prompt as. Anything else, such as reason.txt.bak, is left alone.
-_DOCUMENTS = ("", ".txt", ".text", ".md", ".markdown", ".jinja", ".jinja2", ".j2", ".tmpl", ".tpl", ".prompt")
-_DOCUMENTS += (".prompty", ".yaml", ".yml", ".json", ".toml", ".html", ".rtf", ".doc", ".docx")
+_DOCUMENTS = (
+    *("", ".txt", ".text", ".md", ".markdown", ".jinja", ".jinja2", ".j2", ".tmpl", ".tpl", ".prompt", ".prompty"),
+    *(".yaml", ".yml", ".json", ".toml", ".html", ".rtf", ".doc", ".docx"),
+)
 
 
 def read_templates(folder: Path) -> dict[str, str]:
@@ -51,7 +53,8 @@ def _template_like(name: str) -> str | None:
 
 @cache
 def _template_names() -> list[str]:
-    return sorted({path.stem for path in Path(__file__).parent.glob("*/*.txt")})
+    packs = (path.parent for path in Path(__file__).parent.glob("*/reason.txt"))
+    return sorted({path.stem for pack in packs for path in pack.glob("*.txt")})
 
 
 def require_empty(folder: str) -> None:

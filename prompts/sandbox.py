@@ -118,7 +118,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         self.filters |= {"_turns": pass_context(lambda context, values: _turns(values)), "_measured": _measured}
         self.globals["lipsum"] = self.undefined("lipsum is not available")
 
-    def concat(self, pieces: Iterable[str]) -> str:  # type: ignore[override]
+    def concat(self, pieces: Iterable[str]) -> str:
         """Join a template's, a macro's or a block's output."""
         kept, size = [], 0
         for piece in pieces:
@@ -128,7 +128,7 @@ class _Sandbox(ImmutableSandboxedEnvironment):
         _step(size)
         return "".join(kept)
 
-    def call(self, context: Context, function: Any, /, *arguments: Any, **keywords: Any) -> Any:  # type: ignore[override]
+    def call(self, context: Context, function: Any, /, *arguments: Any, **keywords: Any) -> Any:
         method = getattr(function, "__wrapped__", function)
         _foresee(getattr(method, "__name__", ""), getattr(method, "__self__", None), (*arguments, *keywords.values()))
         return _measured(super().call(context, function, *arguments, **keywords))
@@ -154,7 +154,7 @@ def compile_template(source: str) -> Template:
     """Compile it so that every loop counts its turns, and every `~` measures what it joins."""
     tree = _SANDBOX.parse(source)
 
-    def through(name: str, value: nodes.Expr) -> nodes.Expr:
+    def through(name: str, value: nodes.Node) -> nodes.Expr:
         return nodes.Filter(value, name, [], [], None, None, lineno=value.lineno, environment=_SANDBOX)
 
     for loop in list(tree.find_all(nodes.For)):

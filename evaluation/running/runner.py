@@ -2,14 +2,13 @@
 
 import asyncio
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
 from itertools import islice
 
 from recflect.agents.own.allowance import Allowance
 from recflect.agents.tasks import TASKS
-from recflect.core.calls import Call
 from recflect.core.errors import BudgetError, ModelError, RecflectError
 from recflect.core.interruption import run_loop
 from recflect.core.progress import Progress
@@ -58,7 +57,7 @@ def _less_collecting() -> Iterator[None]:
 
 class _Runner:
     def __init__(self, store: Store, run: Run, models: Models, progress: Progress, meter: Meter) -> None:
-        self._meter, self._warned_of_reasoning = meter, False
+        self._meter = meter
         self._store, self._run, self._models, self._progress = store, run, models, progress
         self._task = TASKS[run.settings.task](store.runs.catalogue(run.id), run.settings)
         self._recorder = Recorder(store, run.id, run.settings)
@@ -126,24 +125,18 @@ class _Runner:
                 self._recorder.record(case_id, case, arm.label, trace, audited)
                 self._meter.stored(calls := (*trace.calls, *audited.calls))
                 self._progress.advanced()
-                self._check_room_to_answer(calls, first_case=case_id == self._first_case)
+                if case_id == self._first_case and any(call.reply.crowded_out for call in calls):
+                    self._stop_for_want_of_tokens()
 
-    def _check_room_to_answer(self, calls: Sequence[Call], first_case: bool) -> None:
-        """Stop a new run whose first case shows that the default token limit is too low. Otherwise only warn."""
-        crowded = next((call for call in calls if call.reply.crowded_out), None)
-        if crowded is None or self._warned_of_reasoning:
-            return
-        self._warned_of_reasoning, run = True, self._run
-        larger = f"--max-tokens {max(TOKENS_FOR_REASONING, 4 * (run.settings.max_tokens or 0))}"
-        command = f"recflect resume {run.id} {larger}{db_flag(self._store.path)}"
-        advice = (
-            f"{crowded.model} used up its tokens on reasoning, before its answer was done. "
-            f"Give it more, with {command if run.job in RESUMABLE_JOBS else larger}; "
-            """or have it reason less, with --extra-body '{"reasoning_effort": "low"}' or whatever its server takes."""
-        )
-        if first_case and not run.done and run.planned > len(run.arms) and run.settings.max_tokens is None:
-            raise ModelError(advice)
-        self._progress.note(advice)
+    def _stop_for_want_of_tokens(self) -> None:
+        """Stop a new run that has the default token limit, before its other cases are paid for and cut off too."""
+        run, larger = self._run, f"--max-tokens {TOKENS_FOR_REASONING}"
+        if not run.done and run.planned > len(run.arms) and run.settings.max_tokens is None:
+            resume = f"recflect resume {run.id} {larger}{db_flag(self._store.path)}"
+            raise ModelError(
+                "Reasoning left no room for the answer in the first case, so the run has stopped. "
+                f"Go on with: {resume if run.job in RESUMABLE_JOBS else f'the same command and {larger}'}"
+            )
 
     def _over_budget(self) -> bool:
         """Whether to start no more traces. Those under way are finished, as their calls are paid for already."""

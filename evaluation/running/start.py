@@ -81,7 +81,7 @@ def claimed(store: Store, run: int, staged: bool = False) -> Iterator[None]:
         except (RecflectError, KeyboardInterrupt) as error:
             with suppress(RecflectError):
                 store.runs.set_problem(run, str(error) or "Interrupted.")
-                if (stopped := store.runs.get(run)).done and "recflect resume" not in str(error):
+                if (stopped := store.runs.get(run)).done and "Go on with" not in str(error):
                     again = staged or stopped.job in ("teach", "ctr", "knowledge")
                     way = "the same command" if again else f"recflect resume {run}{db_flag(store.path)}"
                     error.add_note(f"What was finished is saved. Go on with: {way}")
