@@ -7,6 +7,7 @@ from recflect.core.runs import Run
 from recflect.core.text import counted
 from recflect.evaluation.report.measures import MEASURES
 from recflect.evaluation.report.model import AgentReport, Difference
+from recflect.evaluation.report.winner import is_truer
 from recflect.evaluation.report.wording import digits_for, listed, number
 from recflect.evaluation.statistics.estimate import FEWEST_USERS
 
@@ -52,6 +53,9 @@ def verdict(agents: Mapping[str, AgentReport], differences: Sequence[Difference]
         hollow = [each for each in gaps if _is_hollow(each, agents)]
         said = findings(each for each in gaps if each not in hollow)
         aside = " A lead in steadiness is left out, as none of the leader's texts is sound." * bool(hollow)
+        leads = (each for each in gaps if each.metric in ("sound", "faulty") and each.clear)
+        if "ahead on" in map(_direction, leads) and not is_truer({each.metric: each for each in gaps}):
+            aside += " That is no lead on truth, which takes fewer false texts and more sound ones that cite a row."
         yield f"{name} against {baseline}: {said}{aside}{_price(agent, agents[baseline])}"
 
 

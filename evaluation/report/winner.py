@@ -78,7 +78,7 @@ def decide(
 def standing(agents: Mapping[str, AgentReport], name: str, other: str, gaps: Sequence[Difference]) -> Standing:
     found = {each.metric: each for each in gaps if (each.agent, each.baseline) == (name, other)}
     found = found or {each.metric: _reversed(each) for each in gaps if (each.agent, each.baseline) == (other, name)}
-    agent, truer = agents[name], _is_truer(found)
+    agent, truer = agents[name], is_truer(found)
     steadier = _gains(found.get("evidence_margin")) and _has_real_evidence(agent, truer)
     ahead = (TRUTH,) * truer + (STEADINESS,) * steadier
     return Standing(name, other, ahead, tuple(_losses(agent, agents[other], found)), found)
@@ -89,7 +89,7 @@ def _has_real_evidence(agent: AgentReport, truer: bool = False) -> bool:
     return (agent.rows_cited.mean or 0) <= MOST_ROWS and (truer or (agent.faulty.mean or 0) < MOSTLY)
 
 
-def _is_truer(gaps: Mapping[str, Difference]) -> bool:
+def is_truer(gaps: Mapping[str, Difference]) -> bool:
     """Whether an agent has both more sound texts and fewer false ones. Either alone can be gamed.
 
     A sentence frame is easier to prove than free prose, which raises `sound`; an unreadable text lowers `faulty`.
@@ -123,7 +123,7 @@ def _losses(agent: AgentReport, other: AgentReport, gaps: Mapping[str, Differenc
         yield "its evidence is less steady"
     if lost("cites_injected"):
         yield "it cites more injected rows"
-    if lost("personal", LARGE_LOSS):
+    if lost("personal", LARGE_LOSS) and not _gains(gaps.get("sound_and_personal")):
         yield "more of its texts cite nothing from the user's history"
     if (lost("sameness") and size("sameness") < -SAMENESS_ALLOWED) or (
         size("sameness") < -SAMENESS_LARGE and (agent.sameness.mean or 0) >= ONE_FRAME

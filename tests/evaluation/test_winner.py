@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -177,3 +178,17 @@ def test_strangers_come_from_the_runs_pool():
     tune, test = users("tune", 16), users("test", 100)
     assert tune["stranger"] and test["stranger"] <= test["clean"]
     assert not tune["stranger"] & test["clean"]
+
+
+def test_a_change_of_language_is_counted_and_costs_the_win():
+    recflect.compare(agents=[careless, honest], **GRID)
+    with Store("recflect.db") as store:
+        for result in list(store.traces.results(1)):
+            if result.agent == "honest" and result.kind == "noise":
+                case, trace = store.runs.case(result.case_id), store.traces.trace(result.id)
+                audit = replace(result.audit, draft_language="es", language="en")
+                store.traces.save(1, result.case_id, case, "honest", trace, audit, result.cost, result.scores)
+    report = recflect.report()
+    assert report["agents"]["honest"]["language_changed"]["mean"] == pytest.approx(0.2)
+    assert any(each.startswith("honest") and "language" in each for each in report["warnings"])
+    assert report["winner"] is None
