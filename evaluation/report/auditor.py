@@ -15,13 +15,16 @@ from recflect.store.store import Store
 NEAR_CHANCE = 0.2
 
 
-def auditor_of(store: Store, run: Run, tallies: Mapping[str, Tally]) -> Auditor:
+def auditor_of(store: Store, run: Run, tallies: Mapping[str, Tally]) -> Auditor | None:
+    """The run's auditor. A run of release 0.1 has none, and neither has one with no trace yet."""
     checkers = sum((tally.checkers for tally in tallies.values()), Counter[str]())
     costs = [cost for tally in tallies.values() for cost in tally.costs]
     exam = store.audits.exam(run.id) or Exam("", 0, 0, 0, 0, 0, 0)
+    if not checkers and not (exam.checker and costs):
+        return None
     recall, false_alarms = share_interval(exam.caught, exam.faulty), share_interval(exam.false_alarms, exam.sound)
     return Auditor(
-        name=" and ".join(name for name, _ in checkers.most_common()),
+        name=" and ".join(name for name, _ in checkers.most_common()) or exam.checker,
         critic_of=[arm.label for arm in run.arms if _spec(arm).check],
         judge_critic_of=[arm.label for arm in run.arms if _judge_was_critic(store, run, arm)],
         exam_texts=exam.sound + exam.faulty,

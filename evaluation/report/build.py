@@ -15,7 +15,7 @@ from recflect.evaluation.report.grid import cells
 from recflect.evaluation.report.model import MeasureInfo, Report, Skipped
 from recflect.evaluation.report.study import Study, study_of
 from recflect.evaluation.report.summary import summary
-from recflect.evaluation.report.tally import Tally, has_verdicts
+from recflect.evaluation.report.tally import Tally
 from recflect.evaluation.report.verdict import describe, verdict
 from recflect.evaluation.report.warnings import warnings
 from recflect.evaluation.report.winner import decide
@@ -37,7 +37,7 @@ def build_report(store: Store, run: Run) -> Report:
     for result in store.traces.results(run.id):
         tallies[result.agent].add(result)
     users = len({user for tally in tallies.values() for user, _, _ in tally.answers})
-    auditor = auditor_of(store, run, tallies) if has_verdicts(tallies) else None
+    auditor = auditor_of(store, run, tallies)
     measures, contrasts = measures_of(run, bool(auditor)), pairs(run.arms, bool(auditor))
     agents = {
         arm.label: agent_report(tallies[arm.label], measures, run.settings.weights, arm.agent == TEMPLATE)

@@ -1,7 +1,6 @@
 """One agent's results, gathered one at a time."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -107,7 +106,3 @@ class Tally:
             own = user_means({key: value for key, value in values.items() if key[1] not in UNPERTURBED})
             values |= {key: own.get(key[0], metric.worst) for key in lost if key[1] == STRANGER}
         return {metric.name: values}
-
-
-def has_verdicts(tallies: Mapping[str, Tally]) -> bool:
-    return any(tally.checkers for tally in tallies.values())

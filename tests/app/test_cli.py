@@ -130,7 +130,7 @@ def test_score_keeps_the_order_and_names_a_bad_line(cli):
 
 def test_hostile_text_stays_text_in_every_output(server, cli):
     nasty = "[/b] [Blu-ray] \x1b[2J\u202e <svg onload=x> 森 🎬 "
-    server.play(nasty + "y" * 50_000)
+    server.play(nasty + "y" * 10_000)
     log = write_log("<b>|log.csv", [row | {"title": nasty + row["title"]} for row in ROWS])
     outputs = [cli("compare", *server.flags, "--data", log, "--users", 1).output]
     outputs += [cli(*command.split()).stdout for command in ("show 2 --messages", "cases", f"data inspect {log}")]

@@ -109,6 +109,15 @@ def test_failing_lowers_neither_the_share_of_faulty_texts_nor_a_gate(cli):
         assert part in missed
 
 
+def test_a_run_in_which_every_answer_failed_has_no_sound_text():
+    recflect.compare(agents=[lambda case: "", lambda case: None], users=2, perturbations="noise")
+    with Store("recflect.db") as store:
+        store.audits.save_exam(1, Exam("rules", 40, 40, 2, 30, 0, 10))
+    report = recflect.report()
+    assert [(agent["sound"]["mean"], agent["faulty"]["mean"]) for agent in report["agents"].values()] == [(0, 1)] * 2
+    assert report["winner"] is None
+
+
 def test_users_whose_clean_case_failed_count_with_a_margin_of_zero():
     recflect.compare(agents=[honest], users=8, perturbations="noise")
     clean = [recflect.show(case["trace"]) for case in recflect.cases() if case["perturbation"] == "clean"]
