@@ -77,6 +77,7 @@ class Prompter:
             "draft": draft.text,
             "prediction": draft.prediction if self.spec.predicts else "",
             "outline": self.task.outline(draft.text, self.inputs),
+            "language": self.task.check(draft.text, self.inputs).language,
             "findings": [finding for finding in findings if finding.kind in SENT_BACK],
             "cited": [history[index] for index in draft.cited],
         }
@@ -85,7 +86,7 @@ class Prompter:
         # A reflector that approved a draft with faults has nothing useful to say about it.
         critique = "" if review.model_verdict == "accept" else review.text
         findings = _to_mend(review)
-        notes = [finding.message for finding in findings[:FINDINGS_IN_NOTES]]
+        notes = list(dict.fromkeys(finding.message for finding in findings))[:FINDINGS_IN_NOTES]
         if _letters(critique) not in _letters("".join(notes)):
             notes.append(critique)
         passage = Passage.at_fault(draft.text, findings)

@@ -44,6 +44,10 @@ class Task(ABC):
         """Why a critic should send a true text back."""
         return ()
 
+    def marked_false(self, text: str, span: str, inputs: Inputs) -> Finding:
+        """The finding for words that someone has marked as false."""
+        return Finding("marked-false", "The data shows that this is false.", span=span, start=text.index(span))
+
     def outline(self, text: str, inputs: Inputs) -> str:
         """The text with a blank for each fact."""
         return text

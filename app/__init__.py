@@ -11,6 +11,7 @@ from recflect.core.errors import BudgetError, DataWarning, InputError, ModelErro
 if TYPE_CHECKING:
     from recflect.api import (
         acompare,
+        audit,
         cases,
         cases_frame,
         compare,
@@ -57,6 +58,7 @@ __all__ = [
     "Step",
     "StoreError",
     "acompare",
+    "audit",
     "cases",
     "cases_frame",
     "check",

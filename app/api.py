@@ -35,6 +35,13 @@ def _compare(db: str | Path, dry_run: bool, settings: Json) -> Json:
     return _json(forecast(chosen, Warner()) if dry_run else jobs.compare(str(db), chosen, Warner()))
 
 
+def audit(file: str | Path, *, db: str | Path = DEFAULT_DB, repair: bool = False, **settings: Any) -> Json:
+    """Check a file of texts that exist already, store the run, and return each text's verdict with the report."""
+    from recflect.evaluation.auditing.job import audit_file
+
+    return blocking(lambda: audit_file(str(db), str(file), make_settings(settings), repair, Warner())).json()
+
+
 def with_reflection(agent: object, loop: str = "reflective", *, name: str | None = None) -> str:
     """An agent whose first draft is your own agent's, and which then reflects and revises as `loop` does."""
     return f"{loop}+{refer_to(agent, name)}"

@@ -2,30 +2,50 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 _ALSO_WRITTEN = {
-    "sci-fi": ("science fiction", "science-fiction", "scifi"),
+    "sci-fi": ("science fiction", "scifi"),
+    "science fiction": ("sci fi", "scifi"),
     "romance": ("romantic",),
     "animation": ("animated",),
     "comedy": ("comedic",),
+    "film-noir": ("noir",),
+    "children": ("children's",),
 }
 
 
 class CategoryWords:
+    """`one` matches a category, and `run` a list of them."""
+
     def __init__(self, categories: Iterable[str]) -> None:
+        categories = sorted(categories)
         self._category_of = {form: category for category in categories for form in _forms(category.lower())}
-        self._category_of |= {category.lower(): category for category in self._category_of.values()}
-        forms = sorted(self._category_of, key=len, reverse=True)
+        self._category_of |= {_spaced(category): category for category in categories}
+        forms = sorted(filter(None, self._category_of), key=len, reverse=True)
+        either = "|".join("[ -]".join(map(re.escape, form.split(" "))) for form in forms) or "(?!)"
         # History is a category in some catalogues, but "your history" is not about it.
-        one = r"\b(?!(?<=your )history|(?<=the )history)(?:" + ("|".join(map(re.escape, forms)) or "(?!)") + r")\b"
-        self._one = re.compile(one, re.I)
+        one = rf"\b(?!(?<=your )history|(?<=the )history|(?<=their )history|(?<=ing )history)(?:{either})\b"
+        self.one = re.compile(one, re.I)
         self.run = re.compile(rf"{one}(?:(?:, and |, | and | or |[ /-]){one})*", re.I)
 
-    def named_in(self, run: str) -> list[str]:
-        return [self._category_of[form] for form in map(str.lower, self._one.findall(run)) if form in self._category_of]
+    def category(self, written: str) -> str | None:
+        return self._category_of.get(_spaced(written))
+
+    def named_in(self, text: str) -> list[str]:
+        return list(filter(None, map(self.category, self.one.findall(text))))
 
 
-def _forms(name: str) -> tuple[str, ...]:
+@lru_cache(maxsize=256)
+def category_words(categories: frozenset[str]) -> CategoryWords:
+    return CategoryWords(categories)
+
+
+def _spaced(name: str) -> str:
+    return name.lower().replace("-", " ")
+
+
+def _forms(name: str) -> Iterable[str]:
     plural = name[:-1] + "ies" if name.endswith("y") else name + "s"
-    singular = name if name == "news" else name.removesuffix("s")
-    return tuple(form for form in (name, plural, singular, *_ALSO_WRITTEN.get(name, ())) if form)
+    singular = name if name == "news" else name[:-3] + "y" if name.endswith("ies") else name.removesuffix("s")
+    return map(_spaced, (name, plural, singular, name.replace("&", "and"), *_ALSO_WRITTEN.get(name, ())))

@@ -1,72 +1,66 @@
-"""Finding the titles in a text, as people write them: with or without article, year, subtitle or quotes."""
+"""Linking the titles in a text to the history, as people write them: whole, shortened, or a product by its noun."""
 
-import difflib
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Literal
 
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
+from rapidfuzz import fuzz, process
 
+from recflect.checks.title_forms import ITEM, LONGEST_TITLE, title_forms
+from recflect.checks.words import ARTICLES, FUNCTION_WORDS, WORD, Words, fold, singular, words
 from recflect.core.records import Catalogue, Inputs
 from recflect.core.titles import names
 
-Words = tuple[str, ...]
+MISSPELT_TITLE, MISSPELT_WORD = 90, 86  # least likeness, of 100
 
-LONGEST_TITLE = 40
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W_\u3040-\u30ff\u3400-\u9fff]+(?:'[a-z]{1,2}\b(?<!'s))?|&")
-_QUOTED = re.compile(r'"(?=\S)([^"\n]{1,200})"|“([^”\n]{1,200})”|\*{1,2}([^*\s][^*\n]{0,200})\*{1,2}')
-_ARTICLES = ("the", "a", "an")
-_NUMERALS = {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8", "&": "and"}
-_SENTENCE_START = re.compile(r"(?:^|[.!?\n][\"”]?)[\s*-]*$")
-_SEQUEL = re.compile(r" (?:[2-9]|II|III|IV)\b(?![/.,]\d| ?(?:/|-?stars?|out of))")
+_QUOTED = re.compile(
+    r'"(?=\S)([^"\n]{1,200})"|[“„«] ?([^”“»\n]{1,200}?) ?[”“»]|\*{1,2}([^*\s][^*\n]{0,200})\*{1,2}'
+    r"|[「『]([^」』\n]{1,200})[」』]"
+)
+_OPENS_SENTENCE = re.compile(r"(?:^|[.!?:\n][\"”*)]*)[^\w,;]*(?:\d\. )?$")
 _TAIL = re.compile(r"(?:, (?:The|An?)\b(?! [A-Z]))?(?: \((?:18|19|20)\d\d\))?")
-_CAPITALISED = r"[A-Z][\w'’-]+(?::? (?:(?:of|the|in) )*[A-Z][\w'’-]+)+"
-_CITED_NAME = re.compile(rf"\b(?:liked|enjoyed|loved|rated|watched|bought|read|such as|like) ({_CAPITALISED})")
-_JOINED_NAME = re.compile(rf"(?:,? and|,) ({_CAPITALISED})")
+_SEQUEL = re.compile(r" (?:[2-9]|II|III|IV)\b(?![/.,]\d| ?(?:/|★|-?stars?|out of|points))")
+_RATED = re.compile(r"\b(?:rated|gave|scored|awarded|given) (?:the )?$")
+_AS_SUBJECT = re.compile(
+    r"(?:'s)? ?[:,(]| (?:and|is|was|has|had|got|won|took|left|went|sits|did|didn't|wasn't|also|only|\w{3,}ed)\b"
+)
+_ABBREVIATION = re.compile(r"[a-z]|dr|mr|mrs|st|no|vol|vs")
+_PRONOUNS = {"it", "you", "this", "they", "that", "we", "i", "he", "she", "yes", "no", "now", "here", "one"}
+_OWNING = {"the", "your", "those", "that", "their", "both", "my", "whose"}
+_NAME_LINKS = {"of", "the", "and", "in", "to", "for", "on", "a", "de", "la", "du", "von", "s"}
+# Titles hold these words too, but on their own they never point to one.
+_GENERAL = frozenset(
+    """bag best book box case class collection course day design edition end episode family favorite favourite film game
+    gift good great guide history home item kit life line list love movie new night pack part people piece plan pro
+    product rating record review score season series set show size star story style taste thing time top volume way week
+    world year""".split()  # noqa: SIM905
+)
+_OPENING_VERBS = frozenset(
+    """add although book check consider dear discover enjoy enter expect finish fresh get give grab hello hi keep loved
+    make meet pair pick play plus put read ready recommendation recommended see start stream subject take think today
+    tonight unlike watch""".split()  # noqa: SIM905
+)
+_AFTER_OBJECT = frozenset(("four five six seven eight nine ten full fell came made felt kept proved seems").split())  # noqa: SIM905
+
+Kind = Literal["item", "row", "elsewhere", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)
 class Mention:
-    """`kind` says what is named: the recommended item, rows of the history, another real item, or nothing known."""
+    """`kind` says what is named: the recommended item, rows of the history, another real item, or nothing known.
+
+    An unknown name may be a person's or a place's, unless it is `quoted`. A link that is not `sure` is a fair guess,
+    on which no fault may rest. Several `rows` mean that the words fit each of them.
+    """
 
     start: int
     end: int
-    kind: Literal["item", "row", "elsewhere", "invented"]
+    kind: Kind
     name: str
     rows: tuple[int, ...] = ()
-
-
-def fold(word: str) -> str:
-    plain = (
-        word
-        if word.isascii()
-        else "".join(c for c in unicodedata.normalize("NFKD", word) if not unicodedata.combining(c))
-    )
-    return _NUMERALS.get(plain.casefold(), plain.casefold())
-
-
-def words(text: str) -> Words:
-    return tuple(fold(word) for word in _WORD.findall(text.replace("’", "'")))
-
-
-def _without_article(title: Words) -> Words:
-    return title[1:] if len(title) > 1 and title[0] in _ARTICLES else title
-
-
-@lru_cache(maxsize=65536)
-def _full_forms(title: str) -> tuple[Words, ...]:
-    forms = [words(name)[:LONGEST_TITLE] for name in names(title)]
-    return tuple(form for form in dict.fromkeys([*forms, *map(_without_article, forms)]) if form)
-
-
-@lru_cache(maxsize=65536)
-def _short_forms(title: str) -> tuple[Words, ...]:
-    parts = [words(part) for part in re.split(r": | - | \(", names(title)[0])]
-    forms = [form for part in parts for form in (part, _without_article(part))] if len(parts) > 1 else []
-    return tuple(form for form in forms if form and not form[-1].isdigit() and len(form) <= LONGEST_TITLE)
+    sure: bool = True
+    quoted: bool = False
 
 
 class TitleFinder:
@@ -75,139 +69,271 @@ class TitleFinder:
         for title in catalogue.titles:
             for name in names(title):
                 self._known.setdefault(words(name), names(title)[0])
-        self._openings = {title[:2] for title in self._known}
-        self._category_words = {word for category in catalogue.categories for word in words(category)}
+        self._category_words = {singular(word) for category in catalogue.categories for word in words(category)}
 
     def find(self, text: str, inputs: Inputs) -> tuple[Mention, ...]:
-        text = text.replace("’", "'")
-        own = _own_forms(inputs)
-        found = list(self._quoted(text, own, inputs))
-        found += self._unquoted(text, own, inputs, found)
-        found += self._invented(text, found)
+        items = (inputs.item, *(row.item for row in inputs.history))
+        labels = {label for item in items for label in item.categories}
+        describing = self._category_words | {singular(word) for label in labels for word in words(label)}
+        return _Search(text.replace("’", "'"), inputs, self._known, describing).run()
+
+
+class _Search:
+    """One text's search. Each pass takes the words that the passes before it have left."""
+
+    def __init__(self, text: str, inputs: Inputs, known: dict[Words, str], describing: set[str]) -> None:
+        self._text, self._inputs, self._known, self._describing = text, inputs, known, describing
+        self._forms = title_forms(inputs.item.title, tuple(row.item.title for row in inputs.history))
+        self._tokens = list(WORD.finditer(text))
+        self._folded = tuple(fold(token[0]) for token in self._tokens)
+        self._taken = bytearray(len(text) + 1)
+
+    def run(self) -> tuple[Mention, ...]:
+        found = []
+        for search in (self._quoted, self._whole, self._shortened, self._unknown):
+            for mention in search():
+                self._taken[mention.start : mention.end] = b"\1" * (mention.end - mention.start)
+                found.append(mention)
         return tuple(sorted(found, key=lambda mention: mention.start))
 
-    def _quoted(self, text: str, own: dict[Words, tuple[int, ...]], inputs: Inputs) -> Iterator[Mention]:
-        for match in _QUOTED.finditer(text):
-            inner = (match[1] or match[2] or match[3]).strip(" ,.")
+    def _quoted(self) -> Iterator[Mention]:
+        exact = self._forms.exact
+        for match in _QUOTED.finditer(self._text):
+            inner = match[match.lastindex or 0].strip(" ,.")
             title = words(names(inner)[0])
             # A full stop inside the closing quote still ends the sentence.
-            end = match.end() - 2 if match[0][-2] in ".," else _tail_end(text, match.end())
-            if rows := own.get(title) or own.get(words(inner.partition(" (")[0])):
-                yield _own_mention(match.start(), end, rows, inputs)
-            elif self._is_description(title, inputs):
+            span = match.start(), match.end() - 2 if match[0][-2] in ".," else self._tail_end(match.end())
+            if rows := exact.get(title) or exact.get(words(inner.partition(" (")[0])):
+                yield self._own(*span, rows)
+            elif not title or len(title) > 15 or all(singular(word) in self._describing for word in title):
                 continue
-            elif title in self._known:
-                yield Mention(match.start(), end, "elsewhere", self._known[title])
-            elif rows := _nearest(title, own):
-                yield _own_mention(match.start(), end, rows, inputs)
-            elif not match[3] and not inner[:1].islower() and len(title) <= 15:
-                yield Mention(match.start(), end, "invented", inner)
+            elif title in self._known and not match[3]:
+                yield Mention(*span, "elsewhere", self._known[title], quoted=True)
+            elif match[3]:
+                continue  # emphasis may hold anything, so its words go on to the other passes
+            elif rows := self._nearest(title):
+                yield self._own(*span, rows)
+            elif not any(word[0].islower() and word not in FUNCTION_WORDS for word in WORD.findall(inner)):
+                yield Mention(*span, "unknown", inner, quoted=True)
 
-    def _unquoted(
-        self, text: str, own: dict[Words, tuple[int, ...]], inputs: Inputs, taken: list[Mention]
-    ) -> list[Mention]:
-        tokens = [token for token in _WORD.finditer(text) if not _covered(token.start(), taken)]
-        folded = tuple(fold(token[0]) for token in tokens)
-        own_openings = {form[:2] for form in own}
-        found: list[Mention] = []
-        for at, token in enumerate(tokens):
-            if found and token.start() < found[-1].end:
+    def _nearest(self, title: Words) -> tuple[int, ...]:
+        """The rows whose title holds this one, or is spelt much like it. A differing number means another item."""
+        joined, numbers = " ".join(title), {word for word in title if word.isdigit()}
+        forms = {" ".join(form): rows for form, rows in self._forms.exact.items() if numbers <= set(form)}
+        if set(title) - FUNCTION_WORDS:
+            holding = {row for form, rows in forms.items() if f" {joined} " in f" {form} " for row in rows}
+            if holding:
+                return tuple(sorted(holding))
+        close = process.extractOne(joined, list(forms), scorer=fuzz.ratio, score_cutoff=MISSPELT_TITLE)
+        return forms[close[0]] if close else ()
+
+    def _whole(self) -> Iterator[Mention]:
+        for first, word in enumerate(self._folded):
+            if word not in self._forms.openings or not self._free(first):
                 continue
-            opening = folded[at : at + 2]
-            reach = LONGEST_TITLE if opening in own_openings or opening in self._openings else 1
-            for length in range(min(reach, len(tokens) - at), 0, -1):
-                title = folded[at : at + length]
-                if title in own or title in self._known:
-                    span = tokens[at : at + length]
-                    if mention := self._judge(text, span, title, own.get(title), inputs):
-                        found.append(mention)
-                        break
-        return found
+            for last in range(min(first + LONGEST_TITLE, len(self._tokens)) - 1, first - 1, -1):
+                rows = self._forms.exact.get(self._folded[first : last + 1])
+                if rows and all(map(self._free, range(first, last + 1))) and self._is_title(first, last):
+                    start, end = self._tokens[first].start(), self._tokens[last].end()
+                    sequel = _SEQUEL.match(self._text, end)
+                    if sequel and not _RATED.search(self._text, max(0, start - 14), start):
+                        yield self._other(start, sequel.end(), titled=True)
+                    else:
+                        yield self._own(start, self._tail_end(end), rows)
+                    break
 
-    def _judge(
-        self, text: str, span: list[re.Match[str]], title: Words, rows: tuple[int, ...] | None, inputs: Inputs
-    ) -> Mention | None:
+    def _is_title(self, first: int, last: int) -> bool:
         """Are these bare words the title, or just words? Many titles are everyday phrases."""
-        start, end = span[0].start(), span[-1].end()
-        if '"' in text[start:end]:
+        title = self._folded[first : last + 1]
+        content = [word for word in title if word not in FUNCTION_WORDS]
+        if title == ("i",) or all(word.isdigit() and len(word) < 3 for word in title):
+            return False
+        if len(content) > 1 and not all(singular(word) in self._describing for word in content):
+            return True
+        if self._in_longer_name(first, last):
+            return False
+        if any(self._capital(at) and not self._opens_sentence(at) for at in range(first, last + 1)):
+            return True
+        subject = _AS_SUBJECT.match(self._text, self._tokens[last].end())
+        common = not content or singular(content[0]) in self._describing or content[0] in _GENERAL
+        return self._capital(first) and first == last and title[0] not in _PRONOUNS and bool(subject or not common)
+
+    def _shortened(self) -> Iterator[Mention]:
+        at = 0
+        while at < len(self._tokens):
+            last, owners = at, self._owners(at)
+            if owners:
+                while (following := self._next_in_run(last)) and (shared := owners & self._owners(following)):
+                    last, owners = following, shared
+                if mention := self._part(at, last, owners):
+                    yield mention
+            at = last + 1
+
+    def _owners(self, at: int) -> frozenset[int]:
+        """The rows whose titles hold this word. "Kenyan" is near enough to "Kenya"."""
+        word, by_stem = singular(self._folded[at]), self._forms.by_stem
+        if word in FUNCTION_WORDS or not self._free(at):
+            return frozenset()
+        if sum(map(str.isupper, self._tokens[at][0])) > 1 and self._folded[at] in self._forms.by_initials:
+            return self._forms.by_initials[self._folded[at]]
+        if word not in by_stem and len(word) > 5 and self._capital(at) and not self._opens_sentence(at):
+            close = process.extractOne(word, list(by_stem), scorer=fuzz.ratio, score_cutoff=MISSPELT_WORD)
+            word = close[0] if close and close[0][:4] == word[:4] else word
+        return by_stem.get(word, frozenset())
+
+    def _next_in_run(self, last: int) -> int:
+        """The next word that may belong to the same title, past such words as "of the". 0 if there is none."""
+        for at in range(last + 1, min(last + 4, len(self._tokens))):
+            if self._gap(at) not in (" ", "-", "'", "+", ". ", "/") or (
+                self._gap(at) == ". " and not _ABBREVIATION.fullmatch(self._folded[at - 1])
+            ):
+                return 0
+            hyphened = self._gap(at) == "-" and self._folded[at] in FUNCTION_WORDS
+            if self._folded[at] not in _NAME_LINKS and not hyphened:
+                return at if at == last + 1 or self._capital(at) or self._gap(at - 1) == "-" else 0
+        return 0
+
+    def _part(self, first: int, last: int, owners: frozenset[int]) -> Mention | None:
+        """A few words of a title count if they are written as a name, or called for as a product is."""
+        stems = [singular(word) for word in self._folded[first : last + 1] if word not in FUNCTION_WORDS]
+        telling = [stem for stem in stems if not (stem.isdigit() and len(stem) < 3) and stem not in _GENERAL]
+        named = any(self._capital(at) and not self._opens_sentence(at) for at in range(first, last + 1))
+        if not telling or self._in_longer_name(first, last) or _SEQUEL.match(self._text, self._tokens[last].end()):
             return None
-        opens_sentence = _SENTENCE_START.search(text[max(0, start - 8) : start]) is not None
-        capitals = [not token[0][0].islower() for token in span]
-        content = [word for word in title if word not in ENGLISH_STOP_WORDS]
-        marked = any(capitals[1:] if opens_sentence else capitals)
-        rating = all(word.isdigit() and len(word) < 3 for word in title)
-        if rating or title == ("i",):
-            return None
-        if rows:
-            subject = capitals[0] and title[0] not in ("it", "you", "this", "they", "that", "we")
-            if not (marked or len(content) > 1 or subject):
+        determiner = self._determiner(first)
+        called = self._forms.by_noun.get(stems[-1], frozenset()) & owners
+        ends_phrase = not self._noun_follows(last)
+        if determiner in ("this", "these") and (ITEM in owners or not named):
+            owners = owners & {ITEM}
+        elif not named:
+            owning = determiner in _OWNING
+            subject = self._capital(first) and _AS_SUBJECT.match(self._text, self._tokens[last].end())
+            if all(stem in self._describing for stem in stems) and not (owning and called and ends_phrase):
                 return None
-            if sequel := _SEQUEL.match(text, end):
-                return Mention(start, sequel.end(), "invented", text[start : sequel.end()])
-            return _own_mention(start, _tail_end(text, end), rows, inputs)
-        if not (marked and capitals[0] and capitals[-1] and content) or self._is_description(title, inputs):
+            if len(stems) == 1 and not subject and not (self._forms.goods and owning and (called or ends_phrase)):
+                return None
+            if not (self._forms.goods or self._capital(first)):
+                return None
+            owners = called or owners
+            owners = (owners - {ITEM} or owners) if owning else owners
+        elif all(stem in self._describing for stem in stems) and not (determiner in _OWNING and ends_phrase):
             return None
-        if len(title) == 1 and not _stands_alone(text, start, end):
+        if not owners:
             return None
-        return Mention(start, _tail_end(text, end), "elsewhere", self._known[title])
+        sure = (
+            len(owners) == 1
+            and (len(stems) > 1 or ends_phrase)
+            and (named or len(stems) > 1 or bool(called) or self._folded[first - 1] in _OWNING)
+        )
+        return self._own(self._tokens[first].start(), self._tokens[last].end(), tuple(sorted(owners)), sure)
 
-    def _invented(self, text: str, found: list[Mention]) -> list[Mention]:
-        """Capitalised names that the user is said to have liked, and that are no title at all."""
-        joined = (_JOINED_NAME.match(text, mention.end) for mention in found)
-        matches = {match.start(1): match for match in (*_CITED_NAME.finditer(text), *joined) if match}
-        return [
-            Mention(start, match.end(1), "invented", match[1])
-            for start, match in matches.items()
-            if not any(start < other.end and other.start < match.end(1) for other in found)
-            and not set(words(match[1])) & self._category_words
-        ]
+    def _unknown(self) -> Iterator[Mention]:
+        """Runs of capitalised words that are no title of the history, and no category."""
+        at = 0
+        while at < len(self._tokens):
+            last = at
+            if self._free(at) and self._tokens[at][0][0].isupper() and self._starts_name(at):
+                while (following := self._next_in_run(last)) and self._continues_name(last, following):
+                    last = following
+                content = [word for word in self._folded[at : last + 1] if word not in FUNCTION_WORDS]
+                stems = [singular(word) for word in content if word not in ("tv", "rpg")]
+                alone = last == at and self._opens_sentence(at)
+                subject = _AS_SUBJECT.match(self._text, self._tokens[at].end()) and not self._folded[at].endswith("ly")
+                if not set(stems) <= self._describing and (subject or not alone):
+                    # "Saul Goodman" may well stand for Better Call Saul.
+                    akin = any(stem in self._forms.by_stem for stem in set(stems) - _GENERAL - self._describing)
+                    yield self._other(self._tokens[at].start(), self._tokens[last].end(), not alone, akin=akin)
+            at = last + 1
 
-    def _is_description(self, title: Words, inputs: Inputs) -> bool:
-        items = (inputs.item, *(row.item for row in inputs.history))
-        attributes = {word for item in items for attribute in item.attributes for word in words(attribute)}
-        return all(word in self._category_words or word in attributes for word in title)
+    def _starts_name(self, at: int) -> bool:
+        if not self._opens_sentence(at):
+            return self._folded[at] != "i" and not self._folded[at].startswith("i'")
+        # A sentence's first word has a capital anyway: "Try Dune" and "Watch Dune" name only Dune.
+        word = self._folded[at]
+        phrasal = self._folded[at + 1 : at + 2] in (("for",), ("on",), ("in",), ("to",), ("the",))
+        return word in ARTICLES or not (word in FUNCTION_WORDS or word in _OPENING_VERBS or phrasal)
 
+    def _continues_name(self, last: int, following: int) -> bool:
+        between = self._folded[last + 1 : following]
+        separate = (
+            "and" in between and "&" not in self._text[self._tokens[last].end() : self._tokens[following].start()]
+        ) or "s" in between
+        number = (
+            self._folded[following].isdigit() and not between and _SEQUEL.match(self._text, self._tokens[last].end())
+        )
+        return self._free(following) and not separate and bool(self._tokens[following][0][0].isupper() or number)
 
-def _own_forms(inputs: Inputs) -> dict[Words, tuple[int, ...]]:
-    """The forms of the titles in the inputs. Row -1 is the recommended item; a full title beats a short form."""
-    titles = [(-1, inputs.item.title), *((index, row.item.title) for index, row in enumerate(inputs.history))]
-    own: dict[Words, tuple[int, ...]] = {}
-    for forms_of in (_short_forms, _full_forms):
-        level: dict[Words, tuple[int, ...]] = {}
-        for index, title in titles:
-            for form in forms_of(title):
-                level[form] = (*level.get(form, ()), index)
-        own |= level
-    return own
+    def _own(self, start: int, end: int, rows: tuple[int, ...], sure: bool = True) -> Mention:
+        if rows[0] == ITEM:
+            return Mention(start, end, "item", self._inputs.item.name, sure=sure and len(rows) == 1)
+        return Mention(start, end, "row", self._inputs.history[rows[0]].item.name, rows, sure)
 
+    def _other(self, start: int, end: int, sure: bool = True, titled: bool = False, akin: bool = False) -> Mention:
+        name = self._text[start:end]
+        if sure and (known := self._known.get(words(name))):
+            return Mention(start, self._tail_end(end), "elsewhere", known)
+        emphasised = self._text[start - 1 : start] == "*" == self._text[end : end + 1]
+        return Mention(
+            start,
+            self._tail_end(end),
+            "unknown",
+            name,
+            sure=sure and (emphasised or not akin),
+            quoted=titled or emphasised,
+        )
 
-def _own_mention(start: int, end: int, rows: tuple[int, ...], inputs: Inputs) -> Mention:
-    if rows[0] == -1:
-        return Mention(start, end, "item", inputs.item.name)
-    return Mention(start, end, "row", inputs.history[rows[0]].item.name, rows)
+    def _in_longer_name(self, first: int, last: int) -> bool:
+        """Whether a capitalised neighbour makes these words part of another name, as Dark is of The Dark Knight."""
+        before, after = first - 1, last + 1
+        if before >= 0 and self._gap(first) == " " and self._free(before) and self._tokens[before][0][0].isupper():  # noqa: SIM102
+            if not self._opens_sentence(before) and self._folded[before] not in FUNCTION_WORDS:
+                return singular(self._folded[before]) not in self._describing
+        following = self._next_in_run(last)
+        joined = following and self._folded[after] in ("of", self._folded[following]) and self._free(following)
+        return bool(joined and self._capital(last) and self._tokens[following][0][0].isupper())
 
+    def _determiner(self, first: int) -> str:
+        """The word that opens this noun phrase, past a few adjectives."""
+        for at in range(first - 1, max(-1, first - 5), -1):
+            if self._gap(at + 1) not in (" ", "-", " *", " **", ".", "'") or not self._free(at):
+                return ""
+            if self._folded[at] in FUNCTION_WORDS and self._folded[at] not in ("s", "one", "two", "three", "first"):
+                # "the kettle and grinder"
+                return "the" if self._folded[at] == "and" and at and not self._free(at - 1) else self._folded[at]
+        return ""
 
-def _nearest(title: Words, own: dict[Words, tuple[int, ...]]) -> tuple[int, ...] | None:
-    """A quoted title that is part of a known one, or misspelt. A differing number means another item."""
-    joined, numbers = " ".join(title), {word for word in title if word.isdigit()}
-    forms = {" ".join(form): rows for form, rows in own.items() if numbers <= set(form)}
-    if len([word for word in title if word not in ENGLISH_STOP_WORDS]) > 1:
-        for form, rows in forms.items():
-            if f" {joined} " in f" {form} ":
-                return rows
-    close = difflib.get_close_matches(joined, forms, n=1, cutoff=0.9)
-    return forms[close[0]] if close else None
+    def _noun_follows(self, last: int) -> bool:
+        after = last + 1
+        if after == len(self._tokens) or self._gap(after) not in (" ", "-"):
+            return False
+        word = self._folded[after]
+        return (
+            word not in FUNCTION_WORDS
+            and word not in _GENERAL
+            and not (
+                _AS_SUBJECT.match(self._text, self._tokens[last].end()) or word.endswith("ly") or word in _AFTER_OBJECT
+            )
+        )
 
+    def _gap(self, at: int) -> str:
+        return self._text[self._tokens[at - 1].end() : self._tokens[at].start()]
 
-def _stands_alone(text: str, start: int, end: int) -> bool:
-    """False for one capitalised word among others, which is more likely part of a person's name."""
-    return not re.search(r"[A-Z]\w* $", text[max(0, start - 20) : start]) and not re.match(r"[ -][A-Z]", text[end:])
+    def _free(self, at: int) -> bool:
+        return not self._taken[self._tokens[at].start()]
 
+    def _capital(self, at: int) -> bool:
+        """Digits and scripts with no case count as capitals."""
+        return not self._tokens[at][0][0].islower()
 
-def _tail_end(text: str, end: int) -> int:
-    tail = _TAIL.match(text, end)
-    return tail.end() if tail else end
+    def _opens_sentence(self, at: int) -> bool:
+        start = self._tokens[at].start()
+        if at and self._gap(at) == " ":
+            return False
+        return (
+            self._tokens[at][0][0].isupper()
+            and _OPENS_SENTENCE.search(self._text[max(0, start - 12) : start]) is not None
+        )
 
-
-def _covered(position: int, mentions: Iterable[Mention]) -> bool:
-    return any(mention.start <= position < mention.end for mention in mentions)
+    def _tail_end(self, end: int) -> int:
+        tail = _TAIL.match(self._text, end)
+        return tail.end() if tail else end

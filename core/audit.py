@@ -104,7 +104,10 @@ class Audit:
 
 @dataclass(frozen=True, slots=True)
 class Exam:
-    """How a checker did on the labelled texts that ship with Recflect. The fields are counts of texts."""
+    """How a checker did on the labelled texts that ship with Recflect. The fields are counts of texts.
+
+    `of_judge` counts only the texts that the rules left to the judge, where there is one.
+    """
 
     checker: str
     sound: int
@@ -113,3 +116,4 @@ class Exam:
     caught: int
     unsure: int
     missed: int  # faulty, and called sound
+    of_judge: "Exam | None" = None

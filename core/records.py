@@ -132,11 +132,21 @@ class Changes:
 
 
 @dataclass(frozen=True, slots=True)
+class Labels:
+    """What a file says of its own text: whether it is sound, its kind of fault, where that is, and what it cites."""
+
+    sound: bool | None = None
+    fault: str = ""
+    span: str = ""
+    cited: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Case:
     """One history to write from. `kind` is a perturbation or a control; `severity` also numbers cases of one kind.
 
     `truth` is the user's real review, or whether they liked the item. It is no part of the inputs.
-    `given` is a text that exists already, and `given_id` its name in the file that it came from.
+    `given` is a text that exists already, and `given_id` its name in the file that gave it its `labels`.
     """
 
     user: str
@@ -148,6 +158,7 @@ class Case:
     truth: str = ""
     given: str = ""
     given_id: str = ""
+    labels: Labels = Labels()
 
     @property
     def history(self) -> History:

@@ -4,6 +4,7 @@ import re
 from functools import lru_cache
 
 _YEAR = re.compile(r"\s*\((?:18|19|20)\d\d(?:[-–]\d{0,4})?\)\s*$")
+SERIES = re.compile(r" \([^()]*#\s?\d[^()]*\)$")  # as in "Dune (Dune, #1)"
 _BRACKETS = re.compile(r"\s+\(([^()]*)\)$")
 _TRAILING_ARTICLE = re.compile(r"^(.+?), (The|An?|L[aeo]s?|L'|Il|El|Der|Die|Das|Une?)(:.*)?$")
 
@@ -11,7 +12,7 @@ _TRAILING_ARTICLE = re.compile(r"^(.+?), (The|An?|L[aeo]s?|L'|Il|El|Der|Die|Das|
 @lru_cache(maxsize=65536)
 def names(title: str) -> tuple[str, ...]:
     """The title as it is spoken, then its other names: "Hangover, The (2009)" is "The Hangover"."""
-    name = " ".join(title.split())
+    name = SERIES.sub("", " ".join(title.split()))
     others = []
     if (year := _YEAR.search(name)) and year.start():
         name = name[: year.start()]

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from recflect.cli import browse, data, generate, learn, prompts, results, serve
+from recflect.cli import audit, browse, data, generate, learn, prompts, results, serve
 from recflect.core.errors import RecflectError
 from recflect.core.printing import ResultsOnly
 from recflect.core.text import printable
@@ -74,6 +74,7 @@ def cli() -> None:
 for command in (
     *generate.COMMANDS,
     *serve.COMMANDS,
+    *audit.COMMANDS,
     *browse.COMMANDS,
     *results.COMMANDS,
     *data.COMMANDS,

@@ -60,7 +60,7 @@ def report(
     """Print all the tables of a run. RUN is a number, or latest."""
     from recflect.cli import output
     from recflect.evaluation.report.build import require_comparison, result_of
-    from recflect.evaluation.report.gates import parse_gates
+    from recflect.evaluation.report.gates import parse_gates, require_audit_gates
     from recflect.evaluation.report.html import to_html
     from recflect.evaluation.report.markdown import to_markdown
     from recflect.evaluation.report.study import Study
@@ -70,7 +70,10 @@ def report(
         raise click.UsageError("Give --json or --format, not both.")
     with Store(db) as store:
         chosen = store.runs.get(run)
-        if gates := parse_gates(fail_under, fail_over, chosen.settings.metrics):
+        gates = parse_gates(fail_under, fail_over, chosen.settings.metrics)
+        if chosen.job == "audit":
+            require_audit_gates(gates)
+        elif gates:
             require_comparison(chosen, "--fail-under" if fail_under else "--fail-over")
         built = result_of(store, chosen)
         if form != "text":
@@ -79,7 +82,9 @@ def report(
             output.print_study(built, db, as_json)
         else:
             output.print_report(built, db, as_json, details=True)
-    if not isinstance(built, Study):
+    if isinstance(built, Study):
+        output.exit_if_any([miss for gate in gates for miss in gate.misses_in_audit(built)])
+    else:
         output.exit_on_misses(built, gates, failures_count=bool(gates))
 
 

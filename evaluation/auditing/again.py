@@ -9,12 +9,15 @@ from recflect.core.interruption import run_loop
 from recflect.core.progress import Progress
 from recflect.core.runs import Run
 from recflect.evaluation.auditing.audit import audit, judge_of
+from recflect.evaluation.auditing.exam import examine
 from recflect.evaluation.metrics.measuring import Measured
 from recflect.evaluation.report.measures import check_metrics
 from recflect.evaluation.running.arms import check_budget
+from recflect.evaluation.running.meter import Meter
 from recflect.evaluation.running.recorder import Recorder
 from recflect.evaluation.running.runner import first_error
 from recflect.evaluation.running.start import claimed
+from recflect.evaluation.writing.write import case_identity
 from recflect.models.session import Models, Servers, connect, start_servers
 from recflect.store.store import Store
 
@@ -58,12 +61,14 @@ async def _copy_all(store: Store, old: Run, new: Run, servers: Servers, progress
         for old_id, new_id in pairs:
             if settings.budget and store.runs.spent(new.id) >= settings.budget:
                 raise BudgetError(f"The judge has spent the budget of {settings.budget:g}. Give a larger --budget.")
-            case, judge = store.runs.case(new_id), judge_of(models, cache, settings)
+            case = store.runs.case(new_id)
+            judge = judge_of(models, cache, settings, case_identity(settings.seed, case))
             for result in store.traces.of_case(old_id):
                 trace = store.traces.trace(result.id).reused()
                 found = await audit(case, trace, task, judge)
                 measured: Measured | None = None if remeasure else {**result.metrics, **result.metric_errors}
                 copied = recorder.record(new_id, case, result.agent, trace, found, measured)
+                meter.stored(found.calls)
                 store.audits.add(result.id, found)
                 if result.mark or result.note:
                     store.traces.annotate(copied, result.mark, result.note)
@@ -71,9 +76,12 @@ async def _copy_all(store: Store, old: Run, new: Run, servers: Servers, progress
                     store.audits.label([copied], result.label)
                 progress.counting("Audits", done := done + 1, new.planned)
 
-    async with connect(servers, settings, progress) as models:
+    meter = Meter(store, new)
+    async with connect(servers, settings, progress, meter.answered) as models:
         pairs = zip(store.runs.case_ids(old.id), store.runs.case_ids(new.id), strict=True)
         with first_error():
+            if task.proves:
+                await examine(store, new, models, progress)
             async with asyncio.TaskGroup() as group:
                 for _ in range(models.concurrency):
                     group.create_task(copy(models, pairs))

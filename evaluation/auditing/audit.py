@@ -15,9 +15,9 @@ from recflect.models.caller import Caller
 from recflect.models.session import Models
 
 
-def judge_of(models: Models, cache: ReplyCache | None, options: CheckOptions) -> Judge | None:
-    """The auditor's judge. Its cache keys hold no case, so that the same text always gets the same verdict."""
-    return models.judge and Judge(models.judge, Caller("auditor", cache), options.judge_method)
+def judge_of(models: Models, cache: ReplyCache | None, options: CheckOptions, case: str = "auditor") -> Judge | None:
+    """The auditor's judge. Given a case's identity, it asks nothing that the case's critic has asked the same model."""
+    return models.judge and Judge(models.judge, Caller(case, cache), options.judge_method)
 
 
 async def audit(case: Case, trace: Trace, task: Task, judge: Judge | None = None) -> Audit:

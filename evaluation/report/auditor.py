@@ -8,21 +8,25 @@ from recflect.core.audit import Exam
 from recflect.core.runs import Arm, Run
 from recflect.evaluation.report.model import Auditor
 from recflect.evaluation.report.tally import Tally
+from recflect.evaluation.statistics.estimate import Estimate
 from recflect.evaluation.statistics.intervals import share_interval
 from recflect.store.store import Store
 
 # Recall minus false alarms is 0 for a coin. Under this, the balanced accuracy is under 0.6.
 NEAR_CHANCE = 0.2
+_NO_EXAM = Exam("", 0, 0, 0, 0, 0, 0)
 
 
 def auditor_of(store: Store, run: Run, tallies: Mapping[str, Tally]) -> Auditor | None:
     """The run's auditor. A run of release 0.1 has none, and neither has one with no trace yet."""
     checkers = sum((tally.checkers for tally in tallies.values()), Counter[str]())
     costs = [cost for tally in tallies.values() for cost in tally.costs]
-    exam = store.audits.exam(run.id) or Exam("", 0, 0, 0, 0, 0, 0)
+    exam = store.audits.exam(run.id) or _NO_EXAM
     if not checkers and not (exam.checker and costs):
         return None
     recall, false_alarms = share_interval(exam.caught, exam.faulty), share_interval(exam.false_alarms, exam.sound)
+    own = exam.of_judge or _NO_EXAM
+    of_judge = share_interval(own.caught, own.faulty), share_interval(own.false_alarms, own.sound)
     return Auditor(
         name=" and ".join(name for name, _ in checkers.most_common()) or exam.checker,
         critic_of=[arm.label for arm in run.arms if _spec(arm).check],
@@ -32,11 +36,17 @@ def auditor_of(store: Store, run: Run, tallies: Mapping[str, Tally]) -> Auditor 
         recall=recall,
         missed=share_interval(exam.missed, exam.faulty),
         unsure=share_interval(exam.unsure, exam.sound + exam.faulty),
-        near_chance=recall.mean is not None and recall.mean - (false_alarms.mean or 0) < NEAR_CHANCE,
+        near_chance=_near_chance(recall, false_alarms) or _near_chance(*of_judge),
         judge_calls=sum(cost.judge_calls for cost in costs),
         judge_seconds=round(sum(cost.judge_seconds for cost in costs), 3),
         judge_spent=sum(cost.judge_spent for cost in costs),
+        judge_recall=of_judge[0],
+        judge_false_alarms=of_judge[1],
     )
+
+
+def _near_chance(recall: Estimate, false_alarms: Estimate) -> bool:
+    return recall.mean is not None and recall.mean - (false_alarms.mean or 0) < NEAR_CHANCE
 
 
 def _spec(arm: Arm) -> AgentSpec:
@@ -48,4 +58,6 @@ def _judge_was_critic(store: Store, run: Run, arm: Arm) -> bool:
     """In a pack with no critique template, the reflector's model acts as a judge."""
     critique, settings = _spec(arm).critique, run.settings
     same_model = settings.judge_model == (settings.reflector_model or arm.model)
+    if run.job == "audit" and settings.judge_model:
+        return critique is not None
     return same_model and critique is not None and critique not in store.runs.templates(arm.pack)

@@ -8,7 +8,11 @@ from recflect.core.errors import InputError
 from recflect.core.text import require_known
 from recflect.evaluation.report.measures import CORRECTED, measures_with
 from recflect.evaluation.report.model import AgentReport, Report
+from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.winner import MOSTLY
+
+OF_AN_AUDIT = ("sound", "faulty", "unsure", "grounded", CORRECTED)
+_MOSTLY_UNSURE = "can't be judged, as most of the texts are unsure. Give a --judge-model"
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,16 @@ class Gate:
             elif problem := self._problem(agent):
                 yield f"Gate missed: the {self.metric} of {name} {problem}."
 
+    def misses_in_audit(self, audit: Study) -> Iterator[str]:
+        """Judge the texts of `recflect audit` as they were given."""
+        mean = audit.figures[self.metric]["mean"]
+        if audit.status != "complete" or mean is None:
+            yield f"Gate missed: run {audit.run} is not finished, or has no {self.metric}."
+        elif self.metric == "faulty" and audit.figures["unsure"]["mean"] > MOSTLY:
+            yield f"Gate missed: faulty {_MOSTLY_UNSURE}."
+        elif mean > self.limit if self.ceiling else mean < self.limit:
+            yield f"Gate missed: {self.metric} is {mean:.3f}, {'over' if self.ceiling else 'under'} {self.limit:g}."
+
     def _problem(self, agent: AgentReport) -> str:
         """Why the agent misses, if it does. Failures count at their worst, so that failing never helps."""
         mean = agent[self.metric].mean
@@ -63,7 +77,7 @@ class Gate:
         if judged is None:
             return "can't be judged, as some answers or measurements failed"
         if self.metric == "faulty" and (agent.unsure.mean or 0) > MOSTLY:
-            return "can't be judged, as most of its texts are unsure. Give a --judge-model"
+            return _MOSTLY_UNSURE
         if judged <= self.limit if self.ceiling else judged >= self.limit:
             return ""
         failures = " with failed cases at their worst" * (judged != mean)
@@ -72,3 +86,8 @@ class Gate:
 
 def parse_gates(under: Iterable[str], over: Iterable[str], metrics: Iterable[str] | None) -> list[Gate]:
     return [Gate.parse(text, ceiling, metrics) for texts, ceiling in ((under, False), (over, True)) for text in texts]
+
+
+def require_audit_gates(gates: Iterable[Gate]) -> None:
+    for gate in gates:
+        require_known("metric for an audit", f"{gate.agent}:{gate.metric}".lstrip(":"), OF_AN_AUDIT)

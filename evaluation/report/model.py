@@ -136,6 +136,9 @@ class Auditor:
     judge_calls: int
     judge_seconds: float
     judge_spent: float
+    # On the exam's texts that the rules left to the judge. The rules alone would hide a judge that adds nothing.
+    judge_recall: Estimate
+    judge_false_alarms: Estimate
 
 
 @dataclass(frozen=True)

@@ -34,6 +34,10 @@ class Study:
 
 def study_of(store: Store, run: Run) -> Study:
     """The study that the job saved, or else a count of what has been written."""
+    if run.job == "audit":
+        from recflect.evaluation.auditing.study import audit_study  # it builds on this module
+
+        return audit_study(store, run)
     if body := store.runs.study(run.id):
         return load(Study, body)
     description = f"{run.job} · {run.settings.task} · {run.data}"

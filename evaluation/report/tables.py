@@ -6,7 +6,7 @@ from itertools import groupby
 
 from recflect.evaluation.metrics.overlap import PARTS
 from recflect.evaluation.report.measures import CORRECTED, MEASURES
-from recflect.evaluation.report.model import AgentReport, Cell, Difference, Report
+from recflect.evaluation.report.model import AgentReport, Auditor, Cell, Difference, Report
 from recflect.evaluation.report.wording import NONE as NONE
 from recflect.evaluation.report.wording import digits_for
 from recflect.evaluation.report.wording import interval as interval
@@ -43,7 +43,14 @@ class Table:
 def main_tables(report: Report) -> list[Table]:
     overlap = _estimates(report, "Word overlap", WORD_OVERLAP if report.auditor else (), _OVERLAP_NOTE)
     own = _estimates(report, "Your metrics", _own(report))
-    tables = (headline(report), overlap, own, *differences(report, _main_gaps(report)), cost(report), _auditor(report))
+    tables = (
+        headline(report),
+        overlap,
+        own,
+        *differences(report, _main_gaps(report)),
+        cost(report),
+        auditor_table(report.auditor),
+    )
     return [table for table in tables if table.rows]
 
 
@@ -86,14 +93,16 @@ def _own(report: Report) -> list[str]:
     return [name for name, measure in report.measures.items() if measure.own]
 
 
-def _auditor(report: Report) -> Table:
-    if (auditor := report.auditor) is None:
+def auditor_table(auditor: Auditor | None) -> Table:
+    if auditor is None:
         return Table("Auditor", [], [])
     exam = {
         "recall: faulty texts caught": auditor.recall,
         "faulty texts called sound": auditor.missed,
         "false alarms: sound texts rejected": auditor.false_alarms,
         "texts left unsure": auditor.unsure,
+        "the judge's own recall": auditor.judge_recall,
+        "the judge's own false alarms": auditor.judge_false_alarms,
     }
     rows = [[name, interval(share)] for name, share in exam.items() if share.mean is not None]
     if auditor.judge_calls:

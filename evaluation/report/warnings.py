@@ -29,7 +29,7 @@ def warnings(
     elif users < run.settings.user_count:
         yield f"The data has only {counted(users, 'usable user')}, of the {run.settings.user_count} asked for."
     if auditor:
-        yield from _about_auditor(auditor)
+        yield from about_auditor(auditor)
     for each in differences:
         worth_settling = abs(each.mean or 0) >= SMALLEST_MARGIN or each.users < FEWEST_USERS
         open_question = each.metric == "margin" and not each.clear and not agents[each.agent].control
@@ -48,8 +48,14 @@ def warnings(
         yield f"{listed(names)}: {warning}"
 
 
-def _about_auditor(auditor: Auditor) -> Iterator[str]:
-    if auditor.near_chance:
+def about_auditor(auditor: Auditor) -> Iterator[str]:
+    if auditor.near_chance and auditor.judge_recall.mean is not None:
+        yield (
+            f"The judge is near chance on its exam: of the texts that the rules left to it, it rejected "
+            f"{percent(auditor.judge_recall.mean)} of the faulty and {percent(auditor.judge_false_alarms.mean)} of the "
+            "sound. Label some texts, or try another --judge-model."
+        )
+    elif auditor.near_chance:
         yield (
             f"The auditor is near chance on its exam: it rejected {percent(auditor.recall.mean)} of the faulty texts "
             f"and {percent(auditor.false_alarms.mean)} of the sound ones. "

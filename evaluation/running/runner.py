@@ -14,6 +14,7 @@ from recflect.core.interruption import run_loop
 from recflect.core.progress import Progress
 from recflect.core.runs import RESUMABLE_JOBS, Run
 from recflect.evaluation.auditing.audit import audit, judge_of
+from recflect.evaluation.auditing.exam import examine
 from recflect.evaluation.running.meter import Meter
 from recflect.evaluation.running.recorder import Recorder
 from recflect.evaluation.writing.packs import pack_of
@@ -100,6 +101,8 @@ class _Runner:
     async def _work_through(self, work: Work) -> None:
         # One case goes alone: a wrong key costs one call, and the first text is not held up by the others.
         await self._worker(islice(work, 1))
+        if self._task.proves:
+            await examine(self._store, self._run, self._models, self._progress)
         async with asyncio.TaskGroup() as group:
             # At high concurrency, spare workers have the next request ready while others check and store.
             for _ in range(self._models.concurrency + self._models.concurrency // 32 * SPARE_WORKERS):
@@ -115,7 +118,8 @@ class _Runner:
         for case_id, labels in work:
             case = self._store.runs.case(case_id)
             cache = self._store.replies if settings.cache else None
-            caller, judge = Caller(case_identity(settings.seed, case), cache), judge_of(self._models, cache, settings)
+            identity = case_identity(settings.seed, case)
+            caller, judge = Caller(identity, cache), judge_of(self._models, cache, settings, identity)
             for arm in map(self._arms.__getitem__, labels):
                 if self._over_budget():
                     return

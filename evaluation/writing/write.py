@@ -11,8 +11,9 @@ from recflect.agents.prompting import Prompter
 from recflect.agents.specs import AgentSpec, resolve_agent
 from recflect.agents.state import Context
 from recflect.agents.task import Task
+from recflect.checks.judge import Judge
 from recflect.core.options.writing import WritingOptions
-from recflect.core.records import Case
+from recflect.core.records import GIVEN, Case
 from recflect.core.seeds import digest
 from recflect.core.settings import agent_label, split_agent
 from recflect.core.trace import Node, Step, Trace
@@ -29,7 +30,10 @@ _own_drafts: WeakKeyDictionary[Caller, dict[str, Trace]] = WeakKeyDictionary()
 
 @dataclass(frozen=True)
 class Agent:
-    """An agent with all that it needs to write. `actor` is None if Recflect calls no model for it."""
+    """An agent with all that it needs to write. `actor` is None if Recflect calls no model for it.
+
+    The run's `judge` is a critic only of a given text, whose repair must mend what its audit found.
+    """
 
     reference: str
     spec: AgentSpec
@@ -38,11 +42,21 @@ class Agent:
     actor: Model | None
     reflector: Model | None
     allowance: Allowance
+    judge: Model | None = None
 
     @classmethod
     def of(cls, reference: str, pack: Pack, task: Task, models: Models, model: str, allowance: Allowance) -> "Agent":
         spec = resolve_agent(reference)
-        return cls(reference, spec, spec.pack_from(pack), task, models.actors.get(model), models.reflector, allowance)
+        return cls(
+            reference,
+            spec,
+            spec.pack_from(pack),
+            task,
+            models.actors.get(model),
+            models.reflector,
+            allowance,
+            models.judge,
+        )
 
 
 def case_identity(seed: int, case: Case) -> str:
@@ -66,7 +80,16 @@ async def write(
         text = case.given if agent.spec.as_given else agent.task.template_text(case.inputs)
         on_step(step := Step("reason", text, cited=agent.task.check(text, case.inputs).rows))
         return Trace((step,), "single-call")
+    if case.kind == GIVEN and not earlier:
+        on_step(step := _given_draft(case, agent.task, options))
+        earlier, start = (step,), "reflect"
     return await run_agent(_context(case, agent, caller, options, on_step), earlier, start)
+
+
+def _given_draft(case: Case, task: Task, options: WritingOptions) -> Step:
+    text, span = case.given, case.labels.span if options.given_spans else ""
+    marked = (task.marked_false(text, span, case.inputs),) if span and span in text else ()
+    return Step("reason", text, findings=marked, cited=task.check(text, case.inputs).rows)
 
 
 async def _write_own(
@@ -114,4 +137,5 @@ async def _own_draft(
 def _context(case: Case, agent: Agent, caller: Caller, options: WritingOptions, on_step: OnStep) -> Context:
     assert agent.actor
     prompter = Prompter(case.inputs, agent.task, agent.spec, agent.pack, options.evidence)
-    return Context(prompter, agent.actor, agent.reflector or agent.actor, caller, options, on_step)
+    judge = agent.judge and case.kind == GIVEN and Judge(agent.judge, caller, agent.task.options.judge_method)
+    return Context(prompter, agent.actor, agent.reflector or agent.actor, caller, options, on_step, judge or None)

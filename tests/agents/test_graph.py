@@ -1,9 +1,13 @@
+import json
+from pathlib import Path
+
 import pytest
 
 import recflect
 from recflect.agents.verdicts import read_choice, read_verdict
 from recflect.core.calls import Reply
-from tests.server import Raw, careless, completion, last, node, recommended
+from recflect.prompts.pack import built_in_pack, write_pack
+from tests.server import Raw, careless, completion, history, last, node, recommended
 
 ACCEPT, REJECT = '{"critique": "Fine.", "verdict": "accept"}', '{"critique": "Too dull.", "verdict": "reject"}'
 
@@ -111,3 +115,66 @@ def test_verdicts_are_read_strictly(text, verdict):
 )
 def test_choices_are_read_strictly(text, choice):
     assert read_choice(Reply("ok", text), 3) == choice
+
+
+OWN_PROMPT = (
+    "### system\nEscribe en español, con gracia.\n### user\nRecommended: {{ item }}\n{{ history | join('\\n') }}\n"
+)
+
+
+def own_pack(start_from_built_in=False):
+    if start_from_built_in:
+        write_pack(built_in_pack(), "mine")
+    Path("mine").mkdir(exist_ok=True)
+    Path("mine/reason.txt").write_text(OWN_PROMPT, encoding="utf-8")
+    return {"prompts": "mine"}
+
+
+def test_a_proved_draft_stands_without_a_critique(server):
+    trace = explain(server, "informed-reflective", critique=REJECT)
+    assert (path(trace), len(server.requests), trace["text"]) == (["reason", "reflect"], 1, trace["steps"][0]["text"])
+
+
+@pytest.mark.parametrize(("verdict", "steps"), [(ACCEPT, 2), (REJECT, 4), ("Hard to say.", 2)])
+def test_an_authors_own_critique_is_heard_even_on_a_proved_draft(server, verdict, steps):
+    Path("mine").mkdir()
+    Path("mine/critique.txt").write_text("### user\nToo dull? {{ draft }}\nFindings: none")
+    assert len(path(explain(server, "informed-reflective", {"prompts": "mine"}, critique=verdict))) == steps
+
+
+@pytest.mark.parametrize("start_from_built_in", [False, True])
+def test_a_revision_works_under_the_authors_prompt_and_never_the_built_in_frame(server, start_from_built_in):
+    server.play("Fine!\nYou loved Purple Kazoo.  Enjoy.", "You like shopping.")
+    trace = recflect.explain(agent="check-only", house_style="none", **server.settings, **own_pack(start_from_built_in))
+    first, second = (request["messages"] for request in server.requests)
+    assert second[:3] == [*first, {"role": "assistant", "content": "Fine!\nYou loved Purple Kazoo.  Enjoy."}]
+    assert "good fit" not in json.dumps(second)
+    assert trace["text"] == "Fine!\nYou like shopping.  Enjoy."
+
+
+def test_a_draft_that_nothing_refutes_stands_byte_for_byte_in_any_language(server):
+    draft = "¡Qué suerte!  Este artículo es justo lo que buscabas para completar tu colección."
+    server.script = lambda request: draft if "gracia" in request["messages"][0]["content"] else REJECT
+    assert recflect.explain(**server.settings, **own_pack())["text"] == draft
+
+
+@pytest.mark.parametrize(
+    "revision", ['You loved "Purple Kazoo" and "Green Gong".', "Te va a encantar este artículo tan bonito y útil."]
+)
+def test_a_worse_or_translated_revision_never_replaces_the_draft(server, revision):
+    server.play('You loved "Purple Kazoo".', revision)
+    trace = recflect.explain(agent="check-only", house_style="none", **server.settings, **own_pack())
+    assert (path(trace), trace["kept"]) == (["reason", "reflect", "refine", "reflect"], 0)
+
+
+def test_the_policy_best_is_chosen_by_flag_or_pack(server):
+    server.script = lambda request: f'Try "{recommended(request)}", as you tried "{history(request)[-1]}".'
+    pack = own_pack()
+
+    def sent_back(**settings):
+        trace = recflect.explain(agent="check-only", **server.settings, **pack, **settings)
+        return "weak-evidence" in [finding["rule"] for finding in trace["steps"][1]["findings"]]
+
+    assert (sent_back(), sent_back(evidence="best")) == (False, True)
+    Path("mine/pack.toml").write_text('evidence = "best"')
+    assert (sent_back(), sent_back(evidence="keep")) == (True, False)

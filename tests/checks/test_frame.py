@@ -1,13 +1,12 @@
-from dataclasses import replace
+"""Texts in and near the built-in sentence frame, with every house rule on."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recflect.agents.explanation.evidence import choose_evidence
 from recflect.agents.explanation.task import Explanation
 from recflect.core.options.checking import CheckOptions
-from recflect.core.records import Affinity, Catalogue, Inputs, Item, Row, Scale
+from recflect.core.records import Catalogue, Inputs, Item, Row, Scale
 
 
 def row(title, categories, rating):
@@ -70,7 +69,7 @@ def test_a_true_text_passes(text):
         ("Try The Best Men, as you liked Up and Puppet Tale 2.", "not-in-history"),
         ("Try The Best Men, as you liked Up and Puppet Tale 4.", "invented-title"),
         ('Try "The Best Men", as you liked "Up" and "Purple Kazoo".', "invented-title"),
-        ("Try The Best Men, as you liked Up and Purple Kazoo.", "invented-title"),
+        ("Try The Best Men, as you liked Up and Purple Kazoo.", "not-in-history"),
         ('Try "The Best Men", as you enjoyed "Grim Tide".', "disliked-as-liked"),
         ('You enjoyed "Up" and "The Best Men".', "item-already-seen"),
         ('You gave high ratings to both "Up" and "The Best Men".', "item-already-seen"),
@@ -78,7 +77,10 @@ def test_a_true_text_passes(text):
         ('"The Best Men" is a film you loved, like "Up".', "item-already-seen"),
         ('You enjoyed "Up", so try this one.', "item-not-named"),
         ('"The Best Men" is a popular comedy that will cheer you up.', "no-evidence"),
-        ('The Best Men\n- Up (Comedy) 4.5/5\n- Puppet Tale 4/5\n- "Café Noir" (Drama, Comedy) 4/5', "copies-history"),
+        (
+            'Try The Best Men\n- Up (Comedy) 4.5/5\n- Puppet Tale 4/5\n- "Café Noir" (Drama, Comedy) 4/5',
+            "copies-history",
+        ),
         (
             "Try The Best Men after Up, Dry County, Café Noir, Puppet Tale, Moon Patrol, The Long Weekend.",
             "copies-history",
@@ -114,12 +116,6 @@ def test_titles_in_other_scripts_are_found():
     assert (reading.rows, reading.grounded) == ((0,), True)
 
 
-def test_a_true_text_on_weaker_evidence_is_steered_but_still_grounded():
-    reading = TASK.check('Try "The Best Men", as you liked "Puppet Tale".', INPUTS)
-    assert reading.grounded
-    assert [finding.hard for finding in reading.findings] == [False]
-
-
 @given(
     st.lists(
         st.sampled_from(['"', "Up", "The Best Men", " and ", " 4/5", "(", "*", "\n", "comedy", "\ue000", "İ", ". "])
@@ -127,19 +123,3 @@ def test_a_true_text_on_weaker_evidence_is_steered_but_still_grounded():
 )
 def test_no_text_breaks_the_check(pieces):
     assert set(TASK.check("".join(pieces), INPUTS).rows) <= {1}
-
-
-@given(st.permutations(HISTORY))
-def test_evidence_does_not_depend_on_position(rows):
-    inputs = replace(INPUTS, history=tuple(rows))
-    evidence = choose_evidence(inputs)
-    assert [rows[index].item.name for index in evidence.rows] == ["The Long Weekend", "Up"]
-    assert evidence.link == "Comedy"
-
-
-def test_a_well_rated_row_that_fits_nothing_is_stray_and_not_cited():
-    rows = (*(row(f"Joke {name}", "Comedy", 4) for name in "ABCD"), row("Lone Rider", "Western", 5))
-    affinities = (*[Affinity(0.4, 0.4)] * 4, Affinity(0.05, 0.05))
-    evidence = choose_evidence(replace(INPUTS, history=rows, affinities=affinities))
-    assert evidence.stray == (4,)
-    assert 4 not in evidence.rows

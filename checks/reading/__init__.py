@@ -1,0 +1,1 @@
+"""From clauses to typed claims. Nothing here looks at the history."""

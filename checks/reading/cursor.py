@@ -1,0 +1,133 @@
+"""A clause while it is being read: what it is about, and which of its words have been understood."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from recflect.checks.claims import Titles
+from recflect.checks.clauses import LIST, Clause
+from recflect.checks.vocabulary import ITEM, NEGATION, OTHER, PUBLIC, ROW, SPELT, TITLE, UNREAL, USER
+from recflect.core.records import Scale
+
+_PERSONAL = re.compile(rf"\b(?:{USER}|yours?|yourself|my)\b")
+_THIRD_PERSON = re.compile(r"\b(?:they|their|them)\b")
+_NEGATION, _UNREAL, _PUBLIC = re.compile(NEGATION), re.compile(UNREAL), re.compile(PUBLIC)
+_REAL_AGAIN = re.compile(
+    r"\b(?:your|their|who|which|that|as|since|if|like|of|fans?)\b"
+    rf"|{USER}(?!'ll| will| may| might| should| would| could| can)\b"
+)
+_LEANS_BACK = re.compile(
+    r"^(?:which|that|whose|(?:to|for|of|with) which|an?|one|another|your|the|both|each|all|neither|at|with|only|rated|"
+    r"scored|got|earned|was|were|is|\d|yes$|no$|loved$)|\b(?:it|them|both|each|apiece|she|he)\b(?! [\ue000-\ue003])"
+)
+_OF_ANOTHER = re.compile(
+    rf"{TITLE}|\b(?:sequels?|prequel|follow.up|original|second|third|other|rest|remake|spin.off)\b"
+)
+_PLURAL = re.compile(r"\b(?:both|each|apiece|two|three|them|they|neither|all|were|are|respectively|alike)\b")
+_BARRIER = re.compile(rf"\b(?:than|unlike|instead|suggests?|means?|makes?|points?|so)\b|{UNREAL}|[{ITEM}{OTHER}](?!'s)")
+
+
+class Cursor:
+    def __init__(self, clause: Clause, scale: Scale, third_person: bool) -> None:
+        self.clause, self.text, self.scale, self.span = clause, clause.text, scale, clause.span
+        self._third_person = third_person
+        self._understood = bytearray(len(self.text))
+
+    def find(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
+        """The matches that no reader has taken yet."""
+        return (match for match in pattern.finditer(self.text) if not any(self._understood[slice(*match.span())]))
+
+    def first(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        return next(self.find(pattern), None)
+
+    def take(self, start: int = 0, end: int | None = None) -> None:
+        end = len(self.text) if end is None else end
+        self._understood[start:end] = b"\1" * (end - start)
+
+    def is_personal(self, text: str) -> bool:
+        return bool(_PERSONAL.search(text) or (self._third_person and _THIRD_PERSON.search(text)))
+
+    @cached_property
+    def personal(self) -> bool:
+        """Whether it speaks of the user. "You liked A and rated B 4" does in both clauses."""
+        before = self.clause.before
+        carries_on = before and re.match(
+            r"(?:and|but|then) (?:\w+ly |then |later |only )*(?:\w+ed|gave|given|saw|read|took|has|shows)\b", self.text
+        )
+        return self.is_personal(self.text) or bool(before and carries_on and self.is_personal(self.lead))
+
+    @cached_property
+    def lead(self) -> str:
+        """The sentence up to this clause."""
+        return self.clause.masked.text[self.clause.sentence[0] : self.clause.at]
+
+    @cached_property
+    def public(self) -> bool:
+        """Whether it reports other people's opinions."""
+        return bool(_PUBLIC.search(self.text)) and not self.personal
+
+    def negated(self, at: int) -> bool:
+        """Whether a negation reaches this place. In "not unlike the films you loved" it stops short."""
+        match = _NEGATION.search(self.text, max(0, at - 45), at) or re.match("neither", self.text)
+        if not match or "not only" in self.text:
+            return False
+        return match[0] in ("neither", "nor", "none") or not re.search(
+            r"\b(?:like|from|unlike|let|the|your?)\b.* you\b", self.text[match.end() : at]
+        )
+
+    def unreal(self, at: int) -> bool:
+        """Whether this place lies in a prediction, as in "you will be delighted", and not in a statement of fact."""
+        modal = max((match.end() for match in _UNREAL.finditer(self.text, 0, at)), default=None)
+        return modal is not None and not _REAL_AGAIN.search(self.text, modal, at + 5)
+
+    @cached_property
+    def lists(self) -> list[tuple[int, int, Titles]]:
+        """Each list of titles that holds a row, with its place."""
+        return [
+            (*match.span(), self.clause.titles(*match.span())) for match in LIST.finditer(self.text) if ROW in match[0]
+        ]
+
+    def subject(self, start: int, end: int) -> Titles:
+        """The rows that the words from `start` to `end` are said of, with any other titles in the same list."""
+        inside = [titles for a, b, titles in self.lists if start <= a and b <= end]
+        before = [(b, titles) for _, b, titles in self.lists if b <= start]
+        after = [
+            titles for a, _, titles in self.lists if end <= a < end + 60 and not _BARRIER.search(self.text, end, a)
+        ]
+        relative = before and re.fullmatch(
+            r"(?: \w+)?(?: that| which)? you\S*(?: \w+){0,2} ", self.text[before[-1][0] : start]
+        )
+        if inside or (after and not relative):
+            return (inside or after)[0]
+        if before:
+            return () if re.search(f"[{ITEM}{OTHER}]", self.text[before[-1][0] : start]) else before[-1][1]
+        return () if self.lists else self.inherited
+
+    @cached_property
+    def inherited(self) -> Titles:
+        """For a clause with no title: those of the clause that it hangs on, as "which you loved" does."""
+        clause = self.clause
+        if _OF_ANOTHER.search(self.text):
+            return ()
+        if clause.before and _LEANS_BACK.search(self.text):
+            for earlier in (clause.before, clause.before.before):
+                if earlier and (lists := list(LIST.finditer(earlier.text))):
+                    if len(earlier.text) - lists[-1].end() > 12 and (len(lists) > 1 or self.text.startswith("which")):
+                        return ()
+                    titles = earlier.titles(*lists[-1].span())
+                    if all(each.kind == "unknown" for each in titles) and not re.match(
+                        "which|that|an? |one of", self.text
+                    ):
+                        return ()
+                    return titles if _PLURAL.search(self.text) or self.text.startswith("which") else titles[-1:]
+                if not earlier or len(earlier.text) > 45 or _OF_ANOTHER.search(earlier.text):
+                    break
+        # "Your latest read, Emma, ..."
+        if clause.after and (named := re.fullmatch(rf"(?:\S+ ){{0,2}}({LIST.pattern})", clause.after.text)):
+            return clause.after.titles(*named.span(1)) if not self.text.startswith(("which", "and")) else ()
+        return ()
+
+
+def number(written: str) -> float:
+    half = re.sub(r"[ -]and[ -]a[ -]half|½", "", written)
+    return float(SPELT.get(half, half)) + 0.5 * (half != written)

@@ -1,0 +1,31 @@
+from dataclasses import replace
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from recflect.agents.explanation.evidence import choose_evidence
+from recflect.core.records import Affinity
+from tests.checks.test_frame import HISTORY, INPUTS, TASK, row
+
+
+def test_only_the_policy_best_steers_a_true_text_to_other_evidence():
+    text = 'Try "The Best Men", as you liked "Puppet Tale".'
+    audit = TASK.check(text, INPUTS)
+    assert (audit.verdict, TASK.advice(audit, text, INPUTS, "keep")) == ("sound", ())
+    assert [(each.rule, each.hard) for each in TASK.advice(audit, text, INPUTS, "best")] == [("weak-evidence", False)]
+
+
+@given(st.permutations(HISTORY))
+def test_evidence_does_not_depend_on_position(rows):
+    inputs = replace(INPUTS, history=tuple(rows))
+    evidence = choose_evidence(inputs)
+    assert [rows[index].item.name for index in evidence.rows] == ["The Long Weekend", "Up"]
+    assert evidence.link == "Comedy"
+
+
+def test_a_well_rated_row_that_fits_nothing_is_stray_and_not_cited():
+    rows = (*(row(f"Joke {name}", "Comedy", 4) for name in "ABCD"), row("Lone Rider", "Western", 5))
+    affinities = (*[Affinity(0.4, 0.4)] * 4, Affinity(0.05, 0.05))
+    evidence = choose_evidence(replace(INPUTS, history=rows, affinities=affinities))
+    assert evidence.stray == (4,)
+    assert 4 not in evidence.rows
