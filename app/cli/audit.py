@@ -16,7 +16,7 @@ from recflect.cli import options
 @options.switch("--repair", "Have a model mend the faulty texts.")
 @options.switch("--given-spans", "With --repair, also mend each row's own span, whether or not the checker finds it.")
 @options.value("--prompts", "DIR", "The pack whose instructions a repair follows. Default: natural.", True)
-@options.value("--rounds", "N", "The most revisions of a text. Default: 1.")
+@options.value("--rounds", "N", "The most revisions of a text. Default: 2.")
 @options.models
 @options.gates
 @options.stored

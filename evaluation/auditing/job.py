@@ -24,7 +24,7 @@ def audit_file(db: str, path: str, settings: Settings, repair: bool, progress: P
         raise InputError("--given-spans tells a repair what to mend. Add --repair, or leave it out.")
     # A model that was not chosen as a critic would send sound texts back.
     mender = "reflective" if settings.judge_model or settings.reflector_model else "check-only"
-    settings = settings.with_defaults(house_style=("none",), prompts=("natural",), evidence="keep")
+    settings = settings.with_defaults(house_style=("none",), prompts=("natural",), evidence="keep", rounds=2)
     settings = settings.model_copy(update={"task": "explanation", "agents": (AS_GIVEN, mender)[: 1 + repair]})
     check_budget(settings)
     texts, packs = read_texts(path, settings, settings.window), load_packs(settings, None)
