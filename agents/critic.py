@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from rapidfuzz import fuzz
+
 from recflect.agents.prompting import SENT_BACK
 from recflect.agents.state import Context
 from recflect.agents.verdicts import VERDICT_SCHEMA, read_verdict
@@ -11,6 +13,7 @@ from recflect.core.audit import Audit, Finding
 from recflect.core.trace import Decision, Step
 
 LANGUAGE_CHANGED = "language-changed"
+REWORDED = 80  # least likeness, of 100
 
 
 async def review(context: Context, steps: Sequence[Step], may_critique: bool) -> Step:
@@ -42,9 +45,10 @@ def _carried_over(context: Context, steps: Sequence[Step], audit: Audit) -> Iter
     """Faults that came with the first draft and still stand in this one, and a change of language."""
     first, text = steps[0], steps[-1].text
     for finding in first.findings:
-        start = text.find(finding.span)
-        if start >= 0 and not any(each.start < start + len(finding.span) and start < each.end for each in audit.faults):
-            yield replace(finding, start=start)
+        # With no row to correct it by, a claim that is only reworded is still the same claim.
+        match = fuzz.partial_ratio_alignment(finding.span, text, score_cutoff=100 if finding.rows else REWORDED)
+        if match and not any(each.start < match.dest_end and match.dest_start < each.end for each in audit.faults):
+            yield replace(finding, start=match.dest_start, span=text[match.dest_start : match.dest_end])
     if len(steps) > 1 and context.spec.refine and first.status == "ok":
         language = context.prompter.task.check(first.text, context.prompter.inputs).language
         if language and audit.language and language != audit.language:

@@ -10,6 +10,12 @@ from recflect.checks.sentences import sentence_spans
 from recflect.core.audit import Finding
 
 SAME_SENTENCE = 85  # of 100
+_LAST_CLAUSE = re.compile(
+    r", (?:and|but|plus|which|though|while|given|y|pero|et|mais|und|aber) [^,;:]*?(?P<stop>[.!])[\"”]?$"
+)
+_LEANS_FORWARD = re.compile(
+    (r"(?:since|because|if|as|given|although|while|with|when|for|having|like|unlike|after)\b"), re.I
+)
 _BARE_BULLET = re.compile(r"^[ \t]*(?:[-*•]|\d{1,2}[.)])[ \t]*(?:\n|$)", re.MULTILINE)
 
 
@@ -46,11 +52,21 @@ class Passage:
         return self.before + middle + self.after if middle else _joined(self.before, self.after)
 
 
-def without_sentences(draft: str, findings: Sequence[Finding]) -> str:
-    """The draft less each sentence that holds one of these findings."""
+def without(draft: str, findings: Sequence[Finding]) -> str:
+    """The draft less each sentence that holds one of these findings, or less its last clause if that is enough."""
     for start, end in reversed(_sentences_with(draft, findings)):
-        draft = _joined(draft[:start], draft[end:])
+        first = min(finding.start for finding in findings if finding.span and start < finding.end)
+        clause = _LAST_CLAUSE.search(draft, max(start, first - 12), end)
+        if clause and clause.start() <= first and _stands_alone(draft[start : clause.start()]):
+            draft = draft[: clause.start()] + clause["stop"] + draft[end:]
+        else:
+            draft = _joined(draft[:start], draft[end:])
     return draft
+
+
+def _stands_alone(start_of_sentence: str) -> bool:
+    whole_quotes = start_of_sentence.count('"') % 2 == 0
+    return len(start_of_sentence.split()) > 3 and whole_quotes and not _LEANS_FORWARD.match(start_of_sentence)
 
 
 def _joined(before: str, after: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from langgraph.runtime import Runtime
 
 from recflect.agents.critic import LANGUAGE_CHANGED, review
-from recflect.agents.editing import without_sentences
+from recflect.agents.editing import without
 from recflect.agents.prompting import SENT_BACK
 from recflect.agents.state import Context, State
 from recflect.agents.verdicts import (
@@ -45,10 +45,10 @@ async def refine(state: State, runtime: Runtime[Context]) -> State:
 
 
 async def cut(state: State, runtime: Runtime[Context]) -> State:
-    """Take the sentences that are still false out of the best draft."""
+    """Take the statements that are still false out of the best draft."""
     context, steps, prompter = runtime.context, state["steps"], runtime.context.prompter
     faults = faults_to_cut(state)
-    text = without_sentences(steps[state["kept"]].text, faults)
+    text = without(steps[state["kept"]].text, faults)
     step = Step("cut", text, findings=faults, cited=prompter.task.check(text, prompter.inputs).rows)
     return _update(context, step, len(steps), "cut")
 
@@ -59,7 +59,7 @@ def faults_to_cut(state: State) -> tuple[Finding, ...]:
     if steps[kept].status != "ok" or all(step.node != "refine" for step in steps):
         return ()
     faults = tuple(finding for finding in steps[kept + 1].findings if finding.kind == "fault" and finding.span)
-    return faults if words(without_sentences(steps[kept].text, faults)) else ()
+    return faults if words(without(steps[kept].text, faults)) else ()
 
 
 async def sample(state: State, runtime: Runtime[Context]) -> State:
@@ -92,7 +92,7 @@ def best_draft(steps: Sequence[Step]) -> int:
         translated = any(finding.rule == LANGUAGE_CHANGED for finding in review.findings)
         counts = kinds["fault"], kinds["style"], bool(kinds["unsure"]), kinds["unsteady"]
         # A draft that only a critique objected to gives way to its revision.
-        place = index if any(kinds[kind] for kind in SENT_BACK) else -index
+        place = index if any(finding.kind in SENT_BACK for finding in review.findings) else -index
         return steps[index].status != "ok", translated, *counts, review.verdict == "reject", place
 
     return min((index - 1 for index, step in enumerate(steps) if step.node == "reflect"), key=flaws, default=0)

@@ -24,8 +24,8 @@ class CategoryWords:
         self._category_of |= {_spaced(category): category for category in categories}
         forms = sorted(filter(None, self._category_of), key=len, reverse=True)
         either = "|".join("[ -]".join(map(re.escape, form.split(" "))) for form in forms) or "(?!)"
-        # History is a category in some catalogues, but "your history" is not about it.
-        one = rf"\b(?!(?<=your )history|(?<=the )history|(?<=their )history|(?<=ing )history)(?:{either})\b"
+        # History is a category in some catalogues, but "your history" is not about it. Nor is "action-packed" Action.
+        one = rf"\b(?!(?<=your )history|(?<=the )history|(?<=their )history|(?<=ing )history)(?:{either})\b(?!-\w+ed\b)"
         self.one = re.compile(one, re.I)
         self.run = re.compile(rf"{one}(?:(?:, and |, | and | or |[ /-]){one})*", re.I)
 

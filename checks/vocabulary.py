@@ -101,7 +101,8 @@ HAS_TASTE = _any(
     |likes?|enjoys?|adores?|prefers?|favou?rs?|appreciates?|gravitates?|leans?|into|drawn to|partial to|craves?)
     (?:your|their|a|an|user's|reader's) (?:[\w-]+ ){{0,3}}(?:tastes?|interests?|preferences?|appetite|penchant
     |weakness|affinity|devotion|obsession|fascination|love|passion|fondness|enthusiasm|soft spot) (?:in|for|of|to|with)
-    lovers?; fans?; devotee; enthusiast; buff; aficionado; staple; mainstay; go.to"""
+    history of (?:enjoying|liking|loving|appreciating); lovers?; fans?; devotee; enthusiast; buff; aficionado
+    staple; mainstay; go.to"""
 )
 NEGATION = (
     r"(?:n't|\b(?:not|never|no|neither|nor|none|hardly|barely|scarcely|without|less|yet to|far from|failed to"

@@ -40,6 +40,7 @@ def last(request):
 def node(request):
     """Which of the built-in prompts this request was made from."""
     signs = {
+        "judge": "\nText: ",
         "critique": "\nFindings: ",
         "self-critique": "What rating does my history give",
         "self-refine": "A reviewer rejected that",
@@ -67,6 +68,8 @@ def careless(request):
         return json.dumps(
             {"critique": "Fine." if sound else "It cites the wrong rows.", "verdict": "accept" if sound else "reject"}
         )
+    if kind == "judge":
+        return '{"false_statements": [], "cited": [], "verdict": "sound"}'
     if kind == "pick":
         return '{"best": 2}'
     rows = history(request)

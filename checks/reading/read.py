@@ -55,6 +55,9 @@ _STATES = re.compile(
     r"|viewing|purchases|orders|streak|routine)\b"
     rf"|\byour (?:\S+ )?[{v.OTHER}{CATEGORY}]"
 )
+_PROMISE = re.compile(
+    r"\b(?:addition to|belongs? (?:in|on)|place (?:in|on)) your \w+|\byour tastes?(?: in films| in movies)?$"
+)
 _ARITHMETIC = re.compile(
     rf"\b(?:{v.NUMBER}(?<!one)|\d+s|most(?! likely)|majority|half|every\w*|all|only|never|always|none|neither"
     r"|nothing|twice|highest|lowest|top|best|worst|than|"
@@ -137,7 +140,7 @@ def _unread(cursor: Cursor, found: list[Claim]) -> Iterator[Claim]:
     """Mark a clause that states more of the user than the readers have understood."""
     text = cursor.text
     understood = [claim for claim in found if not isinstance(claim, Tried | Offer | Description)]
-    stated = _STATES.search(text)
+    stated = _STATES.search(_PROMISE.sub("", text))
     states = bool(stated) and not (
         stated and re.search(r"\b(?:if|whether|once|until)(?: \w+)? $", text[: stated.start()]) and ROW not in text
     )

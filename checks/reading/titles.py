@@ -55,6 +55,8 @@ _IMPLIED_USER = re.compile(
     rf"|\bfans? of {TITLE}|^(?:as|being) an? |{ROW} (?:was|were)(?:n't| not)? (?:a|one of the) favou?rite"
 )
 _CATEGORIES = re.compile(rf"{CATEGORY}(?:(?:, and |, | and | or |[ /-]){CATEGORY})*")
+_OF_THE_ITEM = re.compile(rf"{TITLE}|\b(?:this|these|its)\b")
+_BETWEEN = re.compile(rf"{TITLE}|\b(?:this|these|its|so|will|and)\b")
 
 _DID = rf"(?:{USED}|loved|liked|enjoyed|adored|appreciated|hated|disliked|gave|given|awarded|praised|devoured|valued)"
 _OBJECT = (
@@ -220,20 +222,18 @@ def _categories_near(cursor: Cursor, start: int, end: int) -> tuple[str, ...]:
     """The categories that an opinion is about: the next ones, or else those that the clause starts with."""
     text = cursor.text
     following = _CATEGORIES.search(text, start)
-    if (
-        following
-        and following.start() - end < 25
-        and not re.search(rf"{TITLE}|\b(?:this|so|will|and)\b", text[end : following.start()])
+    if following and following.start() - end < 25 and not _BETWEEN.search(text, end, following.start()):
+        # "The romance of Casablanca" is a side of one work, and no taste.
+        aspect = re.match(rf"(?: [a-z]+)? (?:of|in|from) {TITLE}", text[following.end() :])
+        return () if aspect else cursor.clause.categories(*following.span())
+    leading = _CATEGORIES.search(text, 0, start)
+    if not leading or text[start:end].endswith((" in", " for", " of", " to")) or _OF_THE_ITEM.search(text, 0, start):
+        return ()
+    if re.search(r"\b(?:the|that|those) (?:\S+ )?$", text[: leading.start()]) and text[leading.end() :].startswith(
+        " you"
     ):
-        return cursor.clause.categories(*following.span())
-    earlier = list(_CATEGORIES.finditer(text, 0, start))
-    if earlier and not re.search(rf"{TITLE}|\b(?:this|these)\b", text[:start]):
-        if re.search(r"\b(?:the|that|those) (?:\S+ )?$", text[: earlier[-1].start()]) and text[
-            earlier[-1].end() :
-        ].startswith(" you"):
-            return ()  # "the thriller you loved" is one row
-        return cursor.clause.categories(*earlier[-1].span())
-    return ()
+        return ()  # "the thriller you loved" is one row
+    return cursor.clause.categories(*leading.span())
 
 
 def tried(cursor: Cursor) -> Iterator[Claim]:

@@ -17,7 +17,7 @@ from recflect.models.session import Models
 
 def judge_of(models: Models, cache: ReplyCache | None, options: CheckOptions, case: str = "auditor") -> Judge | None:
     """The auditor's judge. Given a case's identity, it asks nothing that the case's critic has asked the same model."""
-    return models.judge and Judge(models.judge, Caller(case, cache), options.judge_method)
+    return Judge(models.judge, Caller(case, cache), options.judge_method) if models.judge else None
 
 
 async def audit(case: Case, trace: Trace, task: Task, judge: Judge | None = None) -> Audit:

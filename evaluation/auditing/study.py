@@ -77,18 +77,18 @@ def audit_study(store: Store, run: Run) -> Study:
                 f"its exam, and raised false alarms on {percent(auditor.false_alarms.mean)} of the sound "
                 "ones."
             ]
-            if auditor.exam_texts
+            if auditor and auditor.exam_texts
             else []
         ),
     ]
     warnings = [f"This run is not finished: {run.done:,} of {run.planned:,} traces."] * (run.status != "complete")
-    warnings += about_auditor(auditor)
+    warnings += about_auditor(auditor) if auditor else ()
     if (shares["unsure"].mean or 0) > MANY_UNSURE and not run.settings.judge_model:
         warnings.append("Many texts are unsure, which never counts as sound. --judge-model would settle them.")
     figures = {
         **{name: plain(share) for name, share in shares.items()},
         "findings": dict(rules.most_common()),
-        "auditor": plain(auditor),
+        "auditor": auditor and plain(auditor),
         "agreement": agreed,
         "repair": repair,
         "spent": run.spent,

@@ -137,5 +137,6 @@ async def _own_draft(
 def _context(case: Case, agent: Agent, caller: Caller, options: WritingOptions, on_step: OnStep) -> Context:
     assert agent.actor
     prompter = Prompter(case.inputs, agent.task, agent.spec, agent.pack, options.evidence)
-    judge = agent.judge and case.kind == GIVEN and Judge(agent.judge, caller, agent.task.options.judge_method)
-    return Context(prompter, agent.actor, agent.reflector or agent.actor, caller, options, on_step, judge or None)
+    repairs = agent.judge if case.kind == GIVEN else None
+    judge = Judge(repairs, caller, agent.task.options.judge_method) if repairs else None
+    return Context(prompter, agent.actor, agent.reflector or agent.actor, caller, options, on_step, judge)

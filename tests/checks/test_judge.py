@@ -174,3 +174,9 @@ def test_a_given_span_is_mended_though_the_checker_misses_it(server):
         recflect.audit(file, repair=True, given_spans=True, **server.settings)["rows"][0]["repaired"]
         == "Try The Best Men."
     )
+
+
+def test_only_the_last_clause_is_cut_where_the_rest_stands_alone(server):
+    text = "You loved Up and Moon Patrol, and you rewatched both. Try The Best Men."
+    server.play(text)
+    assert repaired(server, text)[0]["repaired"] == "You loved Up and Moon Patrol. Try The Best Men."

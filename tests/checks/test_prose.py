@@ -45,6 +45,8 @@ def check(text, **options):
         "You rated Up higher than Dry County, and you'll love The Best Men.",
         "You haven't seen The Best Men yet. Add it to your watchlist.",
         "This user rated The Long Weekend 5/5. The Best Men is recommended.",
+        "The Best Men has the western grit that suits your taste for old Hollywood.",
+        "If you enjoyed the drama of Up, try The Best Men.",
         "A wedding, a horse and no plan: The Best Men.",
     ],
 )

@@ -38,6 +38,7 @@ def test_an_aborted_answer_is_paid_for(server):
 
 def test_a_judges_calls_count(server):
     recflect.compare(**server.settings, **SMALL, judge_model="judge")
+    assert "judge" in {request["model"] for request in server.requests}
     assert recflect.runs()[0]["spent"] == pytest.approx(len(server.requests) * A_CALL)
 
 
