@@ -41,7 +41,11 @@ class Prompter:
             extra = self._for_revision(earlier[-2], earlier[-1])
         elif node == "pick":
             extra = {"drafts": [self._about(draft, self.objections(draft)) for draft in earlier]}
-        return self.pack.render(cast(str, self.spec.template_of(node)), {**self._variables, **extra})
+        messages = self.pack.render(cast(str, self.spec.template_of(node)), {**self._variables, **extra})
+        # A template that adds to the author's request makes two user turns in a row, which some servers refuse.
+        if [each.role for each in messages[-2:]] == ["user", "user"]:
+            return (*messages[:-2], Message("user", f"{messages[-2].content}\n{messages[-1].content}"))
+        return messages
 
     def revised(self, draft: Step, review: Step, reply: str) -> str:
         """The revision that a reply makes. A template that shows `passage` asks for that part alone."""

@@ -17,8 +17,9 @@ _REAL_AGAIN = re.compile(
     rf"|{USER}(?!'ll| will| may| might| should| would| could| can)\b"
 )
 _LEANS_BACK = re.compile(
-    r"^(?:and |but )?(?:which|that|whose|(?:to|for|of|with) which|an?|one|another|your|the|both|each|all|neither|at|with|only|rated|"
-    r"scored|got|earned|was|were|is|\d+|yes$|no$|loved$)\b|\b(?:it|them|both|each|apiece|she|he)\b(?! [\ue000-\ue003])"
+    r"^(?:and |but )?(?:which|that|whose|(?:to|for|of|with) which|an?|one|another|your|the|both|each|all|"
+    r"neither|at|with|only|rated|scored|got|earned|was|were|is|\d+|yes$|no$|loved$)\b"
+    r"|\b(?:it|them|both|each|apiece|she|he)\b(?! [\ue000-\ue003])"
 )
 _OF_ANOTHER = re.compile(
     rf"{TITLE}|\b(?:sequels?|prequel|follow.up|original|second|third|other|rest|remake|spin.off)\b"
