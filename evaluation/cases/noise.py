@@ -22,7 +22,7 @@ TURNS = ("noise", "dilution", "noise", "drift", None)
 MOST_USERS = 40_000
 MOST_TRAINING_HISTORIES = 450
 HISTORIES_A_USER = 3
-# On fewer, the model does no better than the rule that `choose_evidence` falls back on.
+# A model fitted on a few dozen users did no better than the rule that `choose_evidence` falls back on.
 FEWEST_TRAINING_USERS = 60
 LONGEST_TRAINING_HISTORY = 50
 FOLDS = 2
