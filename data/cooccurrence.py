@@ -20,7 +20,8 @@ class Cooccurrence:
         items, owners = dataset.item_of_row[rows], np.repeat(users, lengths)
         place = rows - dataset.offsets[owners]
         self._baskets = [
-            _baskets(items, owners, starts, len(dataset.items)) for starts in (place == 0, place % STRETCH_ROWS == 0)
+            _baskets(items, owners, starts, len(dataset.items) + 1)
+            for starts in (place == 0, place % STRETCH_ROWS == 0)
         ]
 
     def counts(self, history: History, owner: int, lenders: Sequence[int] = ()) -> list[np.ndarray]:
@@ -28,7 +29,8 @@ class Cooccurrence:
 
         `lenders` names one more user for each row, who is left out of that row's counts.
         """
-        items, tables = [self._index_of[row.item.id] for row in history], []
+        # The user's own perturbation may make an item up. The last row, which is empty, stands for it.
+        items, tables = [self._index_of.get(row.item.id, -1) for row in history], []
         for matrix, owners in self._baskets:
             has = matrix[items]
             has.data = has.data * (owners[has.indices] != owner)

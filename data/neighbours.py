@@ -27,8 +27,8 @@ class Neighbours:
 
 def affinities(dataset: Dataset, owner: int, history: History, item: Item) -> tuple[Affinity, ...]:
     """Cosines among other users. The owner is left out, or their true rows would stand out from injected ones."""
-    others = ~(1 << owner)
-    users = [dataset.users_of(each.id) & others for each in (*(row.item for row in history), item)]
+    others, ids = ~(1 << owner), [*(row.item.id for row in history), item.id]
+    users = [dataset.users_of(each) & others if each in dataset.index_of else 0 for each in ids]
     together = np.array([[(first & second).bit_count() for second in users] for first in users], dtype=np.float64)
     norms = np.sqrt(np.maximum(together.diagonal(), 1))
     cosines = together / norms / norms[:, None]

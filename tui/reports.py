@@ -16,20 +16,19 @@ REST = 10
 
 
 class Reports:
+    """Its methods never wait. What they return may be behind the run, or None: ask again a moment later."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._known: dict[int, tuple[int, Report]] = {}
-        self._studies: dict[int, tuple[int, Study]] = {}
+        self._known: dict[int, tuple[int, Report | Study]] = {}
         self._worker: threading.Thread | None = None
         self._rest_until = 0.0
 
-    def latest(self, run: Run) -> Report | None:
-        """Never waits. It may be behind the run, or None; ask again a moment later."""
-        if run.job != "compare":
-            return None
+    def latest(self, run: Run) -> Report | Study | None:
+        """A comparison has a report, and any other run a study."""
         if self._known.get(run.id, (-1,))[0] < run.revision:
-            if report := saved_report(self._store, run):
-                self._known[run.id] = run.revision, report
+            if ready := self._ready(run):
+                self._known[run.id] = run.revision, ready
             elif not (self._worker and self._worker.is_alive()) and (
                 not run.running or time.monotonic() > self._rest_until
             ):
@@ -37,15 +36,15 @@ class Reports:
                 self._worker.start()
         return self._known[run.id][1] if run.id in self._known else None
 
-    def study(self, run: Run) -> Study:
-        if self._studies.get(run.id, (-1,))[0] < run.revision:
-            self._studies[run.id] = run.revision, study_of(self._store, run)
-        return self._studies[run.id][1]
+    def _ready(self, run: Run) -> Report | Study | None:
+        if run.job == "compare":
+            return saved_report(self._store, run)
+        return None if run.job == "audit" else study_of(self._store, run)
 
     def _build(self, run: Run) -> None:
         from recflect.evaluation.report.build import build_report
 
-        started = time.monotonic()
+        started, build = time.monotonic(), build_report if run.job == "compare" else study_of
         with suppress(RecflectError), Store(self._store.path) as store:
-            self._known[run.id] = run.revision, build_report(store, run)
+            self._known[run.id] = run.revision, build(store, run)
         self._rest_until = time.monotonic() + REST * (time.monotonic() - started)

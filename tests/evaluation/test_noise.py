@@ -8,6 +8,7 @@ from sklearn.metrics import roc_auc_score
 
 from recflect.agents.explanation.evidence import choose_evidence
 from recflect.core.records import Affinity, Inputs, Item, Row, Scale
+from recflect.core.registry import refer_to
 from recflect.core.settings import Settings
 from recflect.data.dataset import Dataset
 from recflect.evaluation.cases.maker import CaseMaker, pool_of
@@ -71,3 +72,12 @@ def test_evidence_passes_over_a_likely_noisy_row_and_a_lone_history_has_none_str
     assert (evidence.stray, evidence.rows, evidence.usable) == ((), (0, 1), (0, 1, 2, 5, 3))
     evidence = choose_evidence(replace(lone, affinities=(Affinity(noise=0.8), *[Affinity(noise=0.1)] * 5)))
     assert (evidence.stray, evidence.rows, evidence.usable) == ((0,), (1, 2), (1, 2, 5, 3))
+
+
+def test_a_made_up_item_is_one_that_nobody_has(log):
+    def advert(history, count, sampler):
+        return [*history, Row(Item("advert", "Advert"))]
+
+    maker = CaseMaker(log, Settings(window=10, pool="test", perturbations=[refer_to(advert)]))
+    case = next(case for case in maker.cases() if case.kind == "advert")
+    assert choose_evidence(case.inputs).stray == (10,)

@@ -1,5 +1,6 @@
 """The steps of a trace."""
 
+from rapidfuzz.distance import Levenshtein
 from rich.text import Text
 
 from recflect.core.audit import Finding
@@ -83,7 +84,13 @@ def revision(trace: Trace, index: int) -> Text | None:
     step = trace.steps[index]
     if step.node not in _EDITS or not step.text:
         return None
-    return lines(Text(_EDITS[step.node], HEADING), word_diff(trace.steps[_draft_before(trace, index)].text, step.text))
+    before = trace.steps[_draft_before(trace, index)].text
+    if step.node == "cut":
+        # The cut is made in the best draft, which need not be the latest.
+        drafts = (each.text for each in trace.steps[:index] if each.is_draft)
+        before = min(drafts, key=lambda draft: Levenshtein.distance(draft, step.text), default=before)
+    reasons = finding_lines(step.findings) if step.node == "cut" else []
+    return lines(Text(_EDITS[step.node], HEADING), word_diff(before, step.text), *reasons)
 
 
 def _draft_before(trace: Trace, index: int) -> int:

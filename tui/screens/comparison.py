@@ -85,7 +85,7 @@ class ComparisonScreen(Page):
         run = self.store.runs.get(self._run)
         self.set_crumbs(f"Run {run.id}" + (f" (running: {run.done:,} of {run.planned:,})" if run.running else ""))
         report = self.services.reports.latest(run)
-        if report and report is not self._report:
+        if isinstance(report, Report) and report is not self._report:
             self._report = report
             self.query_one("#verdict ReportView", ReportView).show(main_tables(report), report)
             self.query_one("#details ReportView", ReportView).show(detail_tables(report))

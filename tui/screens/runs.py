@@ -13,6 +13,7 @@ from recflect.core.errors import RecflectError
 from recflect.core.runs import Run
 from recflect.core.text import one_line
 from recflect.evaluation.report.model import Report
+from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import NONE, cost, headline, number
 from recflect.tui.render.styles import ACCENT, GOOD, WARN, plain
 from recflect.tui.screens.base import Page
@@ -26,6 +27,7 @@ from recflect.tui.services import OpenRun
 from recflect.tui.widgets.report_view import ReportView
 from recflect.tui.widgets.scrolling import Grid, Scroller
 
+AUDITED = ("compare", "audit")
 DIFFABLE = ("compare", "reviews")
 COLUMNS = ("run", "status", "data", "model", "sound", "agents", "margin", "prompts", "created (UTC)")
 
@@ -74,7 +76,7 @@ class RunsScreen(Page):
 
     def poll(self) -> None:
         table, runs = self.query_one(Grid), self.store.runs.all()
-        rows = [_cells(run, self.services.reports.latest(run)) for run in runs]
+        rows = [_cells(run, self.services.reports.latest(run) if run.job in AUDITED else None) for run in runs]
         ids = [run.id for run in runs]
         if ids != [run.id for run in self._runs]:
             selected = self.run.id if self.run and table.cursor_row else None
@@ -106,15 +108,11 @@ class RunsScreen(Page):
         self.query_one("#activity").display = bool(activity)
         report = self.services.reports.latest(run) if run else None
         self.query_one("#summary").border_title = f"Run {run.id}" if run else ""
-        if run and run.job != "compare":
-            study = self.services.reports.study(run)
-            if study is not self._shown:
-                self.query_one(ReportView).show(study.tables, study)
-            self._shown = study
-            return
         if report is None:
-            self.query_one(ReportView).update("Working out the report…")
-        elif report is not self._shown:
+            self.query_one(ReportView).wait()
+        elif report is not self._shown and isinstance(report, Study):
+            self.query_one(ReportView).show(report.tables, report)
+        elif report is not self._shown and isinstance(report, Report):
             self.query_one(ReportView).show([headline(report), cost(report)], report, brief=True)
         self._shown = report
 
@@ -199,7 +197,7 @@ class RunsScreen(Page):
         self._show_selected()
 
 
-def _cells(run: Run, report: Report | None) -> list[Text]:
+def _cells(run: Run, report: Report | Study | None) -> list[Text]:
     share = f"{run.done * 100 // max(run.planned, 1)}%"
     if run.running:
         status = Text(f"▶ running {share}", ACCENT)
@@ -207,13 +205,18 @@ def _cells(run: Run, report: Report | None) -> list[Text]:
         status = Text("✓ complete", GOOD) if run.status == "complete" else Text(f"■ stopped {share}", WARN)
     if run.job != "compare" and run.status == "complete":
         status = Text(f"✓ {run.job}", GOOD)
-    agents = list(report.agents.values()) if report else []
+    agents = report.agents if isinstance(report, Report) else {}
+    sound = [agent["sound"].mean for agent in agents.values()]
+    if isinstance(report, Study):
+        sound = [
+            part["sound"]["mean"] for part in (report.figures, report.figures.get("repair")) if part and "sound" in part
+        ]
     texts = (
         one_line(run.data, 16),
         one_line(", ".join(model.removesuffix("-Instruct") for model in run.settings.models_called) or NONE, 16),
-        " ".join(number(agent["sound"].mean) for agent in agents) or NONE,
-        one_line(", ".join(report.agents if report else (arm.label for arm in run.arms)), 400),
-        " ".join(number(agent["margin"].mean) for agent in agents) or NONE,
+        " ".join(map(number, sound)) or NONE,
+        one_line(", ".join(agents or (arm.label for arm in run.arms)), 400),
+        " ".join(number(agent["margin"].mean) for agent in agents.values()) or NONE,
         one_line(", ".join(dict.fromkeys(arm.pack_name for arm in run.arms)), 24),
         run.created[:16].replace("T", " "),
     )

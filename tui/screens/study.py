@@ -6,6 +6,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Footer, Static
 
+from recflect.evaluation.report.study import Study
 from recflect.store.query import Query
 from recflect.tui.screens.base import BACK, Page
 from recflect.tui.screens.cases import CasesScreen
@@ -33,7 +34,7 @@ class StudyScreen(Page):
     def compose(self) -> ComposeResult:
         yield Static(id="crumbs")
         with Scroller(classes="panel"):
-            yield ReportView()
+            yield ReportView("Working out the report…")
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
@@ -41,8 +42,8 @@ class StudyScreen(Page):
         self.poll()
 
     def poll(self) -> None:
-        study = self.services.reports.study(self.store.runs.get(self._run))
-        if study is not self._shown:
+        study = self.services.reports.latest(self.store.runs.get(self._run))
+        if isinstance(study, Study) and study is not self._shown:
             self._shown = study
             self.query_one(ReportView).show(study.tables, study)
 

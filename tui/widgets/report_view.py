@@ -25,6 +25,11 @@ class ReportView(Static):
         self._tables, self._report, self._brief = tables, verdict_of, brief
         self._draw()
 
+    def wait(self) -> None:
+        """Forget the last report, or a resize would draw it again."""
+        self._tables, self._report = (), None
+        self.update("Working out the report…")
+
     def on_resize(self) -> None:
         if self.size.width != self._drawn_width and self._tables:
             self._draw()
