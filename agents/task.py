@@ -18,12 +18,17 @@ class Task(ABC):
     `subject`: a case is about the user's recommended item, their own latest review, or that item's audience.
     `takes_evidence`: its inputs hold each row's affinities and, if asked for, written knowledge.
     `teachable`: a teacher can write it together with a prediction of liking.
+    `item_heading` and `history_heading` introduce a case on screen. The item of a text `about_user` matters only
+    where there is a liking of it to predict.
     """
 
     proves: ClassVar[bool] = False
     subject: ClassVar[Literal["recommendation", "review", "audience"]] = "recommendation"
     takes_evidence: ClassVar[bool] = True
     teachable: ClassVar[bool] = False
+    about_user: ClassVar[bool] = False
+    item_heading: ClassVar[str] = "Recommended"
+    history_heading: ClassVar[str] = "History, oldest first"
 
     def __init__(self, catalogue: Catalogue, options: CheckOptions) -> None:
         self.catalogue, self.options = catalogue, options

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextvars
+import logging
 import warnings
 from collections.abc import Callable
 from concurrent.futures import wait
@@ -19,7 +20,10 @@ GRACE_SECONDS = 1.0
 
 
 class Warner(Progress):
-    """Turns what was dropped or assumed in the data into Python warnings."""
+    """Turns what was dropped or assumed in the data into Python warnings, and logs other notes."""
+
+    def note(self, message: str) -> None:
+        logging.getLogger("recflect").info(message)
 
     def warn(self, message: str) -> None:
         warnings.warn(message, DataWarning, stacklevel=2)

@@ -12,12 +12,12 @@ from typing import Any, Self
 
 from recflect.agents.own.allowance import Allowance
 from recflect.agents.tasks import TASKS
+from recflect.calling import Warner
 from recflect.checking import ItemLike, RowLike
 from recflect.core.errors import BudgetError, InputError, RecflectError
 from recflect.core.options.checking import CheckOptions
 from recflect.core.options.models import ModelOptions
 from recflect.core.options.writing import WritingOptions
-from recflect.core.progress import Progress
 from recflect.core.records import CLEAN, Case, Catalogue
 from recflect.core.settings import make_settings
 from recflect.core.text import require_known
@@ -150,7 +150,7 @@ class Explainer:
         with self._opening, ExitStack() as stack:
             if self._thread or self._closed:
                 return
-            servers = stack.enter_context(start_servers(self._settings, Progress()))
+            servers = stack.enter_context(start_servers(self._settings, Warner()))
             thread, clients = LoopThread(), AsyncExitStack()
             stack.callback(thread.close)
             stack.callback(lambda: thread.submit(self._disconnect(clients)).result())
@@ -161,7 +161,7 @@ class Explainer:
         settings = self._settings
         if not any(each.embedded for each in (*servers.actors.values(), servers.reflector, servers.judge) if each):
             settings = settings.with_defaults(concurrency=REMOTE_CONCURRENCY)
-        self._models = await clients.enter_async_context(connect(servers, settings, Progress()))
+        self._models = await clients.enter_async_context(connect(servers, settings, Warner()))
         self._agent = Agent.of(
             settings.agents[0], self._pack, self._task, self._models, settings.model[0], Allowance(settings)
         )

@@ -12,7 +12,7 @@ _AUDIENCE = re.compile(r"\b(?:fans?|people|those|users?|someone|anyone|lovers?|s
 
 
 class ItemKnowledge(KnowledgeTask):
-    subject = "audience"
+    subject, item_heading, history_heading = "audience", "Knowledge of", "Someone who liked it"
 
     def variables(self, inputs: Inputs) -> Mapping[str, object]:
         fan, detractor = (Taste.of(history, inputs.scale) for history in (inputs.history, inputs.detractor))

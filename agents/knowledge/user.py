@@ -12,6 +12,8 @@ _STANDARD = re.compile(r"\b(fairly easy|easy|hard) to please\b", re.I)
 
 
 class UserKnowledge(KnowledgeTask):
+    about_user, item_heading = True, "To predict"
+
     def variables(self, inputs: Inputs) -> Mapping[str, object]:
         taste = Taste.of(inputs.history, inputs.scale)
         return {

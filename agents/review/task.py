@@ -14,6 +14,7 @@ LONGEST_ASKED = 60
 
 class Review(Task):
     subject, takes_evidence = "review", False
+    item_heading = "Review of"
 
     def variables(self, inputs: Inputs) -> Mapping[str, object]:
         scale, rating = inputs.scale, inputs.rating

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from recflect.agents.specs import BASELINE
+from recflect.agents.tasks import TASKS
 from recflect.core.runs import Arm, Run
 from recflect.core.settings import TEMPLATE, split_agent
 from recflect.evaluation.report.labelling import minus
@@ -29,7 +30,7 @@ def measures_of(run: Run, with_verdicts: bool) -> dict[str, Measure]:
         name: measure
         for name, measure in measures_with(run.settings.metrics).items()
         if (with_verdicts or not measure.metric.needs_verdicts)
-        and (run.settings.task == "explanation" or name not in _OF_EXPLANATIONS)
+        and (TASKS[run.settings.task].takes_evidence or name not in _OF_EXPLANATIONS)
     }
 
 

@@ -42,7 +42,7 @@ def test_check_tells_true_from_false_and_leaves_house_style_off():
 def test_check_imports_nothing_heavy_and_writes_nothing():
     code = f"import recflect, sys; recflect.check({TRUE!r}, {HISTORY}, {ITEM}); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert not {"langgraph", "openai", "polars", "nltk", "textual", "sqlite3"} & set(loaded)
+    assert not {"langgraph", "openai", "polars", "sklearn", "nltk", "textual", "sqlite3"} & set(loaded)
     assert not list(Path().iterdir())
 
 

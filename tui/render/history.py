@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 
 from rich.text import Text
 
+from recflect.agents.tasks import TASKS
 from recflect.core.audit import Finding
 from recflect.core.records import Case, Row, Scale
 from recflect.core.text import one_line
@@ -39,7 +40,7 @@ def history_lines(case: Case, cited: Collection[int], findings: Sequence[Finding
 
 
 def history_title(task: str) -> str:
-    return "Someone who liked it" if task == "item-knowledge" else "History, oldest first"
+    return TASKS[task].history_heading
 
 
 def legend(case: Case, findings: Sequence[Finding] = ()) -> Text:

@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from recflect.agents.tasks import TASKS
 from recflect.core.audit import Audit
 from recflect.core.records import GIVEN, UNCOMPARED, Case, Inputs
 from recflect.core.runs import Result, TraceRecord
@@ -21,11 +22,6 @@ STOPS = {
     "filtered": "filtered",
     "cut": "a false sentence was cut",
     "call-failed": "a call failed",
-}
-_ITEM_ROLES = {
-    "review": "Review of",
-    "user-knowledge": "To predict",
-    "item-knowledge": "Knowledge of",
 }
 _CHANGES = {"fixed": ("✓", GOOD), "broke": ("✗", BAD)}
 
@@ -93,7 +89,7 @@ def against_clean(record: TraceRecord) -> Text:
 
 def subject(task: str, case: Case) -> str:
     """What `case.user` is the id of."""
-    return "item" if task == "item-knowledge" and case.user == case.inputs.item.id else "user"
+    return "item" if TASKS[task].subject == "audience" and case.user == case.inputs.item.id else "user"
 
 
 def title(record: TraceRecord) -> Text:
@@ -108,10 +104,10 @@ def recommended(record: TraceRecord) -> Text:
     inputs = record.case.inputs
     item = inputs.item
     details = one_line(f"{inputs.scale.show(inputs.rating)} {', '.join(item.categories + item.attributes)}")
-    if record.task == "user-knowledge" and not record.case.truth:
+    if TASKS[record.task].about_user and not record.case.truth:
         return Text("Knowledge of this user's taste", HEADING)
     return Text.assemble(
-        (_ITEM_ROLES.get(record.task, "Recommended"), HEADING),
+        (TASKS[record.task].item_heading, HEADING),
         " ",
         (one_line(item.name), "bold"),
         (f"  {details}", QUIET),

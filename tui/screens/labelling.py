@@ -8,6 +8,7 @@ from textual.binding import Binding
 from textual.containers import Container
 from textual.widgets import Footer, Static
 
+from recflect.agents.tasks import TASKS
 from recflect.core.errors import RecflectError
 from recflect.core.runs import Run
 from recflect.store.store import Store
@@ -22,7 +23,7 @@ LABEL = Binding("L", "label", "Label", tooltip="Label a random sample of the tex
 
 
 def start_labelling(page: Page, run: Run) -> None:
-    if run.job not in ("compare", "audit") or run.settings.task != "explanation":
+    if run.job not in ("compare", "audit") or not TASKS[run.settings.task].proves:
         page.say("Only the explanations of a comparison or an audit can be labelled.")
     elif run.status != "complete":
         page.say("Label this run when it is complete. A sample of its first part would not be random.")
