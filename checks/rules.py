@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 
 from recflect.checks.reading.read import Reading
 from recflect.core.audit import Finding
+from recflect.core.failures import describe_failure
 from recflect.core.options.checking import CheckOptions
+from recflect.core.printing import users_code
 from recflect.core.records import GIVEN, Case, Inputs
 from recflect.core.registry import Registry
-from recflect.core.text import one_line, require_known
+from recflect.core.text import require_known
 
 COPIED_ROWS, COPIED_LINES = 6, 3
 _LISTED_ROW = re.compile(r"[\s\d.)•-]*_[^a-z]*(?:\([^()]*\))?(?:,? rated)?[^a-z]*")
@@ -34,10 +36,11 @@ class Rule:
         # The critic runs rules too, so the case shows nothing that an agent may not see.
         case = Case("", GIVEN, 0, inputs)
         try:
-            said = self.function(reading if self.reads else reading.text, case)
-            answers = [said] if isinstance(said, str | Finding) else list(said or ())
-        except Exception as error:  # the user's code may raise anything, and no text may stop a run
-            answers = [Finding(self.name, one_line(f"The rule failed: {type(error).__name__}: {error}"), "unsure")]
+            with users_code():
+                said = self.function(reading if self.reads else reading.text, case)
+                answers = [said] if isinstance(said, str | Finding) else list(said or ())
+        except (Exception, SystemExit) as error:  # the user's code may raise anything, and no text may stop a run
+            answers = [Finding(self.name, f"The rule failed: {describe_failure(error)}", "unsure")]
         for answer in filter(None, answers):
             finding = answer if isinstance(answer, Finding) else Finding(self.name, str(answer), "style")
             if not reading.text.startswith(finding.span, finding.start):

@@ -31,7 +31,14 @@ def held():
 def test_check_tells_true_from_false_and_leaves_house_style_off():
     true, false = (recflect.check(text, HISTORY, ITEM) for text in (TRUE, FALSE))
     assert (true.verdict, false.verdict) == ("sound", "faulty")
+    assert (true.cited, false.findings[0].span in FALSE) == (("Alien (1979)",), True)
     assert isinstance(true, recflect.Audit)
+    plain, strict = (recflect.check("A chilly film.", HISTORY, ITEM, house_style=style) for style in ("none", "all"))
+    assert (plain.findings, strict.grounded) == ((), False)
+    assert (
+        recflect.check(TRUE, HISTORY, ITEM, rules=[lambda text, case: recflect.Finding("no", "No.")]).verdict
+        == "faulty"
+    )
     assert isinstance(false.findings[0], recflect.Finding)
     with pytest.raises(recflect.InputError, match="off the scale"):
         recflect.check(TRUE, HISTORY, ITEM, scale=(0, 1))

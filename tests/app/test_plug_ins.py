@@ -22,6 +22,7 @@ def forgetful(history, count, sampler):
     return history[count:]
 
 def no_shouting(text, case):
+    print("ruling")
     return "It shouts." if "!" in text else None
 
 def loud(case):
