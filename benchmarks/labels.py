@@ -1,101 +1,113 @@
-"""Test the check and the reflector against labels made by reading each text beside its history.
+"""Set the auditor and the agents against labels that were made blind, by reading each text beside its history.
 
-    python benchmarks/labels.py sheet STORE RUN     prints the texts to label, with no agent's name and no finding
-    python benchmarks/labels.py score STORE RUN     sets the labels in labels.csv against the check and the verdicts
+    python benchmarks/labels.py sheet STORE RUN...    prints the texts to label, with no agent's name and no finding
+    python benchmarks/labels.py score STORE RUN...    each agent's share of false texts by labels.csv, over all the runs
 
 A label belongs to a text in a case, by hash, so the file holds nothing of the data set.
 """
 
 import csv
 import sys
-from collections import defaultdict
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from recflect.core.records import UNPERTURBED, Case
+from recflect.core.records import Case
 from recflect.core.runs import Result
 from recflect.core.seeds import digest
 from recflect.evaluation.report.tables import interval
-from recflect.evaluation.statistics.intervals import rate_interval
+from recflect.evaluation.statistics.intervals import mean_interval, rate_interval
 from recflect.evaluation.statistics.paired import paired_test
 from recflect.store.store import Store
 
 LABELS = Path(__file__).with_name("labels.csv")
-CASES_A_USER = 3
-AGENTS = ("single-pass", "reflective", "informed-pass")
-# Each of these judges the text of the agent beside it.
-REFLECTORS = {"reflective": "single-pass", "self-critique": "single-pass", "informed-reflective": "informed-pass"}
+PAIRS = (
+    ("reflective", "single-pass"),
+    ("check-only", "single-pass"),
+    ("informed-pass", "single-pass"),
+    ("reflective", "check-only"),
+)
+
+Text = tuple[Case, Result]
 
 
-def sampled(store: Store, run: int) -> Iterator[tuple[Case, dict[str, Result]]]:
-    by_user = defaultdict(list)
-    for case_id in store.runs.case_ids(run):
-        case = store.runs.case(case_id)
-        if case.kind not in UNPERTURBED and not case.skipped:
-            by_user[case.user].append((digest(case.user, case.label), case_id, case))
-    for cases in by_user.values():
-        for _, case_id, case in sorted(cases)[:CASES_A_USER]:
-            results = {result.agent: result for result in store.traces.of_case(case_id)}
-            if results.keys() >= set(AGENTS):
-                yield case, results
+def texts_of(store: Store, runs: Sequence[str]) -> Iterator[list[Text]]:
+    """The whole texts of each case."""
+    for run in runs:
+        for case_id in store.runs.case_ids(store.runs.get(run).id):
+            case = store.runs.case(case_id)
+            yield [(case, result) for result in store.traces.of_case(case_id) if result.status == "ok"]
 
 
-def key(case: Case, result: Result) -> str:
-    return digest(case.user, case.label, result.text)[:6]
+def key(case: Case, text: str) -> str:
+    return digest([(row.item.title, row.rating) for row in case.history], case.item.title, text)[:8]
 
 
-def sheet(store: Store, run: int, labels: dict[str, bool]) -> None:
-    for case, results in sampled(store, run):
-        texts = {key(case, results[agent]): results[agent].text for agent in AGENTS}
-        if texts.keys() - labels.keys():
-            inputs = case.inputs
+def read_labels() -> dict[str, bool]:
+    with LABELS.open(encoding="utf-8") as file:
+        return {row["text"]: row["label"] == "sound" for row in csv.DictReader(file)}
+
+
+def sheet(cases: Iterator[list[Text]], labels: dict[str, bool]) -> None:
+    shown = set(labels)
+    for texts in filter(None, cases):
+        case = texts[0][0]
+        new = {name: result.text for _, result in texts if (name := key(case, result.text)) not in shown}
+        if new:
             rows = (
-                f"{row.item.name} ({'/'.join(row.item.categories)}) {inputs.scale.show(row.rating)}"
-                for row in inputs.history
+                f"{row.item.name} ({'/'.join(row.item.categories)}) {case.scale.show(row.rating)}"
+                for row in case.history
             )
-            print(f"\nRecommended: {inputs.item.name} ({'/'.join(inputs.item.categories)})\nHistory: {'; '.join(rows)}")
-            print(*(f"  {name} {texts[name]}" for name in sorted(texts)), sep="\n")
+            print(f"\nHistory, oldest first: {'; '.join(rows)}")
+            print(f"Recommended: {case.item.name} ({'/'.join(case.item.categories)})")
+            print(*(f"  {name} {' '.join(new[name].split())}" for name in sorted(new)), sep="\n")
+            shown |= set(new)
 
 
-def score(store: Store, run: int, labels: dict[str, bool]) -> None:
-    cases = [
-        (case, results) for case, results in sampled(store, run) if all(key(case, results[a]) in labels for a in AGENTS)
-    ]
-    if not cases:
-        raise SystemExit("No case of this run is labelled. Label the output of `sheet` first.")
-    passed = {key(case, results[a]): results[a].audit.grounded for case, results in cases for a in AGENTS}
-    flagged, faulty = {k for k in passed if not passed[k]}, {k for k in passed if not labels[k]}
-    caught = len(flagged & faulty)
-    print(f"{len(cases)} cases, {len(passed)} distinct texts")
-    print(f"check: precision {caught}/{len(flagged)}, recall {caught}/{len(faulty)}")
-    shares: dict[str, list[float]] = {}
-    for agent in AGENTS:
-        by_user = defaultdict(list)
-        for case, results in cases:
-            by_user[case.user].append(labels[key(case, results[agent])])
-        shares[agent] = [fmean(each) for each in by_user.values()]
-        print(f"{agent}: grounded by the labels {interval(rate_interval(shares[agent], len(cases)))}")
-    for other in ("single-pass", "informed-pass"):
-        gaps = [a - b for a, b in zip(shares["reflective"], shares[other], strict=True)]
-        print(f"reflective - {other}: {interval(paired_test(gaps, rate=True)[0], signed=True)}")
-    for agent, author in REFLECTORS.items():
-        judged = [
-            (store.traces.trace(results[agent].id).steps[1].model_verdict, labels[key(case, results[author])])
-            for case, results in cases
-            if agent in results
-        ]
-        accepted, rejected = judged.count(("accept", True)), judged.count(("reject", False))
-        sound, unreadable = sum(label for _, label in judged), sum(said == "unreadable" for said, _ in judged)
-        print(
-            f"{agent}'s reflector: right {accepted + rejected}/{len(judged)}; accepts {accepted}/{sound} sound drafts, "
-            f"rejects {rejected}/{len(judged) - sound} faulty ones; unreadable {unreadable}"
-        )
+def by_user(texts: Sequence[Text], value: Callable[[Case, Result], float]) -> dict[tuple[int, str], float]:
+    values = defaultdict(list)
+    for case, result in texts:
+        values[result.run, case.user].append(value(case, result))
+    return {user: fmean(each) for user, each in values.items()}
+
+
+def score(cases: Iterator[list[Text]], labels: dict[str, bool]) -> None:
+    agents = defaultdict(list)
+    for case, result in (text for texts in cases for text in texts):
+        if key(case, result.text) not in labels:
+            raise SystemExit("Some texts have no label. Label the output of `sheet` first.")
+        agents[result.agent].append((case, result))
+    measures: dict[str, Callable[[Case, Result], float]] = {
+        "false by the labels": lambda case, result: not labels[key(case, result.text)],
+        "faulty by the auditor": lambda _, result: result.audit.verdict == "faulty",
+        "cites an injected row": lambda _, result: result.audit.cites_injected,
+    }
+    for name, value in measures.items():
+        print(name)
+        chosen = {
+            agent: [each for each in texts if each[1].perturbed or "injected" not in name]
+            for agent, texts in agents.items()
+        }
+        shares = {agent: by_user(texts, value) for agent, texts in chosen.items()}
+        for agent, each in shares.items():
+            print(f"  {agent}: {interval(rate_interval(list(each.values()), len(chosen[agent])))}")
+        for agent, other in (pair for pair in PAIRS if set(pair) <= set(agents)):
+            gap, p = paired_test(
+                [share - shares[other][user] for user, share in shares[agent].items() if user in shares[other]],
+                rate=True,
+            )
+            print(f"  {agent} minus {other}: {interval(gap, signed=True)}, p = {p or 1:.3f}")
+    for agent, texts in agents.items():
+        kept = by_user(texts, lambda _, result: result.audit.kept or 0)
+        print(f"kept, {agent}: {interval(mean_interval(list(kept.values())))}")
+    verdicts = {key(case, result.text): result.audit.verdict for texts in agents.values() for case, result in texts}
+    for (sound, verdict), count in sorted(Counter((labels[name], each) for name, each in verdicts.items()).items()):
+        print(f"distinct texts labelled {'sound' if sound else 'faulty'}, audited {verdict}: {count}")
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 4 or sys.argv[1] not in ("sheet", "score"):
+    if len(sys.argv) < 4 or sys.argv[1] not in ("sheet", "score"):
         raise SystemExit(__doc__)
-    with LABELS.open(encoding="utf-8") as file, Store(sys.argv[2]) as opened:
-        known = {row["text"]: row["label"] == "sound" for row in csv.DictReader(file)}
-        {"sheet": sheet, "score": score}[sys.argv[1]](opened, opened.runs.get(sys.argv[3]).id, known)
+    with Store(sys.argv[2]) as opened:
+        {"sheet": sheet, "score": score}[sys.argv[1]](texts_of(opened, sys.argv[3:]), read_labels())

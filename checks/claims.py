@@ -113,6 +113,11 @@ class Position(Claim):
 
 
 @dataclass(frozen=True)
+class Recent(Claim):
+    titles: Titles
+
+
+@dataclass(frozen=True)
 class LatestKind(Claim):
     """ "Your last three films were comedies"."""
 

@@ -14,10 +14,11 @@ _DROPPED = re.compile('["“”„«»*_\ue000-\ue003]')
 _ASIDE = rf"(?: ?\((?:[{CATEGORY}, /-]+|\d{{4}})\))?"
 _MODIFIERS = (
     r"(?:(?:both|the|your|those|that|a|an|its|their) )?"
-    r"(?:(?!(?:you|for|to|like|so|then|whose|which|with|not|later)\b|\d)[\w.-]+ )?(?:\S+'s )?"
+    r"(?:(?!(?:you|try|for|to|like|so|then|whose|which|with|not|later)\b|\d)[\w.-]+ )?(?:\S+'s )?"
 )
 LIST = re.compile(
-    rf"{TITLE}{_ASIDE}(?:(?:, and|, or|,| and| or| nor| &| plus) {_MODIFIERS}{TITLE}(?!'s){_ASIDE}){{0,12}}"
+    rf"{TITLE}{_ASIDE}(?:(?:, and|, or|,(?! (?:\S+ )?{ITEM})| and| or| nor| &| plus) "
+    rf"{_MODIFIERS}{TITLE}(?!'s){_ASIDE}){{0,12}}"
 )
 _BREAK = re.compile(
     r"[;:—–](?!\d)| - |,(?!\d)|[()]| (?=(?:but|whereas|while|because|since|although|though|and"

@@ -169,6 +169,15 @@ def _position(claim: claims.Position, inputs: Inputs) -> Iterator[Objection]:
 
 
 @objections.register
+def _recent(claim: claims.Recent, inputs: Inputs) -> Iterator[Objection]:
+    """How long ago is recent is a matter of degree, so it is never refuted."""
+    if old := tuple(row for row in _indices(claim.titles) if 2 * row < len(inputs.history) - 1):
+        yield Objection(
+            "wrong-order", f"{_names(old, inputs)} is in the older half of the history.", old, refuted=False
+        )
+
+
+@objections.register
 def _latest_kind(claim: claims.LatestKind, inputs: Inputs) -> Iterator[Objection]:
     latest = range(len(inputs.history))[-claim.number :]
     others = tuple(row for row in latest if row not in _members(Group(claim.categories), inputs))

@@ -47,7 +47,9 @@ PREDICATE = _any(
 
 # These say that something was liked only in a clause about the user.
 LIKED_BY_USER = _any(
-    r"""loved; liked; enjoyed; adored; appreciated; valued; relished; savou?red; praised; cherished; treasured
+    r"""(?:found|thought) [\ue000-\ue003] (?:was |were |to be )?(?:\w+ )?(?:brilliant|great|superb|wonderful|excellent
+    |fantastic|amazing|delightful|compelling|engaging|enjoyable|charming|gripping|moving|fun)
+    loved; liked; enjoyed; adored; appreciated; valued; relished; savou?red; praised; cherished; treasured
     admired; devoured; raved about; fell for; took to; warmed to; lapped up; swore by; swear by; embraced
     favou?red; clicked; resonated; delighted; thrilled; pleased; impressed; charmed; captivated; gripped; hooked
     wowed; moved you; suited; satisfied; enchanted; dazzled; smitten; happy; keen on; fond of; sold on
@@ -78,7 +80,9 @@ RATED_HIGHLY = _any(
     highly.(?:rated|scored)"""
 )
 DISLIKED_BY_USER = _any(
-    r"""disliked?; dislikes; hated; loathed; detested; panned; rejected; regretted; bounced off; gave up on
+    r"""(?:found|thought) [\ue000-\ue003] (?:was |were |to be )?(?:\w+ )?(?:boring|dull|tedious|awful|terrible|bad
+    |weak|poor|lacking|bland|forgettable|tiresome|disappointing)
+    disliked?; dislikes; hated; loathed; detested; panned; rejected; regretted; bounced off; gave up on
     soured on; struggled with; disappoint(?:ed|ment|ing)s?; underwhelm(?:ed|ing); bored
     (?:gets?|got) on your nerves; unimpressed; unmoved; unhappy; frustrated; annoyed
     (?:couldn't|can't|could not) stand; no patience for; lost you; not for you; wasn't for you; turned you off

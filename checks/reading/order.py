@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from recflect.checks.claims import Claim, Group, LatestKind, Order, Position, Titles
+from recflect.checks.claims import Claim, Group, LatestKind, Order, Position, Recent, Titles
 from recflect.checks.clauses import Clause
 from recflect.checks.reading.cursor import Cursor, number
 from recflect.checks.vocabulary import CATEGORY, ITEM_NOUN, NUMBER, ROW, USED, USER, YOU_HAVE
@@ -28,6 +28,7 @@ _AT_AN_END = re.compile(
     rf"|(?:{USER}|your \w+(?: \w+)?|it all)(?: first)? (?:began|begins|started|starts|kicked|opened|opens)"
     r"(?: things| it all| your \w+)?(?: out| off)?(?: here)? with)\b"
 )
+_RECENT = re.compile(rf"\b(?:{USER}\S*(?: have| has)? (?:recently|just) {USED}|your recent (?:\w+ )?(?:of|with))\b")
 _SEQUENCE = re.compile(
     r"\b(?:(?P<after>after|following|on the heels of)|before|ahead of|prior to|followed by"
     r"|(?:moved|went|graduated|progressed) (?:on )?to|then|later|afterwards?|since then)\b"
@@ -69,6 +70,9 @@ def order(cursor: Cursor) -> Iterator[Claim]:
         cursor.take(*match.span())
         # "You began with A, and moved on to B" may speak of one kind of row only.
         yield Position(cursor.span, titles[:1], Group(), bool(match["late"]), narrowed=True)
+    if (match := cursor.first(_RECENT)) and (titles := cursor.subject(*match.span())):
+        cursor.take(*match.span())
+        yield Recent(cursor.span, titles)
 
 
 def _sequence(cursor: Cursor) -> Iterator[Claim]:

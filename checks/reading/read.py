@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from recflect.checks import vocabulary as v
 from recflect.checks.categories import CategoryWords
 from recflect.checks.claims import Behaviour, Claim, Description, Offer, Tried, Unread
-from recflect.checks.clauses import clauses, mask, sentences
+from recflect.checks.clauses import LIST, clauses, mask, sentences
 from recflect.checks.language import ENGLISH, language_of
 from recflect.checks.reading import titles
 from recflect.checks.reading.cursor import Cursor
 from recflect.checks.reading.order import order
 from recflect.checks.reading.totals import totals
 from recflect.checks.titles import Mention
-from recflect.checks.vocabulary import ADVERB, CATEGORY, ROW, TITLE, USED, USER, YOU_HAVE
+from recflect.checks.vocabulary import ADVERB, CATEGORY, ROW, USED, USER, YOU_HAVE
 from recflect.core.records import Scale
 
 # Patterns take time in step with a text's length only while each reads a bounded piece of it.
@@ -44,6 +44,7 @@ _DOES = re.compile(
 )
 # Signs that a clause states something of the user, and does not just address them.
 _STATES = re.compile(
+    r"\bi(?:'ve| have)?(?: \w+ly)? (?:liked|enjoyed|loved|rated|watched|saw|seen|hated)\b|"
     rf"\b{USER}(?:'ve\b|'d {_PAST}|'re\b(?! (?:ready|in for|going|looking|after|in the mood))"
     r"| (?:have|has|are|is|haven't|aren't|don't|own|know|seem|tend|keep|love|like|enjoy|prefer|rate|always"
     rf"|never|often|usually|rarely|clearly)\b|{ADVERB}{{0,2}} {_PAST}\b)"
@@ -64,9 +65,10 @@ _ARITHMETIC = re.compile(
     r"first|last|latest|newest|earliest|recent\w*|lately|just|fresh|before|after\w*|then|later|began|started)\b"
 )
 _PLAINLY_TRIED = re.compile(
-    rf"(?:\w+ ){{0,2}}(?:{YOU_HAVE} (?:{USED}|own)(?: both)?(?: the)?(?: {TITLE}(?:,? and |, )?)*"
+    rf"(?:\w+ ){{0,2}}(?:{YOU_HAVE} (?:{USED}|own)(?: both)?(?: the)?(?: {LIST.pattern})?"
     rf"|.{{0,60}}\b(?:{YOU_HAVE} {USED}|(?:in|from) your (?:\w+ )?history))"
 )
+_ONE_MORE = re.compile(r"and [a-z-]+(?: [a-z-]+)?")
 _VERDICT_ON_ROW = re.compile(
     rf"{ROW}(?: \w+ly| both| each)? (?:{_PAST}|wasn't|weren't|won|drew|struck|hit|sits|ranks)\b"
 )
@@ -93,7 +95,7 @@ def read(text: str, mentions: tuple[Mention, ...], categories: CategoryWords, sc
     spans, foreign = [], []
     for sentence in sentences(masked, text):
         spans.append(span := (masked.origins[sentence[0]], masked.origins[sentence[1]]))
-        if language != ENGLISH or language_of(_MASKS.sub("", masked.text[slice(*sentence)])) != ENGLISH:
+        if language != ENGLISH or language_of(_MASKS.sub("", masked.text[slice(*sentence)]), True) != ENGLISH:
             foreign.append(span)
             continue
         for clause in clauses(masked, sentence):
@@ -114,6 +116,15 @@ def _claims(cursor: Cursor) -> list[Claim]:
     ):
         return []
     found = [*_behaviour(cursor), *(claim for reader in _READERS for claim in reader(cursor))]
+    # "Your taste for horror and westerns", where the data has no such category as westerns.
+    before = cursor.clause.before
+    if (
+        before
+        and before.text.endswith(CATEGORY)
+        and cursor.is_personal(before.text)
+        and _ONE_MORE.fullmatch(cursor.text)
+    ):
+        return [Unread(cursor.span)]
     return [*found, *_unread(cursor, found)]
 
 

@@ -106,7 +106,8 @@ _OFFER = re.compile(
     rf"(?: (?:the|a|an|this|these|some))?(?: [a-z-]+)?(?: {OTHER}'s)? (?P<title>[{OTHER}{ROW}])(?!'s)"
     rf"|(?P<subject>{OTHER})(?: [a-z]+){{0,2}} (?:is|should be|would be|could be|makes?|will be) "
     rf"(?:\w+ ){{0,3}}(?:your next|(?:our|my|today's|tonight's) (?:\w+ )?"
-    r"(?:pick|choice|recommendation|suggestion)|(?:fit|match|pick|choice) for you|recommended|next step)"
+    r"(?:pick|choice|recommendation|suggestion)|(?:fit|match|pick|choice|perfect|ideal) for you"
+    r"|recommended|next step)"
 )
 _DESCRIBED = tuple(
     map(

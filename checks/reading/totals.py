@@ -30,6 +30,7 @@ _EVERY = re.compile(
     rf"\b(?:every(?: single| one of(?: the| your)?)?|all(?: (?P<count>{NUMBER}))?(?: of)?(?: the| your)?"
     rf"|each(?: of your)?) {_GROUP}|\beverything(?= you)"
 )
+_ALWAYS = re.compile(rf"{USER}\S* (?:always|consistently) (?:rated?|scored?|given?) {_GROUP}")
 _AT_LEAST = re.compile(
     rf"\b(?:at least(?: an?)? (?P<a>{NUMBER})|(?P<b>{NUMBER})(?: stars?)? "
     r"(?:or (?:better|more|higher|above)|and (?:up|above)))\b"
@@ -97,7 +98,10 @@ def totals(cursor: Cursor) -> Iterator[Claim]:
 
 def _ranges(cursor: Cursor) -> Iterator[Claim]:
     text, scale = cursor.text, cursor.scale
-    if match := _NEVER_DISLIKED.search(text):
+    if (match := _ALWAYS.search(text)) and (bound := _AT_LEAST.search(text)):
+        cursor.take()
+        yield RatingRange(cursor.span, group_of(cursor, match), number(bound["a"] or bound["b"]), math.inf)
+    elif match := _NEVER_DISLIKED.search(text):
         cursor.take()
         yield RatingRange(cursor.span, group_of(cursor, match), scale.low + 0.45 * (scale.high - scale.low), math.inf)
     elif (

@@ -103,7 +103,7 @@ class Trials:
     def _judged(self, cases: Cases, traces: list[Trace]) -> Trial:
         settings, texts = self._settings, tuple(trace.text for trace in traces)
         findings = tuple(
-            self._task.check(trace.text, case.inputs).findings
+            self._task.flaws(trace.text, case.inputs, "best")
             if trace.status == "ok"
             else (Finding(trace.status, f"The answer failed: {trace.status}."),)
             for case, trace in zip(cases, traces, strict=True)

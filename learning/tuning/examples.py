@@ -60,7 +60,8 @@ def from_comparison(store: Store, run: Run, pool: str) -> Iterator[Example]:
             continue
         inputs = store.runs.case(result.case_id).inputs
         prompt = Prompter(inputs, task, AGENTS[BASELINE], packs[result.agent]).messages("reason", ())
-        if not task.check(result.text, inputs).findings and prompt not in seen:
+        policy = run.settings.evidence or packs[result.agent].evidence
+        if not task.flaws(result.text, inputs, policy) and prompt not in seen:
             seen.add(prompt)
             yield Example(result.user, prompt, result.text)
 

@@ -123,12 +123,31 @@ def test_sound_takes_proof_of_everything_that_is_said_of_the_user():
     [
         "Te encantó Grim Tide, así que The Best Men es una apuesta segura para esta noche.",
         "You loved Up. Außerdem hast du Grim Tide mit fünf Sternen bewertet und sofort weiterempfohlen.",
+        "Du hast The Best Men gesehen.",
+        "Ya viste The Best Men.",
         "あなたは Grim Tide が大好きでしたね。次は The Best Men をどうぞ。",
     ],
 )
 def test_another_language_is_unsure_and_not_grounded(text):
     audit = check(text)
     assert (audit.verdict, audit.grounded) == ("unsure", False)
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [
+        ("Because you watched Up and Dry County, try The Best Men.", "sound"),
+        ("You recently watched Moon Patrol. Try The Best Men.", "sound"),
+        ("You recently watched The Long Weekend. Try The Best Men.", "unsure"),
+        ("You've always rated comedies 4 or higher. Try The Best Men.", "sound"),
+        ("You've always rated dramas 4 or higher. Try The Best Men.", "faulty"),
+        ("Given your interest in Up and Steel Rain, try The Best Men.", "faulty"),
+        ("You have a taste for comedy and opera. Try The Best Men.", "unsure"),
+        ("You found Up boring. Try The Best Men.", "faulty"),
+    ],
+)
+def test_everyday_phrasings(text, verdict):
+    assert check(text).verdict == verdict
 
 
 def test_products_are_linked_by_their_nouns():
