@@ -8,7 +8,8 @@ import numpy as np
 import polars as pl
 from scipy.sparse import csr_matrix
 
-from recflect.core.records import Catalogue, ColumnNames, History, Item, Row, Scale
+from recflect.core.records import Catalogue, ColumnNames, Columns, History, Item, Row, Scale
+from recflect.core.text import counted, one_line
 
 CATALOGUE_LIMIT = 50_000
 SHORTEST_HISTORY = 5
@@ -16,7 +17,11 @@ SHORTEST_HISTORY = 5
 
 @dataclass(frozen=True)
 class Dataset:
-    """Rows are sorted by user, then time, then file order. User `u` owns rows `offsets[u]:offsets[u + 1]`."""
+    """Rows are sorted by user, then time, then file order. User `u` owns rows `offsets[u]:offsets[u + 1]`.
+
+    `recommendations` has all of each user's recommended ids, best first. `columns` has a struct for each row, of the
+    log's columns that have no role, and `profiles` one for each user.
+    """
 
     name: str
     layout: str
@@ -31,6 +36,8 @@ class Dataset:
     warnings: tuple[str, ...] = ()
     reading: Mapping[str, str] = field(default_factory=dict)
     recommendations: Mapping[str, Sequence[str]] | None = None
+    columns: pl.Series | None = None
+    profiles: pl.Series | None = None
 
     @classmethod
     def build(
@@ -42,19 +49,43 @@ class Dataset:
         items: Sequence[Item],
         warnings: Sequence[str] = (),
     ) -> "Dataset":
-        """`log` has the columns user, item, rating, time and perhaps review, in file order; `items` covers it."""
+        """Index a log that `items` covers.
+
+        Its columns are user, item, rating, time and perhaps review, columns, and an order to sort by in place of time.
+        """
         items = sorted(items, key=lambda item: item.id)
         users = log["user"].unique(maintain_order=True).to_list()
         rows = log.select(
             pl.col("user").cast(pl.Enum(users)).to_physical().cast(pl.Int32),
             pl.col("item").cast(pl.Enum([item.id for item in items])).to_physical().cast(pl.Int32),
             pl.col("rating", "time").cast(pl.Float64),
-            *(name for name in log.columns if name == "review"),
-        ).sort("user", "time", maintain_order=True)
+            *(name for name in log.columns if name in ("review", "columns", "order")),
+        ).sort("user", "order" if "order" in log.columns else "time", maintain_order=True)
         offsets = np.searchsorted(rows["user"].to_numpy(), np.arange(len(users) + 1))
         item, rating, time = (rows[column].to_numpy() for column in ("item", "rating", "time"))
         reviews = rows["review"].fill_null("") if "review" in rows.columns else None
-        return cls(name, layout, scale, users, items, offsets, item, rating, time, reviews, tuple(warnings))
+        dataset = cls(name, layout, scale, users, items, offsets, item, rating, time, reviews, tuple(warnings))
+        return replace(dataset, columns=rows["columns"].rechunk()) if "columns" in rows.columns else dataset
+
+    def summary(self) -> str:
+        """How the files were read, in a few lines, for a person to check before anything is spent."""
+        rated = int((~np.isnan(self.ratings)).sum())
+        counts = [counted(len(self.item_of_row), "row"), counted(len(self.users), "user")]
+        counts.append(counted(int(np.count_nonzero(np.bincount(self.item_of_row))), "item"))
+        counts.append(f"{rated:,} rated from {self.scale.low:g} to {self.scale.high:g}" if rated else "no ratings")
+        example = self.row(self.offsets[1] - 1)
+        return "\n  ".join(
+            [
+                f"Read {self.name} ({self.layout}): {', '.join(counts)}.",
+                "; ".join(f"{role}: {how.removeprefix('column ')}" for role, how in self.reading.items()),
+                f"For example, user {one_line(self.users[0], 40)} last had {one_line(example.item.title, 80)!r} "
+                f"{self.scale.show(example.rating)}".rstrip(),
+            ]
+        )
+
+    def profile(self, user: int) -> Columns:
+        """The user's row in the file of users, without their id."""
+        return _filled(self.profiles, user)
 
     def rows_of(self, user: int) -> range:
         return range(self.offsets[user], self.offsets[user + 1])
@@ -90,7 +121,20 @@ class Dataset:
             None if np.isnan(rating) else float(rating),
             None if np.isnan(time) else int(time),
             "" if self.reviews is None else self.reviews[int(index)],
+            _filled(self.columns, index),
         )
+
+    def columns_like(self, model: Row, history: History, item: Item) -> Columns:
+        """Columns for a new row of `item` that is to pass for one of `history`, as `model` does.
+
+        What all of the user's rows share, such as a country, is theirs. The rest comes from a real row of the item.
+        """
+        if not model.columns:
+            return ()
+        rows = self.rows_with(item)
+        real = dict(_filled(self.columns, rows[(model.time or 0) % len(rows)])) if len(rows) else {}
+        shared = set(model.columns).intersection(*(row.columns for row in history))
+        return tuple((name, text if (name, text) in shared else real.get(name, text)) for name, text in model.columns)
 
     @cached_property
     def _rows_by_item(self) -> tuple[np.ndarray, np.ndarray]:
@@ -150,3 +194,8 @@ class Dataset:
     def catalogue(self) -> Catalogue:
         best_known = np.argsort(-self.popularity, kind="stable")[:CATALOGUE_LIMIT]
         return Catalogue(tuple(self.items[index].title for index in best_known), tuple(self.in_category))
+
+
+def _filled(structs: pl.Series | None, index: int) -> Columns:
+    values = None if structs is None else structs[int(index)]
+    return tuple((name, value) for name, value in values.items() if value) if values else ()

@@ -14,6 +14,7 @@ import httpx2
 from recflect.core.errors import InputError
 from recflect.core.progress import Progress
 from recflect.core.text import one_line
+from recflect.data.reading.limits import check_archive
 
 MOVIELENS = ("ml-latest-small", "ml-100k", "ml-1m", "ml-25m", "ml-32m")
 SHORT_NAMES = {"magazines": "Magazine_Subscriptions", "giftcards": "Gift_Cards"}
@@ -57,10 +58,10 @@ def published(name: str) -> Published:
 def download(name: str, folder: Path, mirror: str | None, progress: Progress) -> list[str]:
     """Returns the files' names. The folder appears only once all of them are whole."""
     source = published(name)
-    if folder.exists():
-        raise InputError(f"{folder} exists, and was left as it is. Use it with --data, or name another with --to.")
-    progress.note(source.terms)
     try:
+        if folder.exists():
+            raise InputError(f"{folder} exists, and was left as it is. Use it with --data, or name another with --to.")
+        progress.note(source.terms)
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".download-") as scratch:
             (whole := Path(scratch) / "whole").mkdir()
@@ -100,6 +101,7 @@ def _unpack(url: str, file: Path, folder: Path) -> None:
             file.rename(folder / file.name)
             return
         with zipfile.ZipFile(file) as archive:
+            check_archive(url, archive, file.stat().st_size)
             for member in archive.infolist():
                 name = re.split(r"[/\\:]", member.filename)[-1]
                 if name and not name.startswith("."):

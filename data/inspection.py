@@ -32,6 +32,7 @@ class Inspection:
     users: int
     items: int
     interactions: int
+    rated: int
     usable_users: int
     categories: int
     scale: Scale | None
@@ -49,7 +50,9 @@ class Inspection:
             ["items", f"{self.items:,} in {self.categories:,} categories"],
             [
                 "ratings",
-                f"{self.scale.low:g} to {self.scale.high:g}, mean {self.mean_rating:.2f}" if self.scale else "none",
+                f"{self.rated:,} from {self.scale.low:g} to {self.scale.high:g}, mean {self.mean_rating:.2f}"
+                if self.scale
+                else "none",
             ],
             ["times", f"{self.first_time} to {self.last_time}" if self.first_time else "none"],
             *([role, source] for role, source in self.reading.items()),
@@ -69,6 +72,7 @@ def inspect(dataset: Dataset) -> Inspection:
         users=len(dataset.users),
         items=len(np.unique(dataset.item_of_row)),
         interactions=len(dataset.item_of_row),
+        rated=len(ratings),
         usable_users=int((dataset.lengths >= SHORTEST_HISTORY).sum()),
         categories=len(dataset.in_category),
         scale=dataset.scale if len(ratings) else None,

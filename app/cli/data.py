@@ -6,16 +6,19 @@ from typing import Any
 import click
 
 from recflect.cli import options
+from recflect.cli.options.reading import recommending
 
 
 @click.command()
 @click.argument("pairs")
 @options.scorer
+@options.value("--encoding", "NAME", "Of a file that is not Unicode, as in cp1252.")
 @options.as_json
 def score(pairs: str, as_json: bool, **flags: Any) -> None:
     """Score pairs of texts, with no model.
 
-    PAIRS is a JSON Lines file of {"original": ..., "perturbed": ...}, or - for standard input.
+    PAIRS is a JSON Lines file of {"original": ..., "perturbed": ...}, any other table with those two columns,
+    or - for standard input.
     """
     from recflect import api
     from recflect.cli import output
@@ -23,7 +26,7 @@ def score(pairs: str, as_json: bool, **flags: Any) -> None:
     from recflect.evaluation.report.tables import Table
 
     settings = options.settings_from(flags)
-    scores = api.score(list(read_pairs(pairs)), scorer=settings.scorer, weights=settings.weights)
+    scores = api.score(read_pairs(pairs, settings.encoding), scorer=settings.scorer, weights=settings.weights)
     if as_json:
         output.print_json(scores)
     else:
@@ -40,6 +43,7 @@ def data() -> None:
 @data.command()
 @click.argument("path")
 @options.reading
+@recommending
 @options.as_json
 def inspect(path: str, as_json: bool, **flags: Any) -> None:
     """Show how PATH is read: its layout, counts, rating scale, warnings and a sample."""

@@ -1,34 +1,39 @@
-"""Reading one file of any supported format into a table of text."""
+"""Read a file of any supported format, or a data frame, into a table of text."""
 
 import gzip
+import io
 import json
+import sys
 import zlib
-from collections.abc import Collection
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
 import polars as pl
 
 from recflect.core.errors import InputError
+from recflect.core.options.data import Frame
+from recflect.core.text import one_line
+from recflect.data.reading.columns import key
 from recflect.data.reading.delimited import read_delimited
 from recflect.data.reading.documents import read_json
-from recflect.data.reading.sheets import read_parquet, read_workbook
-from recflect.data.reading.source import LINE, LONGEST_FIELD, Source
+from recflect.data.reading.frames import read_frame, read_parquet
+from recflect.data.reading.limits import LONGEST_FIELD, check_size
+from recflect.data.reading.sheets import read_workbook
+from recflect.data.reading.source import LINE, Expected, Source
 
 SUFFIXES = (
-    ".csv",
-    ".tsv",
-    ".tab",
-    ".json",
-    ".jsonl",
-    ".ndjson",
-    ".parquet",
-    ".xlsx",
-    ".dat",
-    ".inter",
-    ".item",
-    ".data",
+    *(".csv", ".tsv", ".tab", ".json", ".jsonl", ".ndjson"),
+    *(".parquet", ".xlsx", ".dat", ".inter", ".item", ".data"),
 )
+STANDARD_INPUT = Path("-")
+_CHUNK = 1 << 22
+
+
+class EmptyFile(InputError):
+    """The file holds nothing but white space."""
 
 
 def is_table(path: Path) -> bool:
@@ -36,61 +41,99 @@ def is_table(path: Path) -> bool:
     return path.is_file() and name.endswith(SUFFIXES) and not name.startswith((".", "~$"))
 
 
-def read_table(path: Path, encoding: str | None, names: set[str], nested: Collection[str] = ()) -> Source:
-    """Read a file of any format, which is told from its content.
+@contextmanager
+def opening(given: str | Path) -> Iterator[Path]:
+    """Give the path that the user means, and name the cause of any error that the system raises over it."""
+    if Frame.is_name(str(given)):
+        raise InputError(f"The data was {given}, which is not stored. Give the frame again, or a file.")
+    if "\x00" in str(given):
+        raise InputError(f"Can't read {one_line(str(given))}: a path can't hold a NUL. Check the path.")
+    try:
+        path = Path(given).expanduser()
+    except RuntimeError:
+        path = Path(given)
+    try:
+        yield path
+    except OSError as error:
+        name = one_line(str(error.filename or given))
+        raise InputError(f"Can't read {name}: {error.strerror}. Check the path and its permissions.") from None
 
-    `names` are column names to expect, by which the header is found. Lists and objects under a name in `nested` are
-    kept as JSON, where others are flattened.
-    """
-    data = read_bytes(path)
+
+def read_table(given: str | Path, encoding: str | None, expected: Expected) -> Source:
+    """Read a frame, or a file whose format is told from its content."""
+    if isinstance(given, Frame):
+        return tidy(read_frame(Path(given), given.frame, expected), expected)
+    with opening(given) as path:
+        data = read_bytes(path)
     if data.startswith(b"PAR1"):
-        return tidy(read_parquet(path, data, nested))
+        return tidy(read_parquet(path, data, expected), expected)
     if data.startswith(b"PK\x03\x04"):
-        return tidy(read_workbook(path, data, names))
-    data = as_utf8(path, data, encoding)
-    if data[:4096].lstrip()[:1] in (b"{", b"[") or path.name.lower().removesuffix(".gz").endswith((".json", ".jsonl")):
-        return tidy(read_json(path, data.decode(), nested))
-    return tidy(read_delimited(path, data, names))
+        return tidy(read_workbook(path, data, expected), expected)
+    text = decode(path, data, encoding)
+    del data
+    if text[:4096].lstrip()[:1] in ("{", "[") or path.name.lower().removesuffix(".gz").endswith((".json", ".jsonl")):
+        return tidy(read_json(path, text, expected), expected)
+    data = text.encode(errors="replace")
+    del text
+    return tidy(read_delimited(path, data, expected), expected)
 
 
 def read_bytes(path: Path) -> bytes:
-    try:
-        data = path.read_bytes()
-        data = gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise InputError(f"{path} is a damaged or unfinished gzip file. Download or copy it again.") from None
-    except OSError as error:
-        raise InputError(f"Can't read {path}: {error.strerror}. Check the path.") from None
-    if not data or data.isspace():
-        raise InputError(f"{path} is empty. Give a file that has rows.")
+    """The content of a file or a pipe, unpacked if it is gzip."""
+    if path == STANDARD_INPUT:
+        data = _drain(path, sys.stdin.buffer)
+    elif path.is_char_device():
+        raise InputError(f"{path} is a device. Give a file.")
+    else:
+        check_size(path, path.stat().st_size)
+        with path.open("rb") as file:
+            data = _drain(path, file)
+    if data.startswith(b"\x1f\x8b"):
+        try:
+            data = _drain(path, gzip.GzipFile(fileobj=(packed := io.BytesIO(data))), packed)
+        except (gzip.BadGzipFile, EOFError, zlib.error):
+            raise InputError(f"{path} is a damaged or unfinished gzip file. Download or copy it again.") from None
     return data
 
 
-def as_utf8(path: Path, data: bytes, encoding: str | None) -> bytes:
-    """Unicode files say what they are. Any other encoding must be named: a guess would garble titles in silence."""
+def _drain(path: Path, stream: BinaryIO | gzip.GzipFile, packed: io.BytesIO | None = None) -> bytes:
+    whole = io.BytesIO()
+    while chunk := stream.read(_CHUNK):
+        whole.write(chunk)
+        check_size(path, whole.tell(), packed.tell() if packed else None)
+    return whole.getvalue()
+
+
+def decode(path: Path, data: bytes, encoding: str | None) -> str:
+    """Turn bytes into text with plain line ends. An encoding that is not Unicode must be named."""
     chosen = encoding or json.detect_encoding(data)
     try:
         text = data.decode(chosen)
-    except LookupError:
-        raise InputError(f"Unknown encoding {chosen!r}. Try --encoding cp1252 or latin-1.") from None
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(
-            f"{path}, line {line}: this is not {chosen} text. Name its encoding, as in --encoding cp1252."
+            f"{path}, line {line}: this is not {chosen} text. "
+            "Save it as UTF-8, or name its encoding, as in --encoding cp1252."
         ) from None
-    if "\r" not in text and not text.startswith("\ufeff") and chosen == "utf-8":
-        return data
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n").encode(errors="replace")
+    except (LookupError, ValueError):
+        raise InputError(f"Unknown encoding {chosen!r}. Try --encoding cp1252 or latin-1.") from None
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    if not text or text.isspace():
+        raise EmptyFile(f"{path} is empty. Give a file that has rows.")
+    return text
 
 
-def tidy(source: Source) -> Source:
-    """Trim every value, make the empty ones null, and leave out blank rows."""
+def tidy(source: Source, expected: Expected) -> Source:
+    """Trim every value but prose, make the empty ones null, and leave out blank rows."""
     if not source.columns:
-        raise InputError(f"{source.path} has no rows. Give a file that has some.")
+        raise EmptyFile(f"{source.path} has no rows. Give a file that has some.")
+    prose = [name for name in source.columns if key(name) in expected.prose]
+    frame = source.frame.with_columns(pl.exclude(LINE, *prose).str.strip_chars().replace("", None))
     values = pl.exclude(LINE)
-    frame = source.frame.with_columns(values.str.strip_chars().replace("", None))
     source = replace(source, frame=frame.filter(pl.any_horizontal(values.is_not_null())))
-    for column in source.columns:
-        too_long = source.frame[column].str.len_bytes() > LONGEST_FIELD
-        source.refuse(column, too_long, f"is over {LONGEST_FIELD:,} bytes long. Look for a quote that is never closed.")
+    for longest in source.frame.select(values.str.len_bytes().max()):
+        if (longest.item() or 0) > LONGEST_FIELD:
+            too_long = source.frame[longest.name].str.len_bytes() > LONGEST_FIELD
+            problem = f"is over {LONGEST_FIELD:,} bytes long. Shorten it, or look for a quote that is never closed."
+            source.refuse(longest.name, too_long, problem)
     return source

@@ -1,25 +1,28 @@
-"""Items from a table of their details."""
+"""Make items from a table of their details."""
 
 import html
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import polars as pl
 
 from recflect.core.records import Item
 from recflect.core.text import counted, first_words, one_line
+from recflect.data.reading.columns import DETAILS
+from recflect.data.reading.others import packed
 from recflect.data.reading.source import Source
 
-DETAILS = ("title", "categories", "brand", "description")
 DESCRIPTION_WORDS = 8
 LONGEST_TITLE = 200
 _NO_CATEGORY = {"(no genres listed)", "unknown", "none", "n/a", "na", "null", "nan"}
 _MARKUP = re.compile(r"</?(?:span|div|a|img|script|style|p|br)\b(?:\s+[\w-]+=|\s*/?>)|\bvar \w+ ?=")
-_CODE = re.compile(r"[\w-]*\d[\w-]*")
-_ENTITY = re.compile(r"&(?:#\d+|#x[\da-fA-F]+|\w+);")
+_CODE = re.compile(r"(?=\D*\d)#?[\w.-]+")
+_ENTITY = re.compile(r"&(?:#\d{1,8}|#x[\da-fA-F]{1,8}|\w{1,32});")
+_TAG = re.compile(r"</?[a-zA-Z][^<>]*>")
+_GARBLED = re.compile("Ã[\x80-\xbf]|â[€\x80]")
 
 
 @dataclass(frozen=True)
@@ -32,31 +35,37 @@ class Items:
     reading: dict[str, str] = field(default_factory=dict)
 
 
-def read_items(source: Source, columns: Mapping[str, str], used: pl.Series) -> Items:
+def read_items(source: Source, columns: Mapping[str, str], used: pl.Series, others: Sequence[str] = ()) -> Items:
+    """Make the items whose ids are `used`. Their description and the `others` become their `columns`."""
     id_column = columns.get("item") or columns["title"]
     details = [
         source.frame[columns[role]].alias(role) if role in columns else pl.lit(None, pl.String).alias(role)
         for role in DETAILS
     ]
-    rows = source.frame.select(source.frame[id_column].alias("id"), *details).filter(pl.col("id").is_in(used.implode()))
+    kept = [*filter(None, [columns.get("description")]), *others]
+    rows = source.frame.select(
+        source.frame[id_column].alias("id"), *details, columns=packed(source, kept) if kept else None
+    ).filter(pl.col("id").is_in(used.implode()))
     merged = rows.group_by("id", maintain_order=True).agg(
-        pl.col(*DETAILS).drop_nulls().first(), titles=pl.col("title").drop_nulls().n_unique()
+        pl.col(*DETAILS).drop_nulls().first(), pl.col("columns").first(), titles=pl.col("title").drop_nulls().n_unique()
     )
     separator = _category_separator(merged["categories"], columns.get("categories", ""))
     spellings: dict[str, str] = {}
     by_id, untitled, replaced = {}, set(), 0
-    for item_id, title, categories, brand, description, _ in merged.iter_rows():
+    for item_id, title, categories, brand, description, values, _ in merged.iter_rows():
         name, maker = _clean(title), _clean(brand)
         if not name and title and (stand_in := first_words(_clean(description), DESCRIPTION_WORDS) or maker):
             name, replaced = stand_in, replaced + 1
-        if not name or (name == item_id and _CODE.fullmatch(name)):
+        if not name or (title == item_id and _CODE.fullmatch(name)):
             untitled.add(item_id)
         parts = (_clean(part.strip(" '\"[]")) for part in _unescape(categories or "").split(separator))
         named = (
             spellings.setdefault(_folded(part), part) for part in parts if part and part.lower() not in _NO_CATEGORY
         )
         kinds = tuple(dict.fromkeys(named))
-        by_id[item_id] = Item(item_id, name or item_id, kinds, (maker,) if maker and maker not in name else ())
+        attributes = (maker,) if maker and maker not in name else ()
+        rest = tuple((label, text) for label, value in (values or {}).items() if value and (text := _plain(value)))
+        by_id[item_id] = Item(item_id, name or item_id, kinds, attributes, rest)
     warnings = []
     if replaced:
         warnings.append(
@@ -71,6 +80,11 @@ def read_items(source: Source, columns: Mapping[str, str], used: pl.Series) -> I
     if titles and titles[0][1] > max(3, len(by_id) // 10):
         warnings.append(
             f"{titles[0][1]:,} items share the title {one_line(titles[0][0], 60)!r}, which looks like junk."
+        )
+    if garbled := next((item.title for item in by_id.values() if _GARBLED.search(item.title)), None):
+        warnings.append(
+            f"The title {one_line(garbled, 60)!r} in {source.path.name} looks like UTF-8 that was read as another "
+            "encoding. If the file is UTF-8, give --encoding utf-8"
         )
     return Items(by_id, untitled, warnings)
 
@@ -103,8 +117,16 @@ def _unescape(text: str) -> str:
     return _ENTITY.sub(lambda match: html.unescape(match[0]), text)
 
 
+def _flat(text: str) -> str:
+    return unicodedata.normalize("NFC", " ".join(_unescape(text).replace("\x00", "").split()))
+
+
+def _plain(text: str) -> str:
+    return _flat(_TAG.sub(" ", text)) if "<" in text or "&" in text or not text.isprintable() else text
+
+
 def _clean(text: str | None) -> str:
     if not text or _MARKUP.search(text):
         return ""
-    flat = " ".join(_unescape(text).replace("\x00", "").split())
+    flat = _flat(text)
     return flat if len(flat) <= LONGEST_TITLE else flat[: LONGEST_TITLE - 1] + "…"

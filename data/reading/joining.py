@@ -1,4 +1,4 @@
-"""Each item's details: from the item file, else from the log itself, else from the recommendations."""
+"""Gather each item's details: from the item file, else from the log itself, else from the recommendations."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,22 +8,26 @@ import polars as pl
 from recflect.core.errors import InputError
 from recflect.core.records import Item
 from recflect.core.text import counted, one_line
-from recflect.data.reading.columns import assign, listed
-from recflect.data.reading.items import DETAILS, Items, read_items
-from recflect.data.reading.layouts import Layout
+from recflect.data.reading.columns import DETAILS, ITEM_ROLES, advice, is_given, listed
+from recflect.data.reading.ids import find_key, matches, rekeyed, respelled
+from recflect.data.reading.items import Items, read_items
 from recflect.data.reading.log import Log
+from recflect.data.reading.meanings import settle
+from recflect.data.reading.others import other_columns
 from recflect.data.reading.source import Source
 
+FLAG = "--item-columns"
 
-def join_items(layout: Layout, mapping: Mapping[str, str], log: Log, recommended: Items) -> Items:
-    ids = pl.concat([log.rows["item"].unique(), pl.Series(list(recommended.by_id), dtype=pl.String)]).unique()
+
+def join_items(item_file: Source | None, mapping: Mapping[str, str], log: Log, recommended: Items) -> Items:
+    """`mapping` is that of the item file."""
+    ids = pl.concat([log.rows["item"].unique(maintain_order=True), pl.Series(list(recommended.by_id), dtype=pl.String)])
+    ids = ids.unique(maintain_order=True)
     items = _overlay(Items({each: Item(each, each) for each in ids}, set(ids)), recommended)
-    if log.columns.keys() & set(DETAILS):
-        names = dict.fromkeys(log.columns.values())
-        inline = pl.concat(source.frame.select(source.frame[name] for name in names) for source in layout.logs)
-        items = _overlay(items, read_items(replace(layout.logs[0], frame=inline), log.columns, ids))
-    if layout.items:
-        items = _overlay(items, _from_file(layout.items, mapping, log, ids))
+    if log.details:
+        items = _overlay(items, read_items(log.details, log.columns, ids))
+    if item_file:
+        items = _overlay(items, _from_file(item_file, mapping, log, ids))
     if items.untitled:
         share = f"{len(items.untitled):,} of {counted(len(ids), 'item')}"
         items.warnings.append(f"{share} have no title, and go by their id. See --items.")
@@ -33,21 +37,52 @@ def join_items(layout: Layout, mapping: Mapping[str, str], log: Log, recommended
 
 
 def _from_file(source: Source, mapping: Mapping[str, str], log: Log, ids: pl.Series) -> Items:
-    columns = assign(source.path, source.columns, mapping, of_items=True)
-    # A log that names its items by title joins on the title.
-    if "item" not in log.columns and "title" in columns:
-        columns.pop("item", None)
-    if not columns.keys() & {"item", "title"}:
-        raise InputError(f"{source.path} has no item id among: {listed(source.columns)}. Give --columns item=NAME")
-    items = read_items(source, columns, ids)
-    items.reading.update(
-        {role: f"column {columns[role]!r} of {source.path.name}" for role in DETAILS if role in columns}
-    )
-    joined = pl.Series(list(items.by_id), dtype=pl.String)
-    if len(orphans := log.rows["item"].filter(~log.rows["item"].is_in(joined.implode()))):
-        share = f"{len(orphans):,} of {counted(len(log.rows), 'row')}"
-        items.warnings.append(f"{share} don't join {source.path.name}, such as item {one_line(orphans[0], 40)}.")
+    columns, warnings = settle(source, mapping, ITEM_ROLES, FLAG)
+    if source.headless and not columns.keys() & set(DETAILS):
+        raise InputError(f"{source.path} can't be read as it is. {advice(source, FLAG, ITEM_ROLES[:3])}")
+    column, doubts = _key(source, columns, mapping, log, ids)
+    pairs = matches(ids, source.frame[column])
+    others, too_many = other_columns(source, [column, *(columns[role] for role in DETAILS if role in columns)])
+    # The key gets a column of its own, as it may be the title too, which must keep the file's spelling.
+    keyed = replace(source, frame=source.frame.with_columns(source.frame[column].alias("\x00id")))
+    items = read_items(rekeyed(keyed, "\x00id", pairs), {**columns, "item": "\x00id"}, ids, others)
+    name = source.path.name
+    items.reading.update({role: f"column {columns[role]!r} of {name}" for role in DETAILS if role in columns})
+    items.reading["joined on"] = f"column {column!r} of {name}"
+    if others:
+        items.reading["other item columns"] = listed(others)
+    items.warnings.extend([*warnings, *doubts, *respelled(source, pairs), *too_many])
+    if "title" not in columns and others and "title" not in log.columns:
+        items.warnings.append(f"{name} has no title column. If it is one of {listed(others)}, give {FLAG} title=NAME")
+    if len(orphans := log.rows["item"].filter(~log.rows["item"].is_in(pairs["id"].implode()))):
+        warning = f"{len(orphans):,} of {counted(len(log.rows), 'row')} don't join {name}"
+        warning += f", such as item {one_line(orphans[0], 40)}."
+        if 2 * len(orphans) > len(log.rows):
+            warning += f" If its ids are not under {column!r}, give {FLAG} item=NAME"
+        items.warnings.append(warning)
     return items
+
+
+def _key(
+    source: Source, columns: Mapping[str, str], mapping: Mapping[str, str], log: Log, ids: pl.Series
+) -> tuple[str, list[str]]:
+    """The column on which the item file joins the log, and a warning if another could be meant."""
+    # A log that names its items by title joins on the title.
+    by_title = "item" not in log.columns and "title" in columns
+    named = columns["title"] if by_title else columns.get("item") or columns.get("title")
+    others = [name for name in source.columns if name != named and name != columns.get("categories")]
+    column, rival = find_key(source, named, others, ids)
+    if named and is_given("item", named, mapping):
+        column, rival = named, column if column != named else None
+    if column is None:
+        raise InputError(f"{source.path} has no column with the log's item ids. {advice(source, FLAG, ['item'])}")
+    if rival is None or rival == columns.get("title"):
+        return column, []
+    joined = {name: len(matches(ids, source.frame[name])) for name in (column, rival)}
+    return column, [
+        f"{source.path.name} is joined on {column!r}, which has {joined[column]:,} of {counted(len(ids), 'item')}; "
+        f"{rival!r} has {joined[rival]:,}. To join on that, give {FLAG} item={rival}"
+    ]
 
 
 def _overlay(below: Items, above: Items) -> Items:
@@ -55,6 +90,8 @@ def _overlay(below: Items, above: Items) -> Items:
     for item_id, item in above.by_id.items():
         old = by_id[item_id]
         title = old.title if item_id in above.untitled else item.title
-        by_id[item_id] = Item(item_id, title, item.categories or old.categories, item.attributes or old.attributes)
+        columns = tuple((dict(old.columns) | dict(item.columns)).items()) if old.columns else item.columns
+        categories, attributes = item.categories or old.categories, item.attributes or old.attributes
+        by_id[item_id] = Item(item_id, title, categories, attributes, columns)
     untitled = below.untitled - (above.by_id.keys() - above.untitled)
     return Items(by_id, untitled, below.warnings + above.warnings, below.reading | above.reading)

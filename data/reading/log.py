@@ -1,122 +1,175 @@
-"""The interactions: who had what, how they rated it, and when."""
+"""Read the interactions: who had what, how they rated it, and when."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import polars as pl
 
 from recflect.core.errors import InputError
+from recflect.core.options.data import DataOptions
 from recflect.core.records import Scale
 from recflect.core.text import counted
-from recflect.data.reading.columns import assign, key, listed
-from recflect.data.reading.layouts import AMAZON, Layout
-from recflect.data.reading.source import LINE, Source
-from recflect.data.reading.values import infer_scale, parse_scale, read_ratings, read_times
+from recflect.data.reading.columns import DETAILS, LOG_ROLES, advice, id_column, key, listed
+from recflect.data.reading.dropping import drop_rows
+from recflect.data.reading.layouts import Layout
+from recflect.data.reading.lists import find_lists, unfold, without_repeats
+from recflect.data.reading.meanings import guess_item, settle
+from recflect.data.reading.others import other_columns, packed
+from recflect.data.reading.ratings import Ratings, parse_scale, read_ratings
+from recflect.data.reading.source import LINE, SAMPLE_ROWS, Source
+from recflect.data.reading.times import read_times
 
 ONLY_USER = "you"
 _WITHOUT = {
     "user": "every row is taken as one person's",
     "rating": "no row is liked or disliked",
-    "time": "file order is used",
+    "time": "file order is used (if the newest row is first, give --order newest-first)",
 }
 
 
 @dataclass(frozen=True)
 class Log:
-    """`rows` has the columns user, item, rating, time and perhaps review. `reading` says what was read, and how."""
+    """`rows` is as `Dataset.build` takes it. `details` holds what the log says of its items, if it says anything.
+
+    `reading` tells what was read, and how.
+    """
 
     rows: pl.DataFrame
     scale: Scale
     columns: dict[str, str]
+    details: Source | None
     reading: dict[str, str]
     warnings: list[str]
 
 
-def read_log(layout: Layout, mapping: Mapping[str, str], given_scale: str | None, dates: str | None) -> Log:
-    columns, path = _columns(layout, mapping), layout.logs[0].path
-    scale = parse_scale(given_scale) if given_scale else layout.scale
-    reading = {role: f"column {column!r}" for role, column in columns.items()}
-    parts, warnings = [], []
-    for whole in layout.logs:
-        source, dropped = _usable_rows(whole, columns)
-        warnings += dropped
-        ratings = times = pl.repeat(None, len(source.frame), dtype=pl.Float64, eager=True)
-        if "rating" in columns:
-            ratings = _ratings(source, columns["rating"], scale)
-        if "time" in columns:
-            times, how = read_times(source, columns["time"], dates)
-            reading["time"] = f"column {columns['time']!r}, as {how}"
-        user = source.frame[columns["user"]] if "user" in columns else pl.lit(ONLY_USER)
-        reviews = {"review": _prose(source.frame[columns["review"]])} if "review" in columns else {}
-        item = source.frame[_id(columns)]
-        parts.append(source.frame.select(user=user, item=item, rating=ratings, time=times, **reviews))
-    rows = pl.concat(parts)
-    if rows.is_empty():
-        raise InputError(f"{path} has no rows with a user and an item. Check the file, and --columns.")
-    if scale is None:
-        scale = infer_scale(rows["rating"], path)
-        if rows["rating"].is_not_null().any():
-            warnings.append(f"Ratings are taken to run from {scale.low:g} to {scale.high:g}. If not, give --scale.")
-    if repeats := len(rows) - rows.n_unique(["user", "item"]):
-        warnings.append(f"{counted(repeats, 'duplicate')} of a user and item. A history keeps the latest of each.")
-    return Log(rows, scale, columns, reading, [*warnings, *_absences(layout.logs[0], columns)])
-
-
-def _id(columns: Mapping[str, str]) -> str:
-    return columns.get("item") or columns["title"]
-
-
-def _columns(layout: Layout, mapping: Mapping[str, str]) -> dict[str, str]:
-    log = layout.logs[0]
-    available = [*log.columns, *(layout.items.columns if layout.items else ())]
-    for role, name in mapping.items():
-        if name and key(name) not in map(key, available):
-            raise InputError(f"There is no column {name!r} for {role}. The columns are: {listed(available)}")
-    # In Amazon's reviews, "title" is the review's headline.
-    columns = assign(log.path, log.columns, {"title": "", **mapping} if layout.name == AMAZON else mapping)
-    columns.pop("rank", None)
+def read_log(layout: Layout, mapping: Mapping[str, str], options: DataOptions) -> Log:
+    """`mapping` names columns; positions have been resolved."""
+    first = layout.logs[0]
+    columns, warnings = settle(first, mapping, LOG_ROLES, "--columns")
+    wholes = [_with_columns_of(first, source) for source in layout.logs]
+    reading = {}
+    if lists := find_lists(first, columns, mapping, history=True):
+        unfolded = [unfold(source, columns, lists) for source in wholes]
+        wholes, columns = [source for source, _ in unfolded], unfolded[0][1]
+        reading["lists"] = f"{listed([repr(name) for name in lists.names])}, a row for each item"
+    if not id_column(columns) and "item" not in mapping and (guess := guess_item(first, columns)):
+        columns["item"] = guess
+    if not (item := id_column(columns)):
+        cure = advice(first, "--columns", ("user", "item", "rating", "time")[: max(2, len(first.columns))])
+        raise InputError(f"{first.path} has no column that looks like the item. {cure}")
     if "title" not in columns:
         columns.pop("description", None)
-    if "item" not in columns and "title" not in columns:
-        raise InputError(
-            f"{log.path} has no column that looks like the item. Its first row should name the columns, and reads: "
-            f"{listed(log.columns)}. Say which is which, as in --columns user=NAME,item=NAME"
-        )
-    return columns
+    reading = {role: f"column {column!r}" for role, column in columns.items()} | reading
+
+    sources = [_usable_rows(whole, columns, item, options.drop or (), warnings) for whole in wholes]
+    if not any(len(source.frame) for source in sources):
+        raise InputError(f"{first.path} has no rows with a user and an item. Check the file, --columns and --drop.")
+    ratings = _ratings(sources, columns, parse_scale(options.scale) if options.scale else layout.scale, options)
+    others, too_many = other_columns(wholes[0], columns.values())
+    options = options.model_copy(update={"dates": options.dates or layout.dates})
+    parts = []
+    for source, rated in zip(sources, ratings.parts, strict=True):
+        part = _interactions(source, columns, item, others).with_columns(rating=rated)
+        if "time" in columns:
+            times = read_times(_with_clock(source, columns["time"]), columns["time"], options)
+            part = part.with_columns(time=times.seconds)
+            reading["time"] = f"column {columns['time']!r}, as {times.form}"
+            warnings += times.warnings
+        if options.order == "newest-first" or (not options.order and not lists and _is_newest_first(part)):
+            part = _reversed(part)
+            reading["order"] = "newest first, and so are rows of one time; if not, give --order oldest-first"
+        parts.append(without_repeats(part) if lists else part.drop(LINE))
+    rows = pl.concat(parts)
+    if others:
+        reading["other columns"] = listed(others)
+    warnings += ratings.warnings
+    if repeats := len(rows) - rows.n_unique(["user", "item"]):
+        warnings.append(f"{counted(repeats, 'duplicate')} of a user and item. A history keeps the latest of each.")
+    warnings += [*too_many, *_absences(wholes[0], columns, options)]
+    details = _details(sources, wholes, columns)
+    return Log(rows, ratings.scale, columns, details, reading, [*dict.fromkeys(warnings)])
 
 
-def _usable_rows(source: Source, columns: Mapping[str, str]) -> tuple[Source, list[str]]:
-    frame, item = source.frame, _id(columns)
-    user = columns.get("user", item)
+def _with_columns_of(first: Source, source: Source) -> Source:
+    """A part of a log in JSON has only the keys that its own rows use."""
+    absent = (pl.lit(None, pl.String).alias(name) for name in first.unused(source.columns))
+    return replace(source, frame=source.frame.with_columns(absent))
+
+
+def _usable_rows(
+    source: Source, columns: Mapping[str, str], item: str, rules: Sequence[str], warnings: list[str]
+) -> Source:
+    frame, user = source.frame, columns.get("user", item)
     incomplete = frame[item].is_null() | frame[user].is_null()
     # Files that were joined end to end repeat their header.
     header = frame[item].eq_missing(item) & frame[user].eq_missing(user)
-    warnings = [
-        f"Dropped {counted(int(rows.sum()), 'row')} {why}: {source.places(frame[LINE].filter(rows))}."
-        for rows, why in ((incomplete, "with no user or no item"), (header, "repeating the header"))
-        if rows.any()
-    ]
-    return replace(source, frame=frame.filter(~incomplete & ~header)), warnings
+    for rows, why in ((incomplete, "with no user or no item"), (header, "repeating the header")):
+        if rows.any():
+            warnings.append(f"Dropped {counted(int(rows.sum()), 'row')} {why}: {source.places(rows)}.")
+    source, dropped = drop_rows(source.keeping(~incomplete & ~header), columns, rules)
+    warnings += dropped
+    return source
 
 
-def _ratings(source: Source, column: str, scale: Scale | None) -> pl.Series:
-    ratings = read_ratings(source, column)
-    if scale:
-        problem = f"is off the scale of {scale.low:g} to {scale.high:g}. Give --scale."
-        source.refuse(column, ~ratings.is_between(scale.low, scale.high), problem)
-    return ratings
+def _ratings(sources: list[Source], columns: Mapping[str, str], scale: Scale | None, options: DataOptions) -> Ratings:
+    if "rating" in columns:
+        return read_ratings(sources, columns["rating"], scale, options.unrated)
+    blanks = [pl.repeat(None, len(source.frame), dtype=pl.Float64, eager=True) for source in sources]
+    return Ratings(blanks, scale or Scale(1, 5), [])
+
+
+def _interactions(source: Source, columns: Mapping[str, str], item: str, others: Sequence[str]) -> pl.DataFrame:
+    frame = source.frame
+    rows = pl.DataFrame({LINE: frame[LINE], "item": frame[item]}).with_columns(
+        user=frame[columns["user"]] if "user" in columns else pl.lit(ONLY_USER), time=pl.lit(None, pl.Float64)
+    )
+    if "review" in columns:
+        rows = rows.with_columns(review=_prose(frame[columns["review"]]))
+    return rows.with_columns(packed(source, others)) if others else rows
+
+
+def _with_clock(source: Source, column: str) -> Source:
+    """Join a column of days with the time of day, where that has a column of its own."""
+    clock = next((name for name in source.unused([column]) if key(name) in ("time", key(column)[:-4] + "time")), None)
+    if clock is None or not source.sample(clock).str.contains(r"^\d\d?:\d\d(?::\d\d)?(?: ?[AaPp][Mm])?$").all():
+        return source
+    if not source.frame[clock].str.contains(r"^(?:[01]?\d|2[0-3]):[0-5]\d").all():
+        return source
+    days = source.frame[column]
+    joined = (days + " " + source.frame[clock]).zip_with(days.str.contains(r"^[^:]+[./-][^:]+[./-][^:]+$"), days)
+    return replace(source, frame=source.frame.with_columns(joined.fill_null(days).alias(column)))
+
+
+def _is_newest_first(rows: pl.DataFrame) -> bool:
+    """Whether times fall from each of a user's rows to the next, but for a few strays."""
+    steps = rows.head(5 * SAMPLE_ROWS).select(pl.col("time").diff().over("user")).to_series()
+    return bool((steps < 0).sum() >= max(2, 19 * (steps > 0).sum()))
+
+
+def _reversed(rows: pl.DataFrame) -> pl.DataFrame:
+    """Turn each user's rows round, and leave the users in their order."""
+    return rows[rows.select("user").with_row_index("row").select(pl.col("row").reverse().over("user")).to_series()]
 
 
 def _prose(reviews: pl.Series) -> pl.Series:
-    """Shops store a review as a piece of a web page."""
+    """Make plain text of reviews, which shops store as pieces of a web page."""
     entities = {"&#34;": '"', "&quot;": '"', "&#39;": "'", "&nbsp;": " ", "&amp;": "&"}
     return reviews.str.replace_many(entities).str.replace_all(r"(?:<br\s*/?>|[\s\x00])+", " ").str.strip_chars()
 
 
-def _absences(source: Source, columns: Mapping[str, str]) -> Iterator[str]:
-    """A column that went unrecognised must not pass for one that is absent."""
-    unused = [name for name in source.columns if name not in columns.values()]
+def _details(kept: Sequence[Source], whole: Sequence[Source], columns: Mapping[str, str]) -> Source | None:
+    """The different descriptions of items in these tables. Rows that were kept come first, so theirs win."""
+    if not columns.keys() & set(DETAILS):
+        return None
+    names = list({columns[role]: None for role in ("item", *DETAILS) if role in columns})
+    needed = [*kept, *(each for each, part in zip(whole, kept, strict=True) if len(each.frame) > len(part.frame))]
+    return replace(kept[0], frame=pl.concat(each.frame.select(names).unique(maintain_order=True) for each in needed))
+
+
+def _absences(source: Source, columns: Mapping[str, str], options: DataOptions) -> Iterator[str]:
+    """Warn of each role with no column, since one that went unrecognised must not pass for one that is absent."""
+    unused = source.unused(columns.values())
     for role, effect in _WITHOUT.items():
-        if role not in columns:
+        if role not in columns and not (role == "time" and options.order):
             hint = f" If it is one of {listed(unused)}, give --columns {role}=NAME" if unused else ""
             yield f"No {role} column: {effect}.{hint}"

@@ -1,31 +1,30 @@
-"""Scoring pairs of texts from a file, with no model."""
-
-import json
-import sys
-from collections.abc import Iterator
-from pathlib import Path
+"""Read the pairs of texts that `recflect score` compares."""
 
 from recflect.core.errors import InputError
+from recflect.data.reading.columns import key, listed
+from recflect.data.reading.files import EmptyFile, read_table
+from recflect.data.reading.source import LINE, Expected
 
-_SHAPE = 'Each line must be like {"original": "text", "perturbed": "text"}.'
+_SIDES = ("original", "perturbed")
+_SHAPE = 'Each row must be like {"original": "text", "perturbed": "text"}.'
 
 
-def read_pairs(path: str) -> Iterator[tuple[str, str]]:
+def read_pairs(path: str, encoding: str | None = None) -> list[tuple[str, str]]:
     try:
-        data = sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes()
-        text = data.decode(json.detect_encoding(data))
-    except OSError as error:
-        raise InputError(f"Can't read {path}: {error.strerror}. Check the path.") from None
-    except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-    for number, line in enumerate(text.replace("\r", "\n").split("\n") if "\n" not in text else text.split("\n"), 1):
-        if not line.strip():
-            continue
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError):
-            raise InputError(f"{path}, line {number}: this is not JSON. {_SHAPE}") from None
-        for key in ("original", "perturbed"):
-            if not isinstance(row, dict) or not isinstance(row.get(key), str):
-                raise InputError(f'{path}, line {number}: there is no text under "{key}". {_SHAPE}')
-        yield row["original"], row["perturbed"]
+        source = read_table(path, encoding, Expected(usual=_SIDES, prose=_SIDES))
+    except EmptyFile:
+        return []
+    sides = []
+    for side in _SIDES:
+        found = [source.frame[name] for name in source.columns if key(name) == side]
+        if len(found) != 1:
+            raise InputError(
+                f'{source.path}, {source.unit} 1: there must be one "{side}" among: {listed(source.columns)}. {_SHAPE}'
+            )
+        # An empty cell is an empty text, but JSON can tell that from none.
+        if source.form.startswith("JSON") and found[0].has_nulls():
+            line = source.frame[LINE].filter(found[0].is_null())[0]
+            raise InputError(f'{source.path}, {source.unit} {line}: there is no text under "{side}". {_SHAPE}')
+        sides.append(found[0].fill_null(""))
+    pairs = list(zip(*sides, strict=True))
+    return pairs if source.form.startswith("JSON") else [pair for pair in pairs if any(pair)]

@@ -1,12 +1,12 @@
 """Read explanations that exist already, each with the history and item that it was written for."""
 
 from collections import Counter
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 from recflect.core.errors import InputError
-from recflect.core.options.data import DataOptions
+from recflect.core.options.data import DataOptions, Frame
 from recflect.core.records import Inputs
 from recflect.core.seeds import digest
 from recflect.core.text import counted, one_line
@@ -16,7 +16,7 @@ from recflect.data.plain import inputs_from
 from recflect.data.reading.columns import key, listed
 from recflect.data.reading.documents import parse_cell
 from recflect.data.reading.files import read_table
-from recflect.data.reading.source import LINE, Source
+from recflect.data.reading.source import LINE, Expected, Source
 
 _NAMES = {
     "id": ("id",),
@@ -53,16 +53,18 @@ class Texts:
     dataset: Dataset | None = None
 
 
-def read_texts(path: str, options: DataOptions, window: int = 20) -> Texts:
-    """Read every row of the file. A row without a history gets the latest `window` rows of its user in the log."""
-    expected = {name for names in _NAMES.values() for name in names}
-    source = read_table(Path(path).expanduser(), options.encoding, expected, _NESTED)
+def read_texts(path: Any, options: DataOptions, window: int = 20) -> Texts:
+    """Read every row of a file or a frame. One without a history gets its user's latest `window` rows in the log."""
+    expected = Expected({name for names in _NAMES.values() for name in names}, nested=_NESTED, prose=_NAMES["text"])
+    source = read_table(Frame.of(path) or path, options.encoding, expected)
     columns = _columns(source)
     dataset = load_dataset(options) if options.data != "synthetic" or "data" in options.model_fields_set else None
     if "history" not in columns and (dataset is None or "user" not in columns):
         raise InputError(f'{source.path} has no "history" among: {listed(source.columns)}. {_SHAPE}')
     rows = []
     for number, cells in enumerate(source.frame.iter_rows(named=True), 1):
+        if not any(cells[column] for column in columns.values()):
+            continue
         try:
             rows.append(_given({role: cells[column] for role, column in columns.items()}, number, dataset, window))
         except InputError as error:
@@ -97,6 +99,7 @@ def _given(cells: dict[str, Any], number: int, dataset: Dataset | None, window: 
         inputs = inputs_from(history, item, scale)
         user = user or digest([(row.item.id, row.rating) for row in inputs.history])[:8]
     elif dataset and user:
+        user = _as_in_log(user, dataset.user_index)
         inputs = _from_log(dataset, user, item, window)
     else:
         raise InputError(f'there is no "{"user" if dataset else "history"}". {_SHAPE}')
@@ -109,15 +112,21 @@ def _given(cells: dict[str, Any], number: int, dataset: Dataset | None, window: 
     return GivenText(cells.get("id") or str(number), text, user, inputs, sound, fault, span, titles)
 
 
+def _as_in_log(name: str, known: Mapping[str, int]) -> str:
+    """pandas writes 18 as 18.0 in a column that has a gap."""
+    return name if name in known else name.removesuffix(".0")
+
+
 def _from_log(dataset: Dataset, user: str, item: Any, window: int) -> Inputs:
     """The item is an id of the log, or a dict that describes one that the log lacks."""
     if user not in dataset.user_index:
         raise InputError(f"{dataset.name} has no user {one_line(user, 40)!r}. Its users are like {dataset.users[0]!r}.")
     history = dataset.history(dataset.user_index[user], window)
+    profile = dataset.profile(dataset.user_index[user])
     if isinstance(item, dict):
-        return inputs_from(history, item, dataset.scale)
-    if str(item) not in dataset.index_of:
+        return replace(inputs_from(history, item, dataset.scale), profile=profile)
+    if (item := _as_in_log(str(item), dataset.index_of)) not in dataset.index_of:
         raise InputError(
-            f"{dataset.name} has no item {one_line(str(item), 40)!r}. Its items are like {dataset.items[0].id!r}."
+            f"{dataset.name} has no item {one_line(item, 40)!r}. Its items are like {dataset.items[0].id!r}."
         )
-    return Inputs(history, dataset.items[dataset.index_of[item]], dataset.scale)
+    return Inputs(history, dataset.items[dataset.index_of[item]], dataset.scale, profile=profile)

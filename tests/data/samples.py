@@ -3,6 +3,9 @@
 import csv
 from pathlib import Path
 
+from recflect.core.settings import make_settings
+from recflect.data.load import load_dataset
+
 WORDS = ["Amber", "Birch", "Cedar", "Dune", "Ember", "Fjord"]
 KINDS = ["Jazz", "Folk", "Metal", "Soul"]
 ROWS = [
@@ -18,6 +21,16 @@ ROWS = [
     for step in range(8)
     for item in [(2 * user + step) % 24]
 ]
+
+
+def load(path, **settings):
+    return load_dataset(make_settings({"data": str(path), **settings}))
+
+
+def text(name, body, encoding="utf-8"):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_bytes(body.encode(encoding) if isinstance(body, str) else body)
+    return name
 
 
 def write_log(path, rows=ROWS, delimiter=",", encoding="utf-8"):

@@ -9,13 +9,7 @@ import pytest
 import recflect
 from recflect.core.errors import InputError
 from recflect.core.records import Item, Scale
-from recflect.core.settings import make_settings
-from recflect.data.load import load_dataset
-from tests.data.samples import ROWS, write_log
-
-
-def load(path, **settings):
-    return load_dataset(make_settings({"data": str(path), **settings}))
+from tests.data.samples import ROWS, load, text, write_log
 
 
 def content(path, **settings):
@@ -28,12 +22,6 @@ def content(path, **settings):
 
 
 EXPECTED = [tuple(row.values()) for row in ROWS]
-
-
-def text(name, body, encoding="utf-8"):
-    Path(name).parent.mkdir(exist_ok=True)
-    Path(name).write_bytes(body.encode(encoding) if isinstance(body, str) else body)
-    return name
 
 
 def plain_csv():
