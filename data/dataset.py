@@ -9,7 +9,7 @@ import polars as pl
 from scipy.sparse import csr_matrix
 
 from recflect.core.records import Catalogue, ColumnNames, Columns, History, Item, Row, Scale
-from recflect.core.text import counted, one_line
+from recflect.core.text import contains_words, counted, one_line
 
 CATALOGUE_LIMIT = 50_000
 SHORTEST_HISTORY = 5
@@ -124,15 +124,17 @@ class Dataset:
             _filled(self.columns, index),
         )
 
-    def columns_like(self, model: Row, history: History, item: Item) -> Columns:
+    def columns_like(self, model: Row, history: History, item: Item, withheld: str = "") -> Columns:
         """Columns for a new row of `item` that is to pass for one of `history`, as `model` does.
 
-        What all of the user's rows share, such as a country, is theirs. The rest comes from a real row of the item.
+        What all of the user's rows share, such as a country, is theirs. The rest comes from a real row of the item,
+        unless it holds the text `withheld`.
         """
         if not model.columns:
             return ()
         rows = self.rows_with(item)
-        real = dict(_filled(self.columns, rows[(model.time or 0) % len(rows)])) if len(rows) else {}
+        donor = _filled(self.columns, rows[(model.time or 0) % len(rows)]) if len(rows) else ()
+        real = {name: text for name, text in donor if not contains_words(text, withheld)}
         shared = set(model.columns).intersection(*(row.columns for row in history))
         return tuple((name, text if (name, text) in shared else real.get(name, text)) for name, text in model.columns)
 
@@ -189,7 +191,11 @@ class Dataset:
 
     @cached_property
     def column_names(self) -> ColumnNames:
-        return ColumnNames(tuple(dict.fromkeys(name for item in self.items for name, _ in item.columns)))
+        of_items = tuple(dict.fromkeys(name for item in self.items for name, _ in item.columns))
+        of_rows, of_users = (
+            () if each is None else tuple(each.struct.fields) for each in (self.columns, self.profiles)
+        )
+        return ColumnNames(of_items, of_rows, of_users)
 
     def catalogue(self) -> Catalogue:
         best_known = np.argsort(-self.popularity, kind="stable")[:CATALOGUE_LIMIT]

@@ -38,6 +38,10 @@ def join_items(item_file: Source | None, mapping: Mapping[str, str], log: Log, r
 
 def _from_file(source: Source, mapping: Mapping[str, str], log: Log, ids: pl.Series) -> Items:
     columns, warnings = settle(source, mapping, ITEM_ROLES, FLAG)
+    # A description stands in for a title only where the log has none.
+    titled = "title" in log.columns and log.columns["title"] != log.columns.get("item")
+    if titled and "title" not in mapping and columns.get("title", "") == columns.get("description"):
+        del columns["title"]
     if source.headless and not columns.keys() & set(DETAILS):
         raise InputError(f"{source.path} can't be read as it is. {advice(source, FLAG, ITEM_ROLES[:3])}")
     column, doubts = _key(source, columns, mapping, log, ids)

@@ -63,6 +63,8 @@ def unfold(source: Source, columns: Mapping[str, str], lists: Lists) -> tuple[So
     found = {**lists.beside, **found}
     if not lists.own:
         found = {role: name for role, name in found.items() if role not in DETAILS} | {"item": item, "title": item}
+    if not lists.own and not lists.shown:
+        found = {role: name for role, name in found.items() if role in lists.beside or role not in ("rating", "review")}
     frame, parts = source.frame, []
     plain = frame.drop(lists.names)
     if lists.items:
@@ -72,9 +74,8 @@ def unfold(source: Source, columns: Mapping[str, str], lists: Lists) -> tuple[So
         for each, name in zip(spread, lists.beside.values(), strict=True):
             uneven = each.list.len().fill_null(0) != entries.list.len().fill_null(0)
             source.refuse(name, uneven, f"is not as long as the list under {lists.items!r}. Mend it.")
-        # The other values of a row speak of its own item, if it has one, and never of the time of a listed one.
-        own_only = {found[role] for role in ("rating", "time", "review") if role in found}
-        shared = [n for n in plain.columns if n in (LINE, found.get("user")) or not (lists.own or n in own_only)]
+        # A row's other values speak of its own item or click. With neither, they speak of the list, as of a basket.
+        shared = [name for name in plain.columns if name in (LINE, found.get("user")) or not (lists.own or lists.shown)]
         # Where each row repeats the one before and adds to it, the shorter list is the earlier.
         place = entries.list.len().fill_null(0).alias(_PART) if lists.own else pl.lit(0, pl.UInt32).alias(_PART)
         listed = plain.select(shared).with_columns(entries, *spread, place).filter(pl.col(item).list.len() > 0)

@@ -45,8 +45,6 @@ def settle(
             warnings.append(f"Column {column!r} of {source.path.name} {doubt.reason}, {outcome}")
     if "title" not in columns and "title" not in mapping and (other := _alternative(source, "title", columns, mapping)):
         columns["title"] = other
-    if "description" in columns and columns["description"] == columns.get("title"):
-        del columns["description"]
     # An id that only looks like one must not cost the rows that have just a title.
     if columns.keys() >= {"item", "title"} and key(columns["item"]) not in (*USUAL_NAMES["item"], *THINGS, "id"):
         blank = source.frame[columns["item"]].is_null() & source.frame[columns["title"]].is_not_null()

@@ -150,7 +150,7 @@ class CaseMaker:
 
     def _inputs(self, subject: Subject, owner: int, history: History) -> Inputs:
         if not self._subjects.task.takes_evidence:
-            return replace(subject.inputs, history=history)
+            return replace(subject.inputs, history=history, profile=self._data.profile(owner))
         known = tuple(row for row in history if row.item.id in self._data.index_of)
         fit = affinities(self._data, owner, known, subject.inputs.item) if known else ()
         if chances := known and self._detector.chances(owner, known):
@@ -158,4 +158,4 @@ class CaseMaker:
         # The user's own perturbation may make up an item, which goes with nothing that anyone has had.
         found, made_up = iter(fit), Affinity(noise=1.0 if chances else None)
         fit = tuple(next(found) if row.item.id in self._data.index_of else made_up for row in history)
-        return replace(subject.inputs, history=history, affinities=fit)
+        return replace(subject.inputs, history=history, affinities=fit, profile=self._data.profile(owner))

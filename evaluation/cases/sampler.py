@@ -62,7 +62,8 @@ class Sampler:
         real = [
             row for row in map(self.dataset.row, rows) if row.review and not contains_words(row.review, self.withheld)
         ]
+        columns = self.dataset.columns_like(model, history, item, self.withheld)
         if not real:
-            return Row(item, model.rating, time, columns=model.columns)
+            return Row(item, model.rating, time, columns=columns)
         nearest = min(real, key=lambda row: abs((row.rating or 0) - (model.rating or 0)))
-        return Row(item, None if model.rating is None else nearest.rating, time, nearest.review, model.columns)
+        return Row(item, None if model.rating is None else nearest.rating, time, nearest.review, columns)

@@ -62,7 +62,8 @@ class Subjects:
         ):
             return None
         rating = target.rating if self._settings.ratings else None
-        return Subject(user, user, Inputs(self._latest(earlier), target.item, data.scale, rating=rating), target.review)
+        inputs = Inputs(self._latest(earlier), target.item, data.scale, rating=rating, profile=data.profile(user))
+        return Subject(user, user, inputs, target.review)
 
     def history(self, user: int) -> History:
         return self._latest(self._data.rows_of(user))

@@ -29,6 +29,8 @@ def checked_data(settings: Settings, progress: Progress, recommends: bool = True
     check_names(settings)
     check_budget(settings)
     dataset = load_dataset(settings)
+    if dataset.reading:
+        progress.note(dataset.summary())
     for warning in dataset.warnings:
         progress.warn(warning)
     if settings.recommendations and (TASKS[settings.task].subject == "review" or not recommends):

@@ -86,7 +86,7 @@ class Split:
 
     def _user_brief(self, user: int, item: Item) -> Inputs:
         history = self.dataset.latest(self.known[user], self.settings.window, self.settings.ratings)
-        return Inputs(history, item, self.dataset.scale)
+        return Inputs(history, item, self.dataset.scale, profile=self.dataset.profile(user))
 
     def _item_brief(self, item: int) -> Inputs:
         data = self.dataset

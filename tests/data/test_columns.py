@@ -60,6 +60,7 @@ def test_other_columns_reach_every_case_and_an_inserted_row_does_not_stand_out()
     given = {"data": write_log("log.csv", LOG), "items": items, "user_file": USERS}
     settings = make_settings({**given, "users": 3, "perturbations": "noise,dilution,drift", "severities": 5})
     cases = [case for case in CaseMaker(load_dataset(settings), settings).cases() if not case.skipped]
+    assert not any(case.item.title.startswith("No.") for case in cases)
     assert any("inserted" in case.changes.marks for case in cases)
     for case in cases:
         number = int(case.item.id)

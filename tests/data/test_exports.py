@@ -225,6 +225,7 @@ def test_a_history_that_every_line_repeats_is_read_once():
         ("a.inter", "session_id:token\titem_id_list:token_seq\titem_id:token\n1\t7 8\t9\n1\t7\t8\n"),
         ("a.csv", "user,clicked\n1,7 8 9\n"),
         ("a.csv", "user,item_id\n1,7|8|9\n"),
+        ("a.csv", "user,date,products\n1,2022-03-15,[8 9]\n1,2022-03-14,[7]\n1,2022-03-16,[]\n"),
         ("a.csv", 'user,sequence\n1,"[7, 8, 9]"\n'),
         ("a.csv", "user,items\n1,\"['7', '8', '9']\"\n"),
         ("a.csv", "user,watched,stars\n1,7;8;9,5;4;3\n"),

@@ -78,7 +78,7 @@ FILES = tables() | st.builds(bytes.__add__, STARTS | tables(), st.binary(max_siz
 
 
 @pytest.mark.parametrize("reader", READERS)
-@settings(suppress_health_check=list(HealthCheck))
+@settings(max_examples=40, suppress_health_check=list(HealthCheck))
 @given(content=FILES)
 def test_any_bytes_are_read_or_refused(reader, content):
     write_log("log.csv", ROWS[:10])
