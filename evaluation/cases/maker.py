@@ -7,7 +7,7 @@ import numpy as np
 
 from recflect.core.errors import InputError
 from recflect.core.options.cases import CaseOptions
-from recflect.core.records import CLEAN, REPEAT, STRANGER, Affinity, Case, History, Inputs, Item, top_categories
+from recflect.core.records import CLEAN, REPEAT, STRANGER, Case, History, Inputs, Item, top_categories
 from recflect.core.registry import short_name
 from recflect.core.seeds import derive_seed
 from recflect.core.text import contains_words
@@ -151,11 +151,7 @@ class CaseMaker:
     def _inputs(self, subject: Subject, owner: int, history: History) -> Inputs:
         if not self._subjects.task.takes_evidence:
             return replace(subject.inputs, history=history, profile=self._data.profile(owner))
-        known = tuple(row for row in history if row.item.id in self._data.index_of)
-        fit = affinities(self._data, owner, known, subject.inputs.item) if known else ()
-        if chances := known and self._detector.chances(owner, known):
+        fit = affinities(self._data, owner, history, subject.inputs.item)
+        if chances := self._detector.chances(owner, history):
             fit = tuple(replace(affinity, noise=chance) for affinity, chance in zip(fit, chances, strict=True))
-        # The user's own perturbation may make up an item, which goes with nothing that anyone has had.
-        found, made_up = iter(fit), Affinity(noise=1.0 if chances else None)
-        fit = tuple(next(found) if row.item.id in self._data.index_of else made_up for row in history)
         return replace(subject.inputs, history=history, affinities=fit, profile=self._data.profile(owner))

@@ -7,7 +7,7 @@ import polars as pl
 import pytest
 
 import recflect
-from tests.server import Raw, completion, recommended
+from tests.server import Raw, completion, last, recommended
 
 FILMS = ["Alien", "Brazil", "Casino", "Dune", "Fargo", "Gattaca", "Heat", "Jaws"]
 PAIRS = [("ann", "Heat"), ("ann", "Jaws"), ("=bob", "Heat"), ("=bob", "Jaws"), ("=bob", "Alien"), ("new", "Heat")]
@@ -86,3 +86,20 @@ def test_a_model_that_never_finishes_an_answer_is_not_paid_for_every_row(cli, se
     server.play(completion("Half a", "length"))
     assert "--max-tokens" in cli(*flags, "--out", "out.jsonl", status=3).stderr
     assert len(server.requests) == 20
+
+
+def test_every_column_of_the_files_reaches_a_pack_and_a_wrong_name_is_refused_first(cli, server, flags):
+    pl.read_csv("log.csv").with_columns(device=pl.lit("tablet")).write_csv("log.csv")
+    Path("items.csv").write_text("title,description\n" + "".join(f"{film},About {film}.\n" for film in FILMS[:-1]))
+    Path("users.csv").write_text("user,home town\nann,Oslo\n")
+    Path("mine").mkdir()
+    template = '### user\n{{ item.description }}|{{ history[0].device }}|{{ user["home town"] }}'
+    more = "--items", "items.csv", "--user-file", "users.csv"
+    server.play("Fine.")
+    Path("mine/reason.txt").write_text(template.replace("description", "descripton"))
+    assert "line 2" in cli(*flags, *more, "--prompts", "mine", "--out", "out.csv", status=2).stderr
+    Path("mine/reason.txt").write_text(template)
+    cli("prompts", "check", "mine", status=2)
+    cli("prompts", "check", "mine", "--data", "log.csv", *more)
+    cli(*flags, *more, "--prompts", "mine", "--out", "out.csv")
+    assert list(map(last, server.requests))[:3] == ["About Heat.|tablet|Oslo", "|tablet|Oslo", "About Heat.|tablet|"]
