@@ -42,9 +42,9 @@ class Reports:
         return None if run.job == "audit" else study_of(self._store, run)
 
     def _build(self, run: Run) -> None:
-        from recflect.evaluation.report.build import build_report
+        from recflect.evaluation.report.build import result_of
 
-        started, build = time.monotonic(), build_report if run.job == "compare" else study_of
+        started = time.monotonic()
         with suppress(RecflectError), Store(self._store.path) as store:
-            self._known[run.id] = run.revision, build(store, run)
+            self._known[run.id] = run.revision, result_of(store, run)
         self._rest_until = time.monotonic() + REST * (time.monotonic() - started)

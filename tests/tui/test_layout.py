@@ -7,6 +7,7 @@ import pytest
 
 from recflect.store.store import Store
 from recflect.tui.app import Browser
+from tests.tui.audited import store_audit
 
 VIEWS = {
     "heat-map": ((80, 24), ["enter", "2"]),
@@ -24,3 +25,10 @@ def test_layout(stored_run, snap_compare, view):
     size, keys = VIEWS[view]
     with Store(stored_run) as store:
         assert snap_compare(Browser(store), press=keys, terminal_size=size)
+
+
+@pytest.mark.parametrize("keys", [["F", "enter"], ["U", "enter", "v"]], ids=["false-span", "audits"])
+def test_layout_of_an_audit(snap_compare, keys):
+    store_audit()
+    with Store("recflect.db") as store:
+        assert snap_compare(Browser(store), press=keys, terminal_size=(80, 24))

@@ -76,6 +76,8 @@ class RunsScreen(Page):
 
     def poll(self) -> None:
         table, runs = self.query_one(Grid), self.store.runs.all()
+        if self.run:
+            self.services.reports.latest(self.run)  # reports are worked out one at a time, so ask for this one first
         rows = [_cells(run, self.services.reports.latest(run) if run.job in AUDITED else None) for run in runs]
         ids = [run.id for run in runs]
         if ids != [run.id for run in self._runs]:
