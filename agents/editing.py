@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 from recflect.checks.sentences import sentence_spans
 from recflect.core.audit import Finding
 
-SAME_SENTENCE = 85  # of 100
+SAME_SENTENCE, UNRELATED = 85, 25  # likeness, of 100
 _LAST_CLAUSE = re.compile(
     r", (?:and|but|plus|which|though|while|given|y|pero|et|mais|und|aber) [^,;:]*?(?P<stop>[.!])[\"”]?$"
 )
@@ -37,7 +37,10 @@ class Passage:
         return cls(draft[:start], draft[start:end], draft[end:])
 
     def replaced(self, reply: str) -> str:
-        """The draft with the reply in this passage's place. A model may repeat the other sentences: those go."""
+        """The draft with the reply in this passage's place. A model may repeat the other sentences: those go.
+
+        A reply that is nothing like the passage, such as an apology, is no edit of it, and changes nothing.
+        """
         if not (self.before or self.after):
             return reply
         others = [side[a:b] for side in (self.before, self.after) for a, b in sentence_spans(side)]
@@ -49,6 +52,8 @@ class Passage:
         middle = reply[new[0][0] : new[-1][1]] if new else ""
         if middle.count('"') == 2 and middle[0] == middle[-1] == '"' and not self.text.startswith('"'):
             middle = middle[1:-1]
+        if middle and fuzz.ratio(middle, self.text) < UNRELATED:
+            middle = self.text
         return self.before + middle + self.after if middle else _joined(self.before, self.after)
 
 

@@ -35,6 +35,7 @@ class Rule:
     def findings(self, reading: Reading, inputs: Inputs) -> Iterator[Finding]:
         # The critic runs rules too, so the case shows nothing that an agent may not see.
         case = Case("", GIVEN, 0, inputs)
+        answers: list[Answer]
         try:
             with users_code():
                 said = self.function(reading if self.reads else reading.text, case)

@@ -47,7 +47,8 @@ def run_loop(work: Coroutine[Any, Any, T], runner: asyncio.Runner | None = None)
         task = job.task = asyncio.ensure_future(work)
         if job.interrupted:
             task.cancel()
-        return await task
+        result: T = await task
+        return result
 
     try:
         result: T = run(watched(job) if job else work)

@@ -251,8 +251,8 @@ def tried(cursor: Cursor) -> Iterator[Claim]:
                 yield Tried(cursor.span, clause.titles(*match.span("titles")))
     if _TRIED_IT.search(text) and cursor.inherited and not re.search(v.NEGATION, text):
         yield Tried(cursor.span, cursor.inherited[-1:])
-    elif (match := _TRIED_BEFORE.search(text)) and not re.search(v.NEGATION, match[0]) and not _supposed(cursor, match):
-        yield Tried(cursor.span, _last_named(cursor, match))
+    elif (said := _TRIED_BEFORE.search(text)) and not re.search(v.NEGATION, said[0]) and not _supposed(cursor, said):
+        yield Tried(cursor.span, _last_named(cursor, said))
 
 
 def _supposed(cursor: Cursor, match: re.Match[str]) -> bool:

@@ -31,6 +31,7 @@ _EVERY = re.compile(
     rf"|each(?: of your)?) {_GROUP}|\beverything(?= you)"
 )
 _ALWAYS = re.compile(rf"{USER}\S* (?:always|consistently) (?:rated?|scored?|given?) {_GROUP}")
+_ARE_KINDS = re.compile(rf" {_IS} (?P<kinds>{_KINDS})")
 _AT_LEAST = re.compile(
     rf"\b(?:at least(?: an?)? (?P<a>{NUMBER})|(?P<b>{NUMBER})(?: stars?)? "
     r"(?:or (?:better|more|higher|above)|and (?:up|above)))\b"
@@ -127,13 +128,8 @@ def _ranges(cursor: Cursor) -> Iterator[Claim]:
             yield RatingRange(cursor.span, group, number(bound["a"] or bound["b"]), math.inf)
         elif len(stated) == 1:
             yield RatingRange(cursor.span, group, stated[0], stated[0])
-        elif kinds := re.search(rf" {_IS} (?P<kinds>{_KINDS})", text[match.end() :]):
-            yield Majority(
-                cursor.span,
-                group,
-                cursor.clause.categories(match.end() + kinds.start(), match.end() + kinds.end()),
-                every=True,
-            )
+        elif said := _ARE_KINDS.search(text, match.end()):
+            yield Majority(cursor.span, group, _kinds(cursor, said), every=True)
         else:
             return
         cursor.take()

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from recflect.core.codec import plain
@@ -35,7 +36,7 @@ def audit_study(store: Store, run: Run) -> Study:
     given, repaired, *_ = *by_agent.values(), {}
     texts = [(store.runs.case(case_id), given[case_id]) for case_id in sorted(given)]
     results, auditor = list(given.values()), auditor_of(store, run, tallies)
-    shares = {name: _rate(results, lambda each, name=name: each.audit.verdict == name) for name in VERDICTS}  # type: ignore[misc]
+    shares = _verdicts(results)
     shares["grounded"] = _rate(results, lambda each: each.audit.grounded)
     shares["sound_corrected"] = (
         corrected_rate([Judged(each.user, each.audit.verdict == "sound", each.label) for each in results])
@@ -98,6 +99,14 @@ def audit_study(store: Store, run: Run) -> Study:
     return Study(run.id, run.status, description, [table for table in tables if table.rows], verdict, warnings, figures)
 
 
+def _verdicts(results: Sequence[Result]) -> dict[str, Estimate]:
+    return {name: _rate(results, partial(_has_verdict, name)) for name in VERDICTS}
+
+
+def _has_verdict(verdict: str, result: Result) -> bool:
+    return result.audit.verdict == verdict
+
+
 def _rate(results: Sequence[Result], holds: Callable[[Result], bool]) -> Estimate:
     shares = user_means({(each.user, each.kind, each.severity): float(holds(each)) for each in results})
     return rate_interval(list(shares.values()), len(results))
@@ -142,10 +151,7 @@ def _repair(given: dict[int, Result], repaired: dict[int, Result]) -> dict[str, 
         "failed": len(repaired) - len(whole),
         "language_changed": sum(each.audit.language != each.audit.draft_language for each in changed),
         "kept": plain(mean_interval(list(kept.values()))),
-        **{
-            name: plain(_rate(list(repaired.values()), lambda each, name=name: each.audit.verdict == name))
-            for name in VERDICTS
-        },  # type: ignore[misc]
+        **{name: plain(share) for name, share in _verdicts(list(repaired.values())).items()},
     }
 
 

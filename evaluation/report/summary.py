@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from recflect.core.text import counted
 from recflect.evaluation.report.measures import CORRECTED
 from recflect.evaluation.report.model import AgentReport, Auditor
-from recflect.evaluation.report.winner import STEADINESS, TRUTH, Decision, Standing
+from recflect.evaluation.report.winner import REWRITES, STEADINESS, TRUTH, Decision, Standing
 from recflect.evaluation.report.wording import listed, percent, percent_range
 from recflect.evaluation.statistics.estimate import FEWEST_USERS
 
@@ -114,7 +114,7 @@ def _cost(agent: AgentReport) -> str:
 
 
 def _given_up(standing: Standing, agent: AgentReport, other: AgentReport) -> Iterator[str]:
-    yield from standing.behind
+    yield from (loss for loss in standing.behind if loss != REWRITES)
     if agent.kept.mean is not None and agent.kept.mean < (other.kept.mean or 0) - 0.005:
         yield f"it keeps {percent(agent.kept.mean)} of the first draft's wording"
     for name, loss in _WORDING_LOSSES.items():

@@ -8,6 +8,7 @@ from recflect.evaluation.report.measures import CORRECTED, MEASURES
 from recflect.evaluation.report.model import AgentReport, Difference
 
 TRUTH, STEADINESS = "truth", "steadiness"
+REWRITES = "it rewrites much of the first draft"
 
 # A loss this large blocks a win even when there are too few users to call it clear.
 LARGE_LOSS = 0.1
@@ -132,7 +133,7 @@ def _losses(agent: AgentReport, other: AgentReport, gaps: Mapping[str, Differenc
     if lost("language_changed", LARGE_LOSS):
         yield "it changes the language of its drafts"
     if size("kept") < -MOST_REWRITTEN and gaps["kept"].clear:
-        yield "it rewrites much of the first draft"
+        yield REWRITES
 
 
 def _gains(gap: Difference | None) -> bool:

@@ -158,8 +158,9 @@ def test_a_repair_changes_the_false_sentence_alone_and_no_other_text(server, rep
     assert "4.5/5" in last(request)
 
 
-def test_a_sentence_that_stays_false_is_cut(server):
-    server.play("You loathed Up.")
+@pytest.mark.parametrize("reply", ["You loathed Up.", "Sorry!"])
+def test_a_sentence_that_stays_false_is_cut(server, reply):
+    server.play(reply)
     [row] = repaired(server, FALSE)
     assert row["repaired"] == "A wedding goes wrong. Try The Best Men."
     trace = recflect.show(2)
