@@ -204,4 +204,5 @@ class Dataset:
 
 def _filled(structs: pl.Series | None, index: int) -> Columns:
     values = None if structs is None else structs[int(index)]
-    return tuple((name, value) for name, value in values.items() if value) if values else ()
+    texts = ((name, " ".join(value.replace("\x00", "").split())) for name, value in (values or {}).items() if value)
+    return tuple((name, text) for name, text in texts if text)

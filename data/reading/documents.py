@@ -26,7 +26,9 @@ class _Number(str):
     """A number as it was written: an id of 20 digits would not survive as a float."""
 
 
-_DECODER = json.JSONDecoder(parse_int=_Number, parse_float=_Number, parse_constant=lambda _: None)
+_DECODER = json.JSONDecoder(
+    parse_int=_Number, parse_float=_Number, parse_constant=lambda word: None if word == "NaN" else _Number(word)
+)
 
 
 def read_json(path: Path, text: str, expected: Expected) -> Source:

@@ -58,8 +58,9 @@ def read_recommendations(source: Source, mapping: Mapping[str, str], pick: Seque
     order, how = _order(source, columns)
     rows = pl.DataFrame({"user": user, "item": ids}).with_columns(order=order)
     chosen = _one_recommender(source, columns, rows, warnings)
-    rows = rows.filter(chosen).sort("order", maintain_order=True, nulls_last=True)
-    ranked = rows.group_by("user", maintain_order=True).agg(pl.col("item").unique(maintain_order=True))
+    rows = rows.filter(chosen)
+    best_first = pl.col("item").sort_by("order", maintain_order=True, nulls_last=True).unique(maintain_order=True)
+    ranked = rows.group_by("user", maintain_order=True).agg(best_first)
     if how is None and len(ranked) < len(rows) and not lists:
         unused = source.unused(columns.values())
         cure = f" If one of {listed(unused)} does, give {FLAG} rank=NAME (lowest first) or score=NAME (highest first)."

@@ -9,6 +9,7 @@ from recflect.core.errors import InputError
 from recflect.core.text import counted, one_line
 from recflect.data.reading.columns import candidates, expecting, key, listed
 from recflect.data.reading.files import read_table
+from recflect.data.reading.header import UNNAMED
 from recflect.data.reading.ids import find_key, matches, rekeyed, respelled
 from recflect.data.reading.log import ONLY_USER
 from recflect.data.reading.others import other_columns, packed
@@ -39,6 +40,10 @@ def read_profiles(path: str, users: Sequence[str], mapping: Mapping[str, str], e
             f"Its columns are: {listed(source.columns)}. Put their ids in a column named user."
         )
     names, warnings = _kept(source, [column])
+    if (blank := source.frame[column].is_null()).any():
+        if blank[0] and not source.headless and any(name.startswith(UNNAMED) for name in source.columns):
+            raise InputError(f"{source.places(blank, 1)}: the header seems to go on here. Put it all on one row.")
+        warnings.append(f"Dropped {counted(int(blank.sum()), 'row')} with no user: {source.places(blank)}.")
     found = rekeyed(source, column, pairs)
     rows = pl.DataFrame([found.frame[column].alias("user"), packed(found, names)])
     if repeats := len(rows) - len(pairs):

@@ -75,6 +75,8 @@ def test_other_columns_reach_every_case_and_an_inserted_row_does_not_stand_out()
 def test_a_file_of_other_users_is_refused():
     with pytest.raises(InputError, match="'u0'"):
         load(write_log("log.csv"), user_file=text("people.csv", "who,age\nann,30\n"))
+    with pytest.raises(InputError, match=r"line 2.*header"):
+        load("log.csv", user_file=text("people.csv", "user,About,\n,age,city\nu0,30,Oslo\n"))
 
 
 def test_compare_shows_how_the_file_was_read(cli, server):

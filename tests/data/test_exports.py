@@ -299,7 +299,8 @@ def recommended(path, **settings):
     ],
 )
 def test_every_recommendation_is_kept_in_rank_order(path):
-    items = recommended(path())[1]["1"]
+    user, items = next(iter(recommended(path())[1].items()))
+    assert user == "1"
     assert ([item.id for item in items], items[0].title) == (["18", "17", "16"], "Reed Bread Basket")
 
 
