@@ -133,7 +133,8 @@ def is_given(role: str, column: str, mapping: Mapping[str, str]) -> bool:
 
 def assign(source: Source, mapping: Mapping[str, str], roles: Sequence[str]) -> dict[str, str]:
     """The column for each of these roles that has one."""
-    found, columns = {}, source.columns
+    found: dict[str, str] = {}
+    columns = source.columns
 
     def is_sure(role: str) -> bool:
         return role in found and (key(found[role]) in USUAL_NAMES[role] or is_given(role, found[role], mapping))
@@ -151,7 +152,8 @@ def assign(source: Source, mapping: Mapping[str, str], roles: Sequence[str]) -> 
         if bare:
             found["item"] = bare[0]
             if found.get("title") == bare[0]:
-                found["title"] = next((n for n in candidates("title", columns, mapping) if n != bare[0]), bare[0])
+                titles = [name for name in candidates("title", columns, mapping) if name != bare[0]]
+                found["title"] = min(titles, key=columns.index, default=bare[0])
         elif is_sure("title") and "user" in roles:
             found.pop("item", None)
     return found

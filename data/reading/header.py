@@ -56,7 +56,7 @@ def _is_header(row: Sequence[str], below: Rows, expected: Expected) -> bool:
         return True
     values = {key(cell) for at, cell in cells.items() if _is_value(cell, [r[at] for r in below if at < len(r)])}
     given = {key(name) for name in expected.given if not name.isdecimal()} & set(map(key, cells.values()))
-    if given and not given & values:
+    if (given and not given & values) or key(cells.get(0, "")) in known - values:
         return True
     if values or not any(name.isdecimal() for name in expected.given):
         return not values

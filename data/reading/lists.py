@@ -47,7 +47,7 @@ def find_lists(source: Source, columns: Mapping[str, str], mapping: Mapping[str,
         items = _find_items(source, [name for name in unused if name != shown], own)
     if not items and not shown:
         return None
-    beside = {}
+    beside: dict[str, str] = {}
     for role, pattern in _BESIDE.items():
         named = [name for name in unused if re.search(pattern, key(name)) and name != items and role not in mapping]
         for name in (*filter(None, [columns.get(role)]), *named):

@@ -29,7 +29,7 @@ def read_ratings(sources: Sequence[Source], column: str, scale: Scale | None, un
     given = pl.Series(unrated or (), dtype=pl.String).str.to_lowercase()
     markers = given.cast(pl.Float64, strict=False).drop_nulls().to_list()
     parts = [read_numbers(_without(source, column, given), column, _CURE) for source in sources]
-    warnings = []
+    warnings: list[str] = []
     if unrated is None:
         markers, warnings = _markers(pl.concat(parts).drop_nulls(), column, scale)
     parts = [unless(part, part.is_in(markers)) if markers else part for part in parts]

@@ -33,9 +33,9 @@ class Recommendations:
 def read_recommendations(source: Source, mapping: Mapping[str, str], pick: Sequence[str], log: Log) -> Recommendations:
     """Rank each user's rows by their rank, else by their score, else as they stand. `pick` chooses among the rows."""
     for rule in pick:
-        if not (rows := matching(source, rule, "--pick")).any():
+        if not (picked := matching(source, rule, "--pick")).any():
             raise InputError(f"No row of {source.path} has {rule}. Check --pick.")
-        source = source.keeping(rows)
+        source = source.keeping(picked)
     columns = assign(source, mapping, RECOMMENDATION_ROLES)
     if lists := find_lists(source, columns, mapping, history=False):
         source, columns = unfold(source, columns, lists)
@@ -145,7 +145,7 @@ def _one_recommender(source: Source, columns: Mapping[str, str], rows: pl.DataFr
             warnings.append(f"{source.path.name} may hold {found}. If so, choose one: --pick {name}={values[0]}")
             break
         warnings.append(f"{source.path.name} holds {found}. The first is used; for another, --pick {name}={values[1]}")
-        return source.frame[name].eq_missing(values[0])
+        return source.frame[name].eq_missing(str(values[0]))
     else:
         if "rank" in columns and (repeats := len(rows) - rows.n_unique(["user", "order"])):
             warnings.append(

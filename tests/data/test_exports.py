@@ -126,6 +126,10 @@ def test_positions_lose_no_row_and_count_no_header(body, rows):
     assert len(load(text("log.txt", body), columns="user=1,title=2").ratings) == rows
 
 
+def test_a_header_may_name_a_column_with_a_number():
+    assert titles(load(text("log.csv", "product,2023\nPeg Bag,4\nTin Hook,9\n"))) == ["Peg Bag", "Tin Hook"]
+
+
 def test_a_value_is_never_taken_for_the_header():
     with pytest.raises(InputError, match="no header"):
         load(text("log.csv", "ann,Dune,5\nann,Emma,4\n"), columns="user=ann,title=Dune")
