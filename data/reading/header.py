@@ -18,9 +18,12 @@ Rows = Sequence[Sequence[str]]
 def header_scores(rows: Rows, expected: Expected) -> list[int]:
     """How many known names each row has. One name alone, below the top of the table, is a value such as "video"."""
     names = {*expected.usual, *(key(name) for name in expected.given if not name.isdecimal())}
-    scores = [len({key(cell) for cell in row[:MOST_COLUMNS] if 0 < len(cell) < 200} & names) for row in rows]
+    found = [{key(cell) for cell in row[:MOST_COLUMNS] if 0 < len(cell) < 200} & names for row in rows]
     top = _top(rows)
-    return [score if score > 1 or at <= top else 0 for at, score in enumerate(scores)]
+    # A row that names groups of columns stands above the header, and has gaps.
+    if top + 1 < len(rows) and found[top + 1] - set(THINGS) and _filled(rows[top]) < _filled(rows[top + 1]):
+        top += 1
+    return [len(known) if len(known) > 1 or at <= top else 0 for at, known in enumerate(found)]
 
 
 def find_header(rows: Rows, expected: Expected) -> tuple[int, bool]:
@@ -43,9 +46,13 @@ def unique(header: Sequence[str]) -> list[str]:
 
 def _top(rows: Rows) -> int:
     """The first row that is over half as full as the usual one. Title rows are emptier."""
-    filled = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    filled = [_filled(row) for row in rows]
     usual = Counter(filter(None, filled)).most_common(1)
     return next((at for at, count in enumerate(filled) if 2 * count > usual[0][0]), 0) if usual else 0
+
+
+def _filled(row: Sequence[str]) -> int:
+    return sum(bool(cell.strip()) for cell in row)
 
 
 def _is_header(row: Sequence[str], below: Rows, expected: Expected) -> bool:

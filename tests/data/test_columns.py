@@ -79,6 +79,11 @@ def test_a_file_of_other_users_is_refused():
         load("log.csv", user_file=text("people.csv", "user,About,\n,age,city\nu0,30,Oslo\n"))
 
 
+def test_a_row_of_group_names_is_not_the_header():
+    users = text("people.csv", "Details,Values,\nuser,age,city\nu0,30,Oslo\n")
+    assert load(write_log("log.csv"), user_file=users).profile(0) == (("age", "30"), ("city", "Oslo"))
+
+
 def test_compare_shows_how_the_file_was_read(cli, server):
     flags = (part for name, value in server.settings.items() for part in (f"--{name.replace('_', '-')}", value))
     result = cli("compare", "--data", write_log("log.csv"), "--dry-run", *flags)
