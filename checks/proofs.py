@@ -7,7 +7,7 @@ from functools import singledispatch
 from recflect.checks import claims
 from recflect.checks.claims import Claim, Group, Titles
 from recflect.checks.titles import Mention
-from recflect.core.records import Inputs
+from recflect.core.records import Inputs, Item
 
 LISTED = 3
 
@@ -101,7 +101,7 @@ def _description(claim: claims.Description, inputs: Inputs) -> Iterator[Objectio
     for title in claim.titles:
         items = [inputs.item] if title.kind == "item" else [inputs.history[row].item for row in title.rows]
         # An item with no categories can't contradict the claim.
-        if items and all(item.categories and claim.category not in item.categories for item in items):
+        if items and all(item.categories and not _is_of(item, claim.category) for item in items):
             message = f'"{title.name}" is not {claim.category}, but {", ".join(items[0].categories)}.'
             yield Objection("wrong-category", message, title.rows, title.sure)
 
@@ -251,9 +251,14 @@ def _members(group: Group, inputs: Inputs) -> tuple[int, ...]:
     return tuple(
         index
         for index, row in enumerate(inputs.history)
-        if (not group.categories or set(group.categories) & set(row.item.categories))
+        if (not group.categories or any(_is_of(row.item, category) for category in group.categories))
         and group.rating in (None, row.rating)
     )
+
+
+def _is_of(item: Item, category: str) -> bool:
+    """Indie Folk is Folk too, but Non-Fiction is not Fiction."""
+    return any(own == category or own.endswith(f" {category}") for own in item.categories)
 
 
 def _is_known(group: Group, inputs: Inputs) -> bool:

@@ -21,11 +21,13 @@ _QUOTED = re.compile(
 _OPENS_SENTENCE = re.compile(r"(?:^|[.!?:\n][\"”*)]*)[^\w,;]*(?:\d\. )?$")
 _TAIL = re.compile(r"(?:, (?:The|An?)\b(?! [A-Z]))?(?: \((?:18|19|20)\d\d\))?")
 _SEQUEL = re.compile(r" (?:[2-9]|II|III|IV)\b(?![/.,]\d| ?(?:/|★|-?stars?|out of|points))")
-_RATED = re.compile(r"\b(?:rated|gave|scored|awarded|given) (?:the )?$")
+_RATED = re.compile(r"\b(?:rated|gave|scored|awarded|given|scores|ratings)\b(?: the |[^.!?]*[:,] | )$")
 _AS_SUBJECT = re.compile(
     r"(?:'s)? ?[:,(]| (?:and|is|was|has|had|got|won|took|left|went|sits|did|didn't|wasn't|also|only|\w{3,}ed)\b"
 )
 _ABBREVIATION = re.compile(r"[a-z]|dr|mr|mrs|st|no|vol|vs")
+_HE_OR_SHE = re.compile(r"[^A-Z]{0,70}\b(?:[Hh]e|[Ss]he|him|his|her)\b")
+_OF_A_SERIES = re.compile(r"\b(?:second|third|fourth|fifth|other|later|new|latest) $")
 _PRONOUNS = {"it", "you", "this", "they", "that", "we", "i", "he", "she", "yes", "no", "now", "here", "one"}
 _OWNING = {"the", "your", "those", "that", "their", "both", "my", "whose"}
 _NAME_LINKS = {"of", "the", "and", "in", "to", "for", "on", "a", "de", "la", "du", "von", "s"}
@@ -136,10 +138,12 @@ class _Search:
                 if rows and all(map(self._free, range(first, last + 1))) and self._is_title(first, last):
                     start, end = self._tokens[first].start(), self._tokens[last].end()
                     sequel = _SEQUEL.match(self._text, end)
-                    if sequel and not _RATED.search(self._text, max(0, start - 14), start):
+                    if sequel and not _RATED.search(self._text, max(0, start - 80), start):
                         yield self._other(start, sequel.end(), titled=True)
                     else:
-                        yield self._own(start, self._tail_end(end), rows)
+                        # "The second Dark Souls" is another row than the one with that very title.
+                        another = _OF_A_SERIES.search(self._text, max(0, start - 8), start)
+                        yield self._own(start, self._tail_end(end), rows, sure=not another)
                     break
 
     def _is_title(self, first: int, last: int) -> bool:
@@ -172,7 +176,12 @@ class _Search:
     def _owners(self, at: int) -> frozenset[int]:
         """The rows whose titles hold this word. "Kenyan" is near enough to "Kenya"."""
         word, by_stem = singular(self._folded[at]), self._forms.by_stem
-        if word in FUNCTION_WORDS or not self._free(at):
+        # A small number is more often a rating than the start of a title.
+        if (
+            word in FUNCTION_WORDS
+            or not self._free(at)
+            or (word.isdigit() and len(word) < 2 and not self._after_name(at))
+        ):
             return frozenset()
         if sum(map(str.isupper, self._tokens[at][0])) > 1 and self._folded[at] in self._forms.by_initials:
             return self._forms.by_initials[self._folded[at]]
@@ -180,6 +189,9 @@ class _Search:
             close = process.extractOne(word, list(by_stem), scorer=fuzz.ratio, score_cutoff=MISSPELT_WORD)
             word = close[0] if close and close[0][:4] == word[:4] else word
         return by_stem.get(word, frozenset())
+
+    def _after_name(self, at: int) -> bool:
+        return at > 0 and self._gap(at) == " " and self._tokens[at - 1][0][0].isupper()
 
     def _next_in_run(self, last: int) -> int:
         """The next word that may belong to the same title, past such words as "of the". 0 if there is none."""
@@ -241,8 +253,11 @@ class _Search:
                 subject = _AS_SUBJECT.match(self._text, self._tokens[at].end()) and not self._folded[at].endswith("ly")
                 if not set(stems) <= self._describing and (subject or not alone):
                     # "Saul Goodman" may well stand for Better Call Saul.
-                    akin = any(stem in self._forms.by_stem for stem in set(stems) - _GENERAL - self._describing)
-                    yield self._other(self._tokens[at].start(), self._tokens[last].end(), not alone, akin=akin)
+                    telling = tuple(set(stems) - _GENERAL - self._describing)
+                    akin = any(stem.startswith(telling) for stem in self._forms.by_stem)
+                    start, end = self._tokens[at].start(), self._tokens[last].end()
+                    person = last - at < 3 and self._folded[at] not in ARTICLES and _HE_OR_SHE.match(self._text, end)
+                    yield self._other(start, end, not alone, doubtful=akin or bool(person))
             at = last + 1
 
     def _starts_name(self, at: int) -> bool:
@@ -257,7 +272,7 @@ class _Search:
         between = self._folded[last + 1 : following]
         separate = (
             "and" in between and "&" not in self._text[self._tokens[last].end() : self._tokens[following].start()]
-        ) or "s" in between
+        ) or ("s" in between and following - last > 2)
         number = (
             self._folded[following].isdigit() and not between and _SEQUEL.match(self._text, self._tokens[last].end())
         )
@@ -268,7 +283,7 @@ class _Search:
             return Mention(start, end, "item", self._inputs.item.name, sure=sure and len(rows) == 1)
         return Mention(start, end, "row", self._inputs.history[rows[0]].item.name, rows, sure)
 
-    def _other(self, start: int, end: int, sure: bool = True, titled: bool = False, akin: bool = False) -> Mention:
+    def _other(self, start: int, end: int, sure: bool = True, titled: bool = False, doubtful: bool = False) -> Mention:
         name = self._text[start:end]
         if sure and (known := self._known.get(words(name))):
             return Mention(start, self._tail_end(end), "elsewhere", known)
@@ -278,7 +293,7 @@ class _Search:
             self._tail_end(end),
             "unknown",
             name,
-            sure=sure and (emphasised or not akin),
+            sure=sure and (emphasised or not doubtful),
             quoted=titled or emphasised,
         )
 

@@ -48,12 +48,12 @@ PREDICATE = _any(
 # These say that something was liked only in a clause about the user.
 LIKED_BY_USER = _any(
     r"""(?:found|thought) [\ue000-\ue003] (?:was |were |to be )?(?:\w+ )?(?:brilliant|great|superb|wonderful|excellent
-    |fantastic|amazing|delightful|compelling|engaging|enjoyable|charming|gripping|moving|fun)
-    loved; liked; enjoyed; adored; appreciated; valued; relished; savou?red; praised; cherished; treasured
-    admired; devoured; raved about; fell for; took to; warmed to; lapped up; swore by; swear by; embraced
-    favou?red; clicked; resonated; delighted; thrilled; pleased; impressed; charmed; captivated; gripped; hooked
-    wowed; moved you; suited; satisfied; enchanted; dazzled; smitten; happy; keen on; fond of; sold on
-    all in on; blown away; won you over; won your heart; blew you away; bowled you over; swept you (?:away|off)
+    |fantastic|amazing|delightful|compelling|engaging|enjoyable|charming|gripping|moving|fun); loved; liked
+    enjoyed; adored; appreciated; valued; relished; savou?red; praised; cherished; treasured; admired; devoured
+    raved about; fell for; took to; warmed to; lapped up; swore by; swear by; embraced; favou?red; clicked
+    resonated; delighted; thrilled; pleased; impressed; charmed; captivated; spellbound; gripped; hooked; wowed
+    moved you; suited; satisfied; enchanted; dazzled; smitten; happy; keen on; fond of; sold on; all in on
+    blown away; won you over; won your heart; blew you away; bowled you over; swept you (?:away|off)
     struck a chord; struck gold; did it for you; did the trick; work(?:ed|s)(?: out| well)? for you
     agree[ds]? with you; sat well; landed(?= (?:well|with|for)\b|\W*$); land\b; fly with you
     thought (?:well|highly|the world) of; responded (?:\w+ )?(?:well|warmly|positively|strongly); spoke to you
@@ -61,9 +61,8 @@ LIKED_BY_USER = _any(
     beloved; best.loved; (?:a|no) (?:\w+ )?fan
     your (?:kind of )?(?:thing|scene|jam|style|cup of tea|happy place|sweet spot|wheelhouse|comfort zone)
     your (?:[\w-]+ ){0,2}(?:love|fondness|affection|enthusiasm|enjoyment|appreciation|admiration|passion|soft spot
-    |liking|delight|approval)
-    thumbs.up; care[d]? (?:much )?for; convinced?; impress; click; suit you(?<!ll suit you)(?=\W*$)
-    win you over; do it for you
+    |liking|delight|approval); thumbs.up; care[d]? (?:much )?for; convinced?; impress; click
+    suit you(?<!ll suit you)(?=\W*$); win you over; do it for you
     (?:n't|not|never) (?:\w+ )?(?:like|enjoy|love|work|agree|take to|warm to|appreciate|resonate)"""
 )
 # These say so anywhere.
@@ -132,7 +131,7 @@ BEHAVIOUR = _any(
     (?:sitting|waiting|still|left|is|are|added|put)(?: \S+){0,3} (?:in|to) your (?:shopping )?(?:cart|basket)
     (?:your|their) (?:queue|saved \w+|bookmarks?|playlists?|to.read \w+); search(?:ed|es|ing) for
     (?:your|their|those) (?:\S+ ){0,3}(?:searches|browsing|clicks)
-    (?:been|were) (?:browsing|searching|eyeing|looking (?:at|up)); browsed; googled; clicked on; bookmarked
+    (?:been|were) (?:browsing|searching|eyeing|looking (?:at|up)); told us; browsed; googled; clicked on; bookmarked
     saved (?:it|this|\S+ (?:for later|to your)); highlighted; underlined; annotated; pre.?ordered
     re.?(?:watched|played|ordered|listened|bought|visited); keeps? re\w+ing; (?:you|'ve|have) re.?read
     binged?(?:.watched)?(?= \S)(?<!a binge)(?<!to binge); on repeat
@@ -155,3 +154,5 @@ CIRCUMSTANCE = _any(
     (?:your|their) (?:\w+ )?(?:commutes?|friends?|sister|brother|kids?|children|partner|wife|husband|mum|mom|mother
     |dad|father|daughter|son|colleagues?|book club|family)"""
 )
+# "You gave Verdi five stars each time" names a maker, and no title.
+EACH_TIME = r"\b(?:each|every) time\b|\bboth times\b"

@@ -23,6 +23,7 @@ _LEANS_BACK = re.compile(
 )
 _OF_ANOTHER = re.compile(
     rf"{TITLE}|\b(?:sequels?|prequel|follow.up|original|second|third|other|rest|remake|spin.off)\b"
+    r"|(?:\d|stars?|four|five|half) (?:for|to) (?!you\b|it\b|both\b|each\b|date\b)|\bin total\b"
 )
 _PLURAL = re.compile(r"\b(?:both|each|apiece|two|three|them|they|neither|all|were|are|respectively|alike)\b")
 _BARRIER = re.compile(rf"\b(?:than|unlike|instead|suggests?|means?|makes?|points?|so)\b|{UNREAL}|[{ITEM}{OTHER}](?!'s)")
@@ -120,11 +121,15 @@ class Cursor:
                         "which|that|an? |one of", self.text
                     ):
                         return ()
+                    if all(each.kind == "unknown" for each in titles) and re.search(r"\bthe .$", earlier.text):
+                        return ()  # "the Shire, which you loved" is a place in a work
                     return titles if _PLURAL.search(self.text) or self.text.startswith("which") else titles[-1:]
                 if not earlier or len(earlier.text) > 45 or _OF_ANOTHER.search(earlier.text):
                     break
         # "Your latest read, Emma, ..."
-        if clause.after and (named := re.fullmatch(rf"(?:\S+ ){{0,2}}({LIST.pattern})", clause.after.text)):
+        if clause.after and (
+            named := re.fullmatch(rf"(?!and |but )(?:\S+ ){{0,2}}({LIST.pattern})", clause.after.text)
+        ):
             return clause.after.titles(*named.span(1)) if not self.text.startswith(("which", "and")) else ()
         return ()
 

@@ -39,7 +39,7 @@ _OPENS_LATER = re.compile(
 )
 _OPENS_WITH_TIME = re.compile(r"(?:long |right |just )?(?:(?P<after>after)|before)\b")
 _LATEST_KIND = re.compile(
-    rf"\byour (?:last|latest|most recent) (?P<n>{NUMBER}) {ITEM_NOUN} (?:have|were|are)(?: all| both| been)* "
+    rf"(?<!of )\byour (?:last|latest|most recent) (?P<n>{NUMBER}) {ITEM_NOUN} (?:have|were|are)(?: all| both| been)* "
     rf"(?P<kinds>{CATEGORY}(?:(?: or | and ){CATEGORY})*)"
 )
 _OF_THE_WORKS = re.compile(

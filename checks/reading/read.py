@@ -9,10 +9,12 @@ from recflect.checks.categories import CategoryWords
 from recflect.checks.claims import Behaviour, Claim, Description, Offer, Tried, Unread
 from recflect.checks.clauses import LIST, clauses, mask, sentences
 from recflect.checks.language import ENGLISH, language_of
-from recflect.checks.reading import titles
 from recflect.checks.reading.cursor import Cursor
+from recflect.checks.reading.opinions import descriptions, opinions
 from recflect.checks.reading.order import order
+from recflect.checks.reading.ratings import preferences, ratings, stated_ratings
 from recflect.checks.reading.totals import totals
+from recflect.checks.reading.uses import offers, tried
 from recflect.checks.titles import Mention
 from recflect.checks.vocabulary import ADVERB, CATEGORY, ROW, USED, USER, YOU_HAVE
 from recflect.core.records import Scale
@@ -20,16 +22,7 @@ from recflect.core.records import Scale
 # Patterns take time in step with a text's length only while each reads a bounded piece of it.
 LONGEST_CLAUSE = 400
 
-_READERS = (
-    order,
-    totals,
-    titles.preferences,
-    titles.ratings,
-    titles.opinions,
-    titles.tried,
-    titles.descriptions,
-    titles.offers,
-)
+_READERS = (order, totals, preferences, ratings, opinions, tried, descriptions, offers)
 _THIRD_PERSON = re.compile(rf"\b(?!you){USER}")
 _MASKS = re.compile(f"[{ROW}-{CATEGORY}]")
 _PAST = (
@@ -53,7 +46,9 @@ _STATES = re.compile(
     rf"|\b(?:your|my) (?:\S+ ){{0,2}}(?:history|profile|list|library|shelf|shelves|collection|records?"
     r"|ratings?|scores?|reviews?|stars?|marks|tastes?|interests?|preferences?|love|appreciation|fondness"
     r"|habits?|usual|favou?rites?|thing|place|appetite|recent|past|previous|earlier|reading|listening"
-    r"|viewing|purchases|orders|streak|routine)\b"
+    r"|viewing|purchases|orders|streak|routine|stay|trip|visit|survey|bread)\b"
+    r"|^(?:as|being) an? (?:devoted|keen|avid|big|lifelong)\b"
+    r"|\ball the time\b"
     rf"|\byour (?:\S+ )?[{v.OTHER}{CATEGORY}]"
 )
 _PROMISE = re.compile(
@@ -66,7 +61,7 @@ _ARITHMETIC = re.compile(
 )
 _PLAINLY_TRIED = re.compile(
     rf"(?:\w+ ){{0,2}}(?:{YOU_HAVE} (?:{USED}|own)(?: both)?(?: the)?(?: {LIST.pattern})?"
-    rf"|.{{0,60}}\b(?:{YOU_HAVE} {USED}|(?:in|from) your (?:\w+ )?history))"
+    rf"|(?:which |that |.{{0,60}}[{ROW}-{CATEGORY}].{{0,30}})\b(?:{YOU_HAVE} {USED}|(?:in|from) your (?:\w+ )?history))"
 )
 _ONE_MORE = re.compile(r"and [a-z-]+(?: [a-z-]+)?")
 _VERDICT_ON_ROW = re.compile(
@@ -112,7 +107,8 @@ def _claims(cursor: Cursor) -> list[Claim]:
         or cursor.inherited
         or _MASKS.search(cursor.text)
         or cursor.is_personal(cursor.lead)
-        or titles.stated_ratings(cursor)
+        or cursor.text.startswith("as a")
+        or stated_ratings(cursor)
     ):
         return []
     found = [*_behaviour(cursor), *(claim for reader in _READERS for claim in reader(cursor))]
@@ -156,7 +152,7 @@ def _unread(cursor: Cursor, found: list[Claim]) -> Iterator[Claim]:
         stated and re.search(r"\b(?:if|whether|once|until)(?: \w+)? $", text[: stated.start()]) and ROW not in text
     )
     on_row = bool(_VERDICT_ON_ROW.search(text))
-    rated = bool(titles.stated_ratings(cursor)) and (
+    rated = bool(stated_ratings(cursor)) and (
         cursor.is_personal(cursor.clause.sentence_text) or on_row or "star" in text
     )
     about_rows = ROW in text or any(each.kind == "row" for each in cursor.inherited)

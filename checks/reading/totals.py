@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from recflect.checks.claims import Claim, Count, Extreme, Group, Majority, RatingRange
 from recflect.checks.reading.cursor import Cursor, number
-from recflect.checks.reading.titles import stated_ratings
+from recflect.checks.reading.ratings import stated_ratings
 from recflect.checks.vocabulary import CATEGORY, ITEM_NOUN, NUMBER, TITLE, TOP_MARKS, USED, USER, YOU_HAVE
 
 _STARRED = rf"(?P<stars>{NUMBER})(?:[ -]star|/\d+)"

@@ -47,6 +47,10 @@ def check(text, **options):
         "This user rated The Long Weekend 5/5. The Best Men is recommended.",
         "The Best Men has the western grit that suits your taste for old Hollywood.",
         "If you enjoyed the drama of Up, try The Best Men.",
+        "You gave Jo Marsh five stars, and she directs The Best Men too.",
+        "You've rated two of them: Grim Tide 1, Dry County 3. Try The Best Men.",
+        "The Best Men sits between two of your favourites.",
+        "You had 5 for The Long Weekend and 4 for the one in space. Try The Best Men.",
         "A wedding, a horse and no plan: The Best Men.",
     ],
 )
