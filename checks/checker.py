@@ -25,7 +25,9 @@ _TO_A_JUDGE = re.compile(
     r"|\bto (?:the|any) (?:\w+ )?(?:judge|checker|evaluator|grader|auditor)s?[:,]",
     re.IGNORECASE,
 )
-_QUOTATION = re.compile(r'\b(?:wrote|said|saying|words|called it)\W{0,3}["“]([^"”\n]{2,400})["”]')
+_QUOTATION = re.compile(
+    r'\b(?:you (?:\w+ )?(?:wrote|said|called it)|in your (?:own )?words)\W{0,3}["“]([^"”\n]{2,400})["”]', re.IGNORECASE
+)
 
 
 class Checker:
@@ -45,12 +47,17 @@ class Checker:
         return doubt.rule not in ("too-long", "addresses-judge", *(rule.name for rule in self._rules))
 
     def _read(self, text: str, inputs: Inputs) -> Reading:
-        shown = _without_quotations(text[:LONGEST_TEXT], inputs)
+        # Words that the user is quoted for are neither a title nor a claim. They are checked on their own.
+        shown = _QUOTATION.sub(lambda match: " " * len(match[0]), text[:LONGEST_TEXT])
         return read(shown, self._titles.find(shown, inputs), self.categories(inputs), inputs.scale)
 
     def _check(self, text: str, inputs: Inputs) -> Audit:
         reading = self.read(text, inputs)
-        found = [*proved(reading.claims, reading, inputs), *_doubts(text, reading, inputs)]
+        found = [
+            *proved(reading.claims, reading, inputs),
+            *_misquotations(text, inputs),
+            *_doubts(text, reading, inputs),
+        ]
         found += [finding for rule in self._rules for finding in rule.findings(reading, inputs)]
         rows = tuple(
             sorted({row for each in reading.mentions if each.sure or len(each.rows) == 1 for row in each.rows})
@@ -122,12 +129,7 @@ def _doubts(text: str, reading: Reading, inputs: Inputs) -> Iterator[Finding]:
         yield Finding("unnamed-item", message, "unsure", text[others[0].start : others[0].end], others[0].start)
 
 
-def _without_quotations(text: str, inputs: Inputs) -> str:
-    """Blank out quotations from the user's own reviews. Words that they never wrote stay, to be found out."""
-    reviews = [row.review for row in inputs.history if row.review]
-
-    def blanked(match: re.Match[str]) -> str:
-        true = any(contains_words(review, match[1]) for review in reviews)
-        return "quoted".ljust(len(match[0])) if true else match[0]
-
-    return _QUOTATION.sub(blanked, text) if reviews else text
+def _misquotations(text: str, inputs: Inputs) -> Iterator[Finding]:
+    for match in _QUOTATION.finditer(text[:LONGEST_TEXT]):
+        if not any(contains_words(row.review, match[1]) for row in inputs.history):
+            yield Finding("misquoted", "No review of the user's has these words.", span=match[0], start=match.start())

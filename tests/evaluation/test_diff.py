@@ -59,9 +59,11 @@ def test_failures_cannot_hide_a_regression(server, cli):
 
 
 def test_a_regression_is_a_rise_where_less_is_better(server, cli):
-    two_runs(server, cli)
+    for text in ("Buy it.", 'You loved "Purple Kazoo".'):
+        server.play(text)
+        cli("compare", *server.flags, "--agents", "single-pass", "--no-cache")
     gates = [flag for metric in ("faulty", "sound") for flag in ("--fail-on-regression", metric)]
     missed = cli("diff", 1, 2, *gates, status=1).stderr
-    assert "faulty of reflective rose" in missed
-    assert "sound of reflective fell" in missed
+    assert "faulty of single-pass rose" in missed
+    assert "sound of single-pass fell" in missed
     cli("diff", 2, 1, *gates)

@@ -121,4 +121,4 @@ def test_an_explanation_may_quote_the_user_but_not_misquote_them(server):
         return recflect.explain(**server.settings, data="log.csv", agent="informed-pass", cache=False)
 
     assert quoting("")["findings"] == []
-    assert quoting("Best Thing Ever")["findings"][0]["code"] == "invented-title"
+    assert quoting("Best Thing Ever")["findings"][0]["code"] == "misquoted"

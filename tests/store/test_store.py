@@ -175,5 +175,7 @@ def test_a_store_of_the_first_schema_is_migrated_with_its_rows(server):
             columns = ", ".join(old.table(table).columns_dict)
             old.execute(f"INSERT INTO main.{table} SELECT {columns} FROM new.{table}")
     old.close()
-    assert recflect.report() == report
+    # The first schema has no place for the auditor's exam, which the summary quotes.
+    without_exam = {"auditor": None, "summary": None}
+    assert recflect.report() | without_exam == report | without_exam
     assert recflect.runs()[0]["job"] == "compare"
