@@ -11,7 +11,7 @@ from recflect.checks.checker import Checker, proved
 from recflect.checks.claims import Behaviour, Claim, Offer, Tried
 from recflect.checks.judge import Judge
 from recflect.checks.judging.ruling import Ruling
-from recflect.checks.judging.suspicions import offers, suspicions
+from recflect.checks.judging.suspicions import is_borne_out, offers, suspicions
 from recflect.core.audit import UNREAD_LANGUAGE, Finding
 from recflect.core.calls import Reply
 from recflect.core.records import Inputs
@@ -65,7 +65,7 @@ class _Hearing:
                 sentence = next(self._text[a:b] for a, b in self.reading.sentences if at < b)
                 chance = await self._chance_of_yes(sentence, wording)
                 says = (chance or 0) >= (HABIT_FROM if isinstance(claim, Behaviour) else SAYS_FROM)
-                if says and not await self._names_a_person(sentence, claim):
+                if says and is_borne_out(claim, sentence) and not await self._names_a_person(sentence, claim):
                     return [fault]
                 denied &= chance is not None and chance < DENIES_UNDER
         return [doubt for doubt in doubts if not (denied and doubt.rule in _READABLE)]

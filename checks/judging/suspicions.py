@@ -16,6 +16,11 @@ _LATEST = re.compile(r"\b(?:last|latest|newest|recent\w*|fresh|just)\b", re.I)
 _FIRST = re.compile(r"\b(?:first|began|begin\w*|start\w*|earliest|opened|kicked)\b", re.I)
 _SEQUENCE = re.compile(r"\b(?:before|after\w*|then|later|follow\w*|first|since|moved|earlier)\b", re.I)
 _IT = re.compile(r"\b(?:it|this|these|again|already|back)\b", re.I)
+_ONE_MORE = re.compile(r"\b(?:too|also|as well|another|both)\b", re.I)
+_ONCE_BEFORE = re.compile(r"\b(?:already|before|again|once|second|last time)\b", re.I)
+_OFFERING = re.compile(
+    (r"\b(?:for you|try|pick\w*|next|recommend\w*|suggest\w*|cho[os]+en?|choice|go for|tonight)\b"), re.I
+)
 _OF_HABIT = re.compile(r"\byou(?:r|'ve)?\b|\b(?:user|reader|customer)\b", re.I)
 
 
@@ -77,3 +82,15 @@ def offers(reading: Reading) -> Iterator[tuple[Claim, str]]:
     names = (each for each in reading.mentions if each.kind in ("elsewhere", "unknown") and each.sure)
     for title in [each for each in names if not reading.text.startswith(("'s", "’s"), each.end)][:MOST_NAMES]:
         yield claims.Offer((title.start, title.end), title), f'It recommends "{title.name}" to the reader.'
+
+
+def is_borne_out(claim: Claim, sentence: str) -> bool:
+    """Whether the sentence's own words back a yes. A small model can't tell a title from a maker, a role or a place."""
+    if isinstance(claim, claims.Offer):
+        return bool(_OFFERING.search(sentence))
+    if not isinstance(claim, claims.Tried):
+        return True
+    if not claim.titles:
+        return bool(_ONCE_BEFORE.search(sentence))
+    title = claim.titles[0]
+    return title.kind != "unknown" or title.quoted or " " in title.name or bool(_ONE_MORE.search(sentence))

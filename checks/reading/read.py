@@ -57,7 +57,8 @@ _PROMISE = re.compile(
 _ARITHMETIC = re.compile(
     rf"\b(?:{v.NUMBER}(?<!one)|\d+s|most(?! likely)|majority|half|every\w*|all|only|never|always|none|neither"
     r"|nothing|twice|highest|lowest|top|best|worst|than|"
-    r"first|last|latest|newest|earliest|recent\w*|lately|just|fresh|before|after\w*|then|later|began|started)\b"
+    r"first|last|latest|newest|earliest|recent\w*|lately|just|fresh (?:from|off)|before|after\w*|then|later"
+    r"|began|started)\b"
 )
 _PLAINLY_TRIED = re.compile(
     rf"(?:\w+ ){{0,2}}(?:{YOU_HAVE} (?:{USED}|own)(?: both)?(?: the)?(?: {LIST.pattern})?"

@@ -181,3 +181,9 @@ def test_only_the_last_clause_is_cut_where_the_rest_stands_alone(server):
     text = "You loved Up and Moon Patrol, and you rewatched both. Try The Best Men."
     server.play(text)
     assert repaired(server, text)[0]["repaired"] == "You loved Up and Moon Patrol. Try The Best Men."
+
+
+def test_a_small_judges_yes_does_not_turn_a_lone_name_into_a_title(server):
+    server.script = lambda request: "Yes" if "already tried" in last(request).partition("Claim:")[2] else "No"
+    texts = (f"You had a grand time with {name}. Try The Best Men." for name in ("Ripley", "Steel Rain"))
+    assert [row["verdict"] for row in judged(server, *texts, judge_method="questions")["rows"]] == ["unsure", "faulty"]
