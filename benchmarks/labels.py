@@ -97,7 +97,7 @@ def score(cases: Iterator[list[Text]], labels: dict[str, bool]) -> None:
                 [share - shares[other][user] for user, share in shares[agent].items() if user in shares[other]],
                 rate=True,
             )
-            print(f"  {agent} minus {other}: {interval(gap, signed=True)}, p = {p or 1:.3f}")
+            print(f"  {agent} minus {other}: {interval(gap, signed=True)}, p = {1 if p is None else p:.3f}")
     for agent, texts in agents.items():
         kept = by_user(texts, lambda _, result: result.audit.kept or 0)
         print(f"kept, {agent}: {interval(mean_interval(list(kept.values())))}")
