@@ -46,12 +46,12 @@ class Caller:
         asked = (self._case, model.identity, turns, temperature, seed, schema, *limits)
         key, recalled = digest(*asked), None
 
-        def recall(refused: tuple[str, ...]) -> Reply | None:
+        async def recall(refused: tuple[str, ...]) -> Reply | None:
             nonlocal recalled
-            recalled = self._cache.get(digest(*asked, *refused)) if self._cache else None
+            recalled = await self._stored(digest(*asked, *refused))
             return recalled
 
-        if (reply := self._shared.get(key) or (self._cache.get(key) if self._cache else None)) is not None:
+        if (reply := self._shared.get(key) or await self._stored(key)) is not None:
             return _call(model, messages, reply, cached=True)
         request = Request(messages, temperature, seed, schema, self._on_text, max_tokens, probabilities, recall)
         reply = self._shared[key] = await model.complete(request)
@@ -59,6 +59,10 @@ class Caller:
         if self._cache and reply is not recalled and (reply.status in self._cached_statuses or reply.first_tokens):
             self._cache.put(digest(*asked, *reply.refused), reply)
         return _call(model, messages, reply, cached=reply is recalled)
+
+    async def _stored(self, key: str) -> Reply | None:
+        found = self._cache.get(key) if self._cache else None
+        return found if found is None or isinstance(found, Reply) else await found
 
 
 def _call(model: Model, messages: tuple[Message, ...], reply: Reply, cached: bool) -> Call:

@@ -51,7 +51,7 @@ class ChatModel:
         endpoint: Endpoint,
         chat: ChatOpenAI,
         settings: ModelOptions,
-        slots: int,
+        throttle: Throttle,
         progress: Progress,
         on_answer: Callable[[Call], None],
     ) -> None:
@@ -65,7 +65,7 @@ class ChatModel:
             self.identity += f" {json.dumps(self._extra, sort_keys=True)}"
         self._endpoint, self._chat, self._settings = endpoint, chat, settings
         self._progress, self._on_answer = progress, on_answer
-        self._throttle, self._deadline = Throttle(slots), Deadline(settings.timeout, slots)
+        self._throttle, self._deadline = throttle, Deadline(settings.timeout, throttle.ceiling)
         # Ollama knows only max_tokens, and OpenAI's newer models only max_completion_tokens.
         self._refused = {"max_tokens"} if endpoint.is_openai else set()
         self._told: set[str] = set()
@@ -83,7 +83,7 @@ class ChatModel:
                 without = (self._refused | suspects) & parts
                 # Under either of its names, the token limit gives the same reply.
                 refused = tuple(sorted(without - {"max_tokens"}))
-                if refused and request.recall and (stored := request.recall(refused)):
+                if refused and request.recall and (stored := await request.recall(refused)):
                     self._leave_out(suspects)
                     return stored
                 sent = (

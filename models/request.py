@@ -1,6 +1,6 @@
 """What is asked of a model, and the one method that every model has."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -22,7 +22,7 @@ class Request:
     on_text: Callable[[str], None] | None = None
     max_tokens: int | None = None
     probabilities: bool = False  # of the first token
-    recall: Callable[[tuple[str, ...]], Reply | None] | None = None
+    recall: Callable[[tuple[str, ...]], Awaitable[Reply | None]] | None = None
 
 
 def without_system_role(messages: tuple[Message, ...]) -> tuple[Message, ...]:

@@ -15,6 +15,7 @@ from recflect.models.embedded.engine import serve
 from recflect.models.embedded.weights import fingerprint, gguf_file
 from recflect.models.endpoint import Endpoint, remote_endpoint
 from recflect.models.request import Model
+from recflect.models.throttle import Throttle
 
 EMBEDDED_SLOTS = 1
 REMOTE_CONCURRENCY = 8
@@ -64,7 +65,11 @@ def start_servers(settings: ModelOptions, progress: Progress) -> Iterator[Server
 
 @asynccontextmanager
 async def connect(
-    servers: Servers, settings: ModelOptions, progress: Progress, on_answer: Callable[[Call], None] = lambda call: None
+    servers: Servers,
+    settings: ModelOptions,
+    progress: Progress,
+    on_answer: Callable[[Call], None] = lambda call: None,
+    throttle_for: Callable[[Endpoint, int], Throttle] = lambda endpoint, slots: Throttle(slots),
 ) -> AsyncIterator[Models]:
     """Open a client for each server, in the running event loop. `on_answer` gets every call that must be paid for."""
     if servers == Servers({}, None):
@@ -80,7 +85,8 @@ async def connect(
         for endpoint in {*servers.actors.values(), *filter(None, [servers.reflector, servers.judge])}:
             slots = _slots(settings, endpoint.embedded)
             client = await stack.enter_async_context(http_client(endpoint, slots))
-            models[endpoint] = ChatModel(endpoint, chat_model(endpoint, client), settings, slots, progress, on_answer)
+            chat, throttle = chat_model(endpoint, client), throttle_for(endpoint, slots)
+            models[endpoint] = ChatModel(endpoint, chat, settings, throttle, progress, on_answer)
         yield Models(
             {name: models[endpoint] for name, endpoint in servers.actors.items()},
             models[servers.reflector] if servers.reflector else None,

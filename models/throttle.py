@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager
 class Throttle:
     def __init__(self, ceiling: int) -> None:
         self.limit = float(ceiling)
-        self._ceiling = ceiling
+        self.ceiling = ceiling
         self._in_flight = 0
         self._paused_until = 0.0
         self._freed = asyncio.Event()
@@ -30,7 +30,7 @@ class Throttle:
             self._freed.set()
 
     def succeeded(self) -> None:
-        self.limit = min(self._ceiling, self.limit + 1 / self.limit)
+        self.limit = min(self.ceiling, self.limit + 1 / self.limit)
 
     def back_off(self, seconds: float) -> bool:
         """Hold every worker back. Refusals during a pause are one event; True for the first of them."""
