@@ -5,7 +5,7 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
+from itertools import chain, groupby, islice
 
 from recflect.agents.own.allowance import Allowance
 from recflect.agents.tasks import TASKS
@@ -103,10 +103,13 @@ class _Runner:
         await self._worker(islice(work, 1))
         if self._task.proves:
             await examine(self._store, self._run, self._models, self._progress)
+        # The engine's slots share nothing, so one takes all of a user's cases and reads their common start once.
+        users = (list(cases) for _, cases in groupby(work, lambda each: self._store.runs.case(each[0]).user))
+        embedded = any(model.embedded for model in self._models.actors.values())
         async with asyncio.TaskGroup() as group:
             # At high concurrency, spare workers have the next request ready while others check and store.
             for _ in range(self._models.concurrency + self._models.concurrency // 32 * SPARE_WORKERS):
-                group.create_task(self._worker(work))
+                group.create_task(self._worker(chain.from_iterable(users) if embedded else work))
 
     async def _stop_asked(self) -> None:
         while not self._store.runs.stop_requested(self._run.id):
