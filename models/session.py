@@ -54,7 +54,7 @@ def start_servers(settings: ModelOptions, progress: Progress) -> Iterator[Server
         @cache
         def embedded(name: str) -> Endpoint:
             path = gguf_file(name, progress)
-            url, key = stack.enter_context(serve(path, _slots(settings, embedded=True)))
+            url, key = stack.enter_context(serve(path, _slots(settings, embedded=True), not settings.exact))
             return Endpoint(name, url, f"embedded {fingerprint(path)} {settings.exact}", key, embedded=True)
 
         actors = {name: endpoint or embedded(name) for name, endpoint in remote.items()}

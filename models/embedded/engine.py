@@ -13,18 +13,22 @@ from pathlib import Path
 from recflect.core.errors import ModelError
 from recflect.core.text import one_line
 
+# Threads that spin while they wait make the engine ten times slower beside one busy process, and threads that sleep
+# at once cost an idle machine a fifth of its writing speed. Only GNU's OpenMP, on Linux, reads the second variable.
+_BRIEF_SPIN = {"OMP_WAIT_POLICY": "passive", "GOMP_SPINCOUNT": "300"}
+
 
 @contextmanager
-def serve(path: Path, slots: int) -> Iterator[tuple[str, str]]:
+def serve(path: Path, slots: int, speculate: bool = True) -> Iterator[tuple[str, str]]:
     """Yield the base URL and the key of a server for this GGUF file."""
     from joblib import cpu_count
 
     key = secrets.token_urlsafe(24)
     # Counts real cores, within the container's quota: spare threads slow the engine several-fold.
-    settings = {"path": str(path), "key": key, "slots": slots, "threads": cpu_count(only_physical_cores=True)}
+    threads = cpu_count(only_physical_cores=True)
+    settings = {"path": str(path), "key": key, "slots": slots, "threads": threads, "speculate": speculate}
     command = [sys.executable, "-P", str(Path(__file__).with_name("serve.py"))]
-    # Threads that spin while they wait make the engine ten times slower beside one busy process.
-    environment = {"OMP_WAIT_POLICY": "passive", **os.environ}
+    environment = {**({} if "OMP_WAIT_POLICY" in os.environ else _BRIEF_SPIN), **os.environ}
     with (
         tempfile.TemporaryFile() as log,
         # Its own session keeps Ctrl-C from it, so that the parent stops first and in good order.

@@ -6,6 +6,8 @@ import sys
 
 CONTEXT_TOKENS = 4096
 PROMPT_CACHE_MIB = 1024
+# Where this many tokens stood together earlier, as many that followed there are guessed, and checked in one pass.
+NGRAM_TOKENS = 3
 
 
 def main() -> None:
@@ -29,6 +31,9 @@ def main() -> None:
     if settings["slots"] > 1:
         # On a CPU, flash attention reads one prompt faster but writes a batch of answers slower.
         params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
+    if settings["speculate"]:
+        params.speculative.types = [xllamacpp.common_speculative_type.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
+        params.speculative.ngram_simple.size_n = params.speculative.ngram_simple.size_m = NGRAM_TOKENS
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
     server = xllamacpp.Server(params)
     print(f"\nlistening {server.listening_address}", flush=True)
