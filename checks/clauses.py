@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 
 from recflect.checks.categories import CategoryWords
 from recflect.checks.sentences import sentence_spans
@@ -91,30 +92,25 @@ def mask(text: str, mentions: Sequence[Mention], categories: CategoryWords) -> M
         pieces.append(lowered[start:end])
         origins.extend(range(start, end))
 
-    def hide(start: int, symbol: str, mark: Mention | str) -> None:
-        marks[len(origins)] = mark
-        pieces.append(symbol)
-        origins.append(start)
-
+    between = zip((0, *(each.end for each in mentions)), (*(each.start for each in mentions), len(text)), strict=True)
+    hidden: list[tuple[int, int, Mention | str]] = [(each.start, each.end, each) for each in mentions]
     position = 0
-    for mention in (*mentions, None):
-        end = mention.start if mention else len(text)
-        for match in categories.one.finditer(lowered, position, end):
-            if category := categories.category(match[0]):
-                copy(position, match.start())
-                hide(match.start(), CATEGORY, category)
-                position = match.end()
-        copy(position, end)
-        if mention:
-            hide(mention.start, _MASKS[mention.kind], mention)
-            position = mention.end
+    for start, end, mark in sorted([*hidden, *categories.find(lowered, between)], key=itemgetter(0)):
+        copy(position, start)
+        marks[len(origins)] = mark
+        pieces.append(CATEGORY if isinstance(mark, str) else _MASKS[mark.kind])
+        origins.append(start)
+        position = end
+    copy(position, len(text))
     return Masked("".join(pieces), [*origins, len(text)], marks)
 
 
 def sentences(masked: Masked, text: str) -> list[tuple[int, int]]:
     """Spans in the masked text. The splitter sees a capital for each mask, and so no title's own full stops."""
-    shown = "".join("Ω" if at in masked.marks else text[origin] for at, origin in enumerate(masked.origins[:-1]))
-    return sentence_spans(shown)
+    shown = [text[origin] for origin in masked.origins[:-1]]
+    for at in masked.marks:
+        shown[at] = "Ω"
+    return sentence_spans("".join(shown))
 
 
 def clauses(masked: Masked, sentence: tuple[int, int]) -> list[Clause]:
@@ -137,19 +133,18 @@ def _lists(text: str) -> Iterator[tuple[int, int]]:
     """Lists of titles. In "you liked A and B is new", B starts a clause; in "A and B are new" it does not."""
     for match in LIST.finditer(text):
         start, end = match.span()
-        lead = re.split(r"[,;:]|\b(?:and|but|while|so|since|because|as)\b", text[max(0, start - 80) : start])[-1]
         places = [each.start() for each in re.finditer(TITLE, match[0])]
-        if (
-            len(places) > 1
-            and ITEM in match[0]
-            and not re.search(r"\b(?:both|and) (?:the )?$", text[: start + places[-1]][-9:])
-        ):
+        if len(places) == 1:
+            yield start, end
             continue
+        if ITEM in match[0] and not re.search(r"\b(?:both|and) (?:the )?$", text[: start + places[-1]][-9:]):
+            continue
+        lead = re.split(r"[,;:]|\b(?:and|but|while|so|since|because|as)\b", text[max(0, start - 80) : start])[-1]
         own = (
             _OWN_PREDICATE.match(text, end)
             and _SAYS_SOMETHING.search(lead)
             and not re.search(r"(?:gave|given|rated|scored|awarded)(?: both)?(?: the)? $", lead)
         )
-        if len(places) > 1 and (own or (", and " in match[0] and len(places) == 2)):
+        if own or (", and " in match[0] and len(places) == 2):
             end = start + places[-2] + 1
         yield start, end

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from recflect.checks.words import ARTICLES, FUNCTION_WORDS, Words, singular, words
 from recflect.core.titles import SERIES, names
@@ -22,44 +22,54 @@ class _Title:
     stems: frozenset[str]
     nouns: frozenset[str]
     initials: frozenset[str]
+    of_a_work: bool
 
 
-@dataclass(frozen=True)
 class TitleForms:
     """Each mapping leads to rows, among which may be `ITEM`.
 
     `exact` holds whole titles and subtitles, `by_stem` their single words, and `by_noun` the words that end a phrase
     of a title, by which people call a product. `goods` says that the titles describe things, and do not name works.
+    Most texts need few of these, so all but `exact` and its `openings` are worked out when first asked for.
     """
 
-    exact: dict[Words, tuple[int, ...]]
-    openings: frozenset[str]
-    by_stem: dict[str, frozenset[int]]
-    by_noun: dict[str, frozenset[int]]
-    by_initials: dict[str, frozenset[int]]
-    goods: bool
+    def __init__(self, item: str, history: tuple[str, ...]) -> None:
+        self._titles = dict(enumerate(map(_title, (item, *history)), ITEM))
+        self.exact: dict[Words, tuple[int, ...]] = {}
+        for level in ("short", "full"):  # so that one item's full title beats another's short form
+            found: dict[Words, tuple[int, ...]] = {}
+            for index, title in self._titles.items():
+                for form in getattr(title, level):
+                    found[form] = (*found.get(form, ()), index)
+            self.exact |= found
+        # Each first word, with the length of the longest form that it opens.
+        self.openings = {form[0]: len(form) for form in sorted(self.exact, key=len)}
 
+    @cached_property
+    def by_stem(self) -> dict[str, frozenset[int]]:
+        return self._by("stems")
 
-@lru_cache(maxsize=512)
-def title_forms(item: str, history: tuple[str, ...]) -> TitleForms:
-    titles = {ITEM: _title(item), **dict(enumerate(map(_title, history)))}
-    exact: dict[Words, tuple[int, ...]] = {}
-    for level in ("short", "full"):  # so that one item's full title beats another's short form
-        found: dict[Words, tuple[int, ...]] = {}
-        for index, title in titles.items():
-            for form in getattr(title, level):
-                found[form] = (*found.get(form, ()), index)
-        exact |= found
+    @cached_property
+    def by_noun(self) -> dict[str, frozenset[int]]:
+        return self._by("nouns")
 
-    def by(field: str) -> dict[str, frozenset[int]]:
-        rows = defaultdict(set)
-        for index, title in titles.items():
+    @cached_property
+    def by_initials(self) -> dict[str, frozenset[int]]:
+        return self._by("initials")
+
+    @cached_property
+    def goods(self) -> bool:
+        return sum(title.of_a_work for title in self._titles.values()) < 0.15 * len(self._titles)
+
+    def _by(self, field: str) -> dict[str, frozenset[int]]:
+        rows = defaultdict(list)
+        for index, title in self._titles.items():
             for key in getattr(title, field):
-                rows[key].add(index)
-        return {key: frozenset(each) for key, each in rows.items()}
+                rows[key].append(index)
+        return dict(zip(rows, map(frozenset, rows.values()), strict=True))
 
-    goods = sum(bool(_OF_A_WORK.search(title)) for title in (item, *history)) < 0.15 * len(titles)
-    return TitleForms(exact, frozenset(form[0] for form in exact), by("stems"), by("nouns"), by("initials"), goods)
+
+title_forms = lru_cache(maxsize=512)(TitleForms)
 
 
 @lru_cache(maxsize=65536)
@@ -70,7 +80,8 @@ def _title(title: str) -> _Title:
     stems = {singular(word) for word in words(" ".join((*spoken, *SERIES.findall(title)))[:400])} - FUNCTION_WORDS
     initials = {"".join(word[0] for word in form) for form in _forms(parts[:1]) if len(form) > 2}
     nouns = {singular(phrase[-1]) for phrase in map(words, _PHRASES.split(spoken[0])) if phrase}
-    return _Title(_forms(list(spoken)), tuple(short), frozenset(stems), frozenset(nouns & stems), frozenset(initials))
+    full, of_a_work = _forms(list(spoken)), bool(_OF_A_WORK.search(title))
+    return _Title(full, tuple(short), frozenset(stems), frozenset(nouns & stems), frozenset(initials), of_a_work)
 
 
 def _forms(written: list[str]) -> tuple[Words, ...]:

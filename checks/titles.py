@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from rapidfuzz import fuzz, process
 
-from recflect.checks.title_forms import ITEM, LONGEST_TITLE, title_forms
+from recflect.checks.title_forms import ITEM, title_forms
 from recflect.checks.words import ARTICLES, FUNCTION_WORDS, WORD, Words, fold, singular, words
 from recflect.core.records import Catalogue, Inputs
 from recflect.core.titles import names
@@ -71,13 +72,18 @@ class TitleFinder:
         for title in catalogue.titles:
             for name in names(title):
                 self._known.setdefault(words(name), names(title)[0])
-        self._category_words = {singular(word) for category in catalogue.categories for word in words(category)}
+        self._category_words = set[str]().union(*map(_stems, catalogue.categories))
 
     def find(self, text: str, inputs: Inputs) -> tuple[Mention, ...]:
         items = (inputs.item, *(row.item for row in inputs.history))
         labels = {label for item in items for label in item.categories}
-        describing = self._category_words | {singular(word) for label in labels for word in words(label)}
+        describing = self._category_words.union(*map(_stems, labels))
         return _Search(text.replace("’", "'"), inputs, self._known, describing).run()
+
+
+@lru_cache(maxsize=65536)
+def _stems(category: str) -> Words:
+    return tuple(map(singular, words(category)))
 
 
 class _Search:
@@ -87,7 +93,8 @@ class _Search:
         self._text, self._inputs, self._known, self._describing = text, inputs, known, describing
         self._forms = title_forms(inputs.item.title, tuple(row.item.title for row in inputs.history))
         self._tokens = list(WORD.finditer(text))
-        self._folded = tuple(fold(token[0]) for token in self._tokens)
+        self._written = [token[0] for token in self._tokens]
+        self._folded = tuple(map(fold, self._written))
         self._taken = bytearray(len(text) + 1)
 
     def run(self) -> tuple[Mention, ...]:
@@ -133,7 +140,7 @@ class _Search:
         for first, word in enumerate(self._folded):
             if word not in self._forms.openings or not self._free(first):
                 continue
-            for last in range(min(first + LONGEST_TITLE, len(self._tokens)) - 1, first - 1, -1):
+            for last in range(min(first + self._forms.openings[word], len(self._tokens)) - 1, first - 1, -1):
                 rows = self._forms.exact.get(self._folded[first : last + 1])
                 if rows and all(map(self._free, range(first, last + 1))) and self._is_title(first, last):
                     start, end = self._tokens[first].start(), self._tokens[last].end()
@@ -175,15 +182,13 @@ class _Search:
 
     def _owners(self, at: int) -> frozenset[int]:
         """The rows whose titles hold this word. "Kenyan" is near enough to "Kenya"."""
-        word, by_stem = singular(self._folded[at]), self._forms.by_stem
-        # A small number is more often a rating than the start of a title.
-        if (
-            word in FUNCTION_WORDS
-            or not self._free(at)
-            or (word.isdigit() and len(word) < 2 and not self._after_name(at))
-        ):
+        word, by_stem, written = singular(self._folded[at]), self._forms.by_stem, self._written[at]
+        if word in FUNCTION_WORDS or (written.islower() and word not in by_stem and written[0].islower()):
             return frozenset()
-        if sum(map(str.isupper, self._tokens[at][0])) > 1 and self._folded[at] in self._forms.by_initials:
+        # A small number is more often a rating than the start of a title.
+        if not self._free(at) or (word.isdigit() and len(word) < 2 and not self._after_name(at)):
+            return frozenset()
+        if sum(map(str.isupper, written)) > 1 and self._folded[at] in self._forms.by_initials:
             return self._forms.by_initials[self._folded[at]]
         if word not in by_stem and len(word) > 5 and self._capital(at) and not self._opens_sentence(at):
             close = process.extractOne(word, list(by_stem), scorer=fuzz.ratio, score_cutoff=MISSPELT_WORD)
@@ -191,16 +196,17 @@ class _Search:
         return by_stem.get(word, frozenset())
 
     def _after_name(self, at: int) -> bool:
-        return at > 0 and self._gap(at) == " " and self._tokens[at - 1][0][0].isupper()
+        return at > 0 and self._gap(at) == " " and self._written[at - 1][0].isupper()
 
     def _next_in_run(self, last: int) -> int:
         """The next word that may belong to the same title, past such words as "of the". 0 if there is none."""
         for at in range(last + 1, min(last + 4, len(self._tokens))):
-            if self._gap(at) not in (" ", "-", "'", "+", ". ", "/") or (
-                self._gap(at) == ". " and not _ABBREVIATION.fullmatch(self._folded[at - 1])
+            gap = self._gap(at)
+            if gap not in (" ", "-", "'", "+", ". ", "/") or (
+                gap == ". " and not _ABBREVIATION.fullmatch(self._folded[at - 1])
             ):
                 return 0
-            hyphened = self._gap(at) == "-" and self._folded[at] in FUNCTION_WORDS
+            hyphened = gap == "-" and self._folded[at] in FUNCTION_WORDS
             if self._folded[at] not in _NAME_LINKS and not hyphened:
                 return at if at == last + 1 or self._capital(at) or self._gap(at - 1) == "-" else 0
         return 0
@@ -244,7 +250,7 @@ class _Search:
         at = 0
         while at < len(self._tokens):
             last = at
-            if self._free(at) and self._tokens[at][0][0].isupper() and self._starts_name(at):
+            if self._written[at][0].isupper() and self._free(at) and self._starts_name(at):
                 while (following := self._next_in_run(last)) and self._continues_name(last, following):
                     last = following
                 content = [word for word in self._folded[at : last + 1] if word not in FUNCTION_WORDS]
@@ -276,7 +282,7 @@ class _Search:
         number = (
             self._folded[following].isdigit() and not between and _SEQUEL.match(self._text, self._tokens[last].end())
         )
-        return self._free(following) and not separate and bool(self._tokens[following][0][0].isupper() or number)
+        return self._free(following) and not separate and bool(self._written[following][0].isupper() or number)
 
     def _own(self, start: int, end: int, rows: tuple[int, ...], sure: bool = True) -> Mention:
         if rows[0] == ITEM:
@@ -300,12 +306,12 @@ class _Search:
     def _in_longer_name(self, first: int, last: int) -> bool:
         """Whether a capitalised neighbour makes these words part of another name, as Dark is of The Dark Knight."""
         before, after = first - 1, last + 1
-        if before >= 0 and self._gap(first) == " " and self._free(before) and self._tokens[before][0][0].isupper():  # noqa: SIM102
+        if before >= 0 and self._gap(first) == " " and self._free(before) and self._written[before][0].isupper():  # noqa: SIM102
             if not self._opens_sentence(before) and self._folded[before] not in FUNCTION_WORDS:
                 return singular(self._folded[before]) not in self._describing
         following = self._next_in_run(last)
         joined = following and self._folded[after] in ("of", self._folded[following]) and self._free(following)
-        return bool(joined and self._capital(last) and self._tokens[following][0][0].isupper())
+        return bool(joined and self._capital(last) and self._written[following][0].isupper())
 
     def _determiner(self, first: int) -> str:
         """The word that opens this noun phrase, past a few adjectives."""
@@ -338,14 +344,14 @@ class _Search:
 
     def _capital(self, at: int) -> bool:
         """Digits and scripts with no case count as capitals."""
-        return not self._tokens[at][0][0].islower()
+        return not self._written[at][0].islower()
 
     def _opens_sentence(self, at: int) -> bool:
         start = self._tokens[at].start()
         if at and self._gap(at) == " ":
             return False
         return (
-            self._tokens[at][0][0].isupper()
+            self._written[at][0].isupper()
             and _OPENS_SENTENCE.search(self._text[max(0, start - 12) : start]) is not None
         )
 

@@ -2,19 +2,22 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from recflect.checks.claims import Titles
 from recflect.checks.clauses import LIST, Clause
-from recflect.checks.vocabulary import ITEM, NEGATION, OTHER, PUBLIC, ROW, SPELT, TITLE, UNREAL, USER
+from recflect.checks.vocabulary import ITEM, NEGATION, NUMBER, OTHER, PUBLIC, ROW, SPELT, TITLE, UNREAL, USER
 from recflect.core.records import Scale
 
 _PERSONAL = re.compile(rf"\b(?:{USER}|yours?|yourself|my)\b")
 _THIRD_PERSON = re.compile(r"\b(?:they|their|them)\b")
-_NEGATION, _UNREAL, _PUBLIC = re.compile(NEGATION), re.compile(UNREAL), re.compile(PUBLIC)
+_NEGATION, _UNREAL, _PUBLIC, _NUMBER = map(re.compile, (NEGATION, UNREAL, PUBLIC, NUMBER))
 _REAL_AGAIN = re.compile(
     r"\b(?:your|their|who|which|that|as|since|if|like|of|fans?)\b"
     rf"|{USER}(?!'ll| will| may| might| should| would| could| can)\b"
+)
+_CARRIES_ON = re.compile(
+    r"(?:and|but|then) (?:\w+ly |then |later |only )*(?:\w+ed|gave|given|saw|read|took|has|shows)\b"
 )
 _LEANS_BACK = re.compile(
     r"^(?:and |but )?(?:which|that|whose|(?:to|for|of|with) which|an?|one|another|your|the|both|each|all|"
@@ -25,6 +28,7 @@ _OF_ANOTHER = re.compile(
     rf"{TITLE}|\b(?:sequels?|prequel|follow.up|original|second|third|other|rest|remake|spin.off)\b"
     r"|(?:\d|stars?|four|five|half) (?:for|to) (?!you\b|it\b|both\b|each\b|date\b)|\bin total\b"
 )
+_ONLY_NAMES = re.compile(rf"(?!and |but )(?:\S+ ){{0,2}}({LIST.pattern})")
 _PLURAL = re.compile(r"\b(?:both|each|apiece|two|three|them|they|neither|all|were|are|respectively|alike)\b")
 _BARRIER = re.compile(rf"\b(?:than|unlike|instead|suggests?|means?|makes?|points?|so)\b|{UNREAL}|[{ITEM}{OTHER}](?!'s)")
 
@@ -33,11 +37,20 @@ class Cursor:
     def __init__(self, clause: Clause, scale: Scale, third_person: bool) -> None:
         self.clause, self.text, self.scale, self.span = clause, clause.text, scale, clause.span
         self._third_person = third_person
+        self.has_number = bool(_NUMBER.search(self.text))
         self._understood = bytearray(len(self.text))
+        # Each list of titles that holds a row, with its place.
+        self.lists: list[tuple[int, int, Titles]] = [
+            (*match.span(), clause.titles(*match.span()))
+            for match in (LIST.finditer(self.text) if ROW in self.text else ())
+            if ROW in match[0]
+        ]
 
     def find(self, pattern: re.Pattern[str]) -> Iterator[re.Match[str]]:
         """The matches that no reader has taken yet."""
-        return (match for match in pattern.finditer(self.text) if not any(self._understood[slice(*match.span())]))
+        for match in pattern.finditer(self.text):
+            if self._understood.find(1, *match.span()) < 0:
+                yield match
 
     def first(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
         return next(self.find(pattern), None)
@@ -47,16 +60,14 @@ class Cursor:
         self._understood[start:end] = b"\1" * (end - start)
 
     def is_personal(self, text: str) -> bool:
-        return bool(_PERSONAL.search(text) or (self._third_person and _THIRD_PERSON.search(text)))
+        return _addresses_user(text) or bool(self._third_person and _THIRD_PERSON.search(text))
 
     @cached_property
     def personal(self) -> bool:
         """Whether it speaks of the user. "You liked A and rated B 4" does in both clauses."""
-        before = self.clause.before
-        carries_on = before and re.match(
-            r"(?:and|but|then) (?:\w+ly |then |later |only )*(?:\w+ed|gave|given|saw|read|took|has|shows)\b", self.text
+        return self.is_personal(self.text) or bool(
+            self.clause.before and _CARRIES_ON.match(self.text) and self.is_personal(self.lead)
         )
-        return self.is_personal(self.text) or bool(before and carries_on and self.is_personal(self.lead))
 
     @cached_property
     def lead(self) -> str:
@@ -66,7 +77,7 @@ class Cursor:
     @cached_property
     def public(self) -> bool:
         """Whether it reports other people's opinions."""
-        return bool(_PUBLIC.search(self.text)) and not self.personal
+        return not self.personal and bool(_PUBLIC.search(self.text))
 
     def negated(self, at: int) -> bool:
         """Whether a negation reaches this place. In "not unlike the films you loved" it stops short."""
@@ -81,13 +92,6 @@ class Cursor:
         """Whether this place lies in a prediction, as in "you will be delighted", and not in a statement of fact."""
         modal = max((match.end() for match in _UNREAL.finditer(self.text, 0, at)), default=None)
         return modal is not None and not _REAL_AGAIN.search(self.text, modal, at + 5)
-
-    @cached_property
-    def lists(self) -> list[tuple[int, int, Titles]]:
-        """Each list of titles that holds a row, with its place."""
-        return [
-            (*match.span(), self.clause.titles(*match.span())) for match in LIST.finditer(self.text) if ROW in match[0]
-        ]
 
     def subject(self, start: int, end: int) -> Titles:
         """The rows that the words from `start` to `end` are said of, with any other titles in the same list."""
@@ -109,7 +113,7 @@ class Cursor:
     def inherited(self) -> Titles:
         """For a clause with no title: those of the clause that it hangs on, as "which you loved" does."""
         clause = self.clause
-        if _OF_ANOTHER.search(self.text):
+        if not (clause.before or clause.after) or _OF_ANOTHER.search(self.text):
             return ()
         if clause.before and _LEANS_BACK.search(self.text):
             for earlier in (clause.before, clause.before.before):
@@ -127,11 +131,15 @@ class Cursor:
                 if not earlier or len(earlier.text) > 45 or _OF_ANOTHER.search(earlier.text):
                     break
         # "Your latest read, Emma, ..."
-        if clause.after and (
-            named := re.fullmatch(rf"(?!and |but )(?:\S+ ){{0,2}}({LIST.pattern})", clause.after.text)
-        ):
+        if clause.after and (named := _ONLY_NAMES.fullmatch(clause.after.text)):
             return clause.after.titles(*named.span(1)) if not self.text.startswith(("which", "and")) else ()
         return ()
+
+
+@lru_cache(maxsize=16)
+def _addresses_user(text: str) -> bool:
+    """The readers of each clause all ask this of the same sentence."""
+    return bool(_PERSONAL.search(text))
 
 
 def number(written: str) -> float:

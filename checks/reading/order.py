@@ -51,9 +51,11 @@ def order(cursor: Cursor) -> Iterator[Claim]:
     text = cursor.text
     if cursor.public or not (cursor.is_personal(cursor.clause.sentence_text) or text.startswith("it all")):
         return
-    if match := _LATEST_KIND.search(text):
+    if CATEGORY in text and (match := _LATEST_KIND.search(text)):
         cursor.take()
         yield LatestKind(cursor.span, int(number(match["n"])), cursor.clause.categories(*match.span("kinds")))
+        return
+    if not (cursor.lists or cursor.inherited):
         return
     yield from _sequence(cursor)
     for pattern in _POSITION:

@@ -17,6 +17,7 @@ _RATING = re.compile(
     r"|(?P<unit> ?[★⭐]|[ -]stars?\b)|(?P<bare>s?(?![\w.%/-])))"
     rf"|(?P<full>\b{v.TOP_MARKS})\b"
 )
+_TOP_MARKS = re.compile(v.TOP_MARKS)
 _BEFORE_BARE = re.compile(
     rf"(?:\ban? (?:[a-z]+ )?|\b(?:rating|score) of |{TITLE} (?:at |on )?"
     r"|\b(?:rated|gave|given|scored|awarded|earned|got|managed|received|took)"
@@ -38,7 +39,7 @@ _COMPARED = re.compile(
 def stated_ratings(cursor: Cursor) -> list[tuple[re.Match[str], float]]:
     """Each number in the clause that is written as a rating, on the history's scale."""
     found, text, scale = [], cursor.text, cursor.scale
-    for match in cursor.find(_RATING):
+    for match in cursor.find(_RATING) if cursor.has_number or _TOP_MARKS.search(text) else ():
         value = scale.high if match["full"] else number(match["value"])
         if match["top"] and (top := number(match["top"])) != scale.high:
             if top not in (5, 10, 100) or value > top:

@@ -146,9 +146,12 @@ def _behaviour(cursor: Cursor) -> Iterator[Claim]:
 
 def _unread(cursor: Cursor, found: list[Claim]) -> Iterator[Claim]:
     """Mark a clause that states more of the user than the readers have understood."""
+    if cursor.public:
+        return
     text = cursor.text
     understood = [claim for claim in found if not isinstance(claim, Tried | Offer | Description)]
-    stated = _STATES.search(_PROMISE.sub("", text))
+    # With a claim understood, what else the clause states changes nothing below.
+    stated = None if understood else _STATES.search(_PROMISE.sub("", text))
     states = bool(stated) and not (
         stated and re.search(r"\b(?:if|whether|once|until)(?: \w+)? $", text[: stated.start()]) and ROW not in text
     )
@@ -160,8 +163,6 @@ def _unread(cursor: Cursor, found: list[Claim]) -> Iterator[Claim]:
     counting = (states or understood or on_row or (about_rows and cursor.is_personal(cursor.lead))) and cursor.first(
         _ARITHMETIC
     )
-    if cursor.public:
-        return
     if rated or counting:
         yield Unread(cursor.span, arithmetic=True)
     elif (states or on_row) and not understood and not ((found or about_rows) and _PLAINLY_TRIED.fullmatch(text)):

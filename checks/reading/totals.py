@@ -99,14 +99,15 @@ def totals(cursor: Cursor) -> Iterator[Claim]:
 
 def _ranges(cursor: Cursor) -> Iterator[Claim]:
     text, scale = cursor.text, cursor.scale
-    if (match := _ALWAYS.search(text)) and (bound := _AT_LEAST.search(text)):
+    if cursor.has_number and (match := _ALWAYS.search(text)) and (bound := _AT_LEAST.search(text)):
         cursor.take()
         yield RatingRange(cursor.span, group_of(cursor, match), number(bound["a"] or bound["b"]), math.inf)
     elif match := _NEVER_DISLIKED.search(text):
         cursor.take()
         yield RatingRange(cursor.span, group_of(cursor, match), scale.low + 0.45 * (scale.high - scale.low), math.inf)
     elif (
-        (match := _RANGE.search(text))
+        cursor.has_number
+        and (match := _RANGE.search(text))
         and not re.search(TITLE, text)
         and (value := number(match["value"])) <= scale.high
     ):
@@ -139,6 +140,8 @@ def _ranges(cursor: Cursor) -> Iterator[Claim]:
 
 def _shares(cursor: Cursor) -> Iterator[Claim]:
     text = cursor.text
+    if CATEGORY not in text:
+        return
     if (match := _MOST.search(text)) and not re.search(
         r"\b(?:top|best|high\w*|recent|favou?rite|five|last|latest)\b", match[0]
     ):
@@ -191,6 +194,8 @@ def _counts(cursor: Cursor) -> Iterator[Claim]:
 
 
 def _extremes(cursor: Cursor) -> Iterator[Claim]:
+    if not (cursor.lists or cursor.inherited):
+        return
     if (match := _UNRIVALLED.search(cursor.text)) and (titles := cursor.subject(*match.span())):
         cursor.take()
         yield Extreme(cursor.span, titles, Group(cursor.clause.categories()), highest=not match["low"])

@@ -19,6 +19,7 @@ _OBJECT = (
     r"(?: (?:\S+ ){1,4}?(?:to|for)(?<!similar to)(?<!forward to)| (?:watching|reading|playing|using))?(?: both)?"
     r"(?: (?:the|this|these|that|those|a|an|their|its)(?: [\w,.-]+){0,2}?)?(?: \S+'s)?"
 )
+_TITLE = re.compile(TITLE)
 _NOT_POSSESSIVE = r"(?!'s|-)"
 _TRIED = tuple(
     map(
@@ -80,7 +81,7 @@ def tried(cursor: Cursor) -> Iterator[Claim]:
         return
     if not (cursor.personal or text.startswith("having")):
         return
-    for pattern in _TRIED:
+    for pattern in _TRIED if _TITLE.search(text) else ():
         for match in pattern.finditer(text):
             if not (re.search(v.NEGATION, match[0]) or _supposed(cursor, match) or re.search(v.EACH_TIME, text)):
                 yield Tried(cursor.span, clause.titles(*match.span("titles")))
@@ -112,6 +113,6 @@ def _last_named(cursor: Cursor, match: re.Match[str]) -> Titles:
 
 
 def offers(cursor: Cursor) -> Iterator[Claim]:
-    for match in _OFFER.finditer(cursor.text):
+    for match in _OFFER.finditer(cursor.text) if OTHER in cursor.text or ROW in cursor.text else ():
         if not cursor.negated(match.start()):
             yield Offer(cursor.span, cursor.clause.titles(*match.span(match.lastgroup or 0))[0])
