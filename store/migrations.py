@@ -96,3 +96,31 @@ def m003_audits(db: Database) -> None:
         "CREATE TABLE audits (trace INTEGER NOT NULL REFERENCES traces ON DELETE CASCADE, checker TEXT NOT NULL, "
         "body TEXT NOT NULL, PRIMARY KEY (trace, checker))"
     )
+
+
+@migrations()
+def m004_groups(db: Database) -> None:
+    """Count and index traces by group, so that a list's length and first lines cost the same in a run of any size.
+
+    Severity also numbers the cases of some jobs, so `level` puts all above 5 in one group.
+    The indexes start with `outcome`, or SQLite would take them for queries that `traces_of_user` serves better.
+    """
+    db.execute("ALTER TABLE traces ADD COLUMN level INTEGER AS (min(severity, 6))")
+    columns = "outcome, run, agent, kind, level, status, grounded, verdict"
+    key = columns.replace("verdict", "coalesce(verdict, '')")
+    db.execute(
+        "CREATE TABLE trace_groups (outcome TEXT, run INTEGER REFERENCES runs ON DELETE CASCADE, agent TEXT, "
+        "kind TEXT, level INTEGER, status TEXT, grounded INTEGER, verdict TEXT, size INTEGER NOT NULL, "
+        "PRIMARY KEY (run, agent, kind, level, status, outcome, grounded, verdict)) WITHOUT ROWID"
+    )
+    db.execute(f"CREATE INDEX traces_by_case ON traces ({columns}, case_id)")
+    db.execute(f"CREATE INDEX traces_by_score ON traces ({columns}, robustness)")
+    db.execute("CREATE INDEX traces_marked ON traces (run) WHERE mark != '' OR note != ''")
+    db.execute(f"INSERT INTO trace_groups SELECT {key}, count(*) FROM traces GROUP BY {columns}")
+    row = "{0}.outcome, {0}.run, {0}.agent, {0}.kind, {0}.level, {0}.status, {0}.grounded, coalesce({0}.verdict, '')"
+    join = f"INSERT INTO trace_groups VALUES ({row.format('new')}, 1) ON CONFLICT DO UPDATE SET size = size + 1;"
+    leave = f"UPDATE trace_groups SET size = size - 1 WHERE ({columns}) = ({row.format('old')});"
+    db.execute(f"CREATE TRIGGER trace_added AFTER INSERT ON traces BEGIN {join} END")
+    changed = columns.replace("level", "severity")
+    db.execute(f"CREATE TRIGGER trace_changed AFTER UPDATE OF {changed} ON traces BEGIN {leave} {join} END")
+    db.execute(f"CREATE TRIGGER trace_deleted AFTER DELETE ON traces BEGIN {leave} END")

@@ -20,19 +20,20 @@ STATES = {
     "marked": "(mark != '' OR traces.note != '')",
 }
 ORDERS = {
-    "case": "case_id",
-    "agent": "agent",
-    "user": "length(user), user",
-    "perturbation": "kind",
-    "severity": "severity",
-    "score": "robustness",
-    "status": "status, grounded, outcome",
+    "case": ("case_id",),
+    "agent": ("agent", "case_id"),
+    "user": ("length(user)", "user", "case_id"),
+    "perturbation": ("kind", "case_id"),
+    "severity": ("level", "case_id"),
+    "score": ("robustness",),
+    "status": ("status", "verdict", "grounded", "outcome", "case_id"),
 }
+GROUPED_BY = ("agent", "kind", "level", "status", "outcome", "grounded", "verdict")
 
 
 @dataclass(frozen=True)
 class Query:
-    """None means any. `below` and `above` bound the robustness."""
+    """None means any. `severity` is from 0 to 5. `below` and `above` bound the robustness."""
 
     run: int
     agent: str | None = None
@@ -46,26 +47,50 @@ class Query:
     order: str = "case"
     descending: bool = False
 
-    def sql(self) -> tuple[str, list[object]]:
-        """Selects the ids, in order."""
-        searching = bool(self.search.strip())
+    @property
+    def by_group(self) -> bool:
+        """Whether the counts and indexes of groups can answer it: see `store.listing`."""
+        others = (self.user, self.below, self.above)
+        return others == (None, None, None) and not self._searching and self.state != "marked" and self.order != "user"
+
+    @property
+    def reads_whole_run(self) -> bool:
+        return self._searching or not (self.by_group or self._few)
+
+    @property
+    def _few(self) -> bool:
+        return self.user is not None or self.state == "marked"
+
+    @property
+    def _searching(self) -> bool:
+        return bool(self.search.strip())
+
+    def where(self) -> tuple[str, list[object]]:
+        """Return the conditions, other than the run, and their parameters."""
         tests = {
-            "search MATCH ?": _match(self.search) if searching else None,
-            # The plus makes SQLite read the table in order, which beats an index when one run fills most of it.
-            "+run = ?": self.run,
+            "search MATCH ?": _match(self.search) if self._searching else None,
             "agent = ?": self.agent,
             "kind = ?": self.kind,
-            "severity = ?": self.severity,
+            "level = ?": self.severity,
             "user = ?": self.user,
             "robustness <= ?": self.below,
             "robustness >= ?": self.above,
         }
         given = {test: value for test, value in tests.items() if value is not None}
-        tables = "search CROSS JOIN traces ON id = search.rowid" if searching else "traces"
-        where = " AND ".join([*given, STATES[self.state] if self.state else "1"])
+        return " AND ".join([*given, STATES[self.state] if self.state else "1"]), list(given.values())
+
+    def sql(self) -> tuple[str, list[object]]:
+        """Return the statement that selects all the ids in order, and its parameters."""
+        if self._searching:
+            tables = "search CROSS JOIN traces ON id = search.rowid"
+        elif self._few:
+            tables = f"traces INDEXED BY {'traces_marked' if self.user is None else 'traces_of_user'}"
+        else:
+            tables = "traces NOT INDEXED"  # reading in order beats an index when one run fills most of the table
+        where, parameters = self.where()
         direction = (" DESC" if self.descending else "") + (" NULLS LAST" if self.order == "score" else "")
-        order = ", ".join(column + direction for column in ORDERS[self.order].split(", "))
-        return f"SELECT id FROM {tables} WHERE {where} ORDER BY {order}, id", list(given.values())
+        order = ", ".join(column + direction for column in ORDERS[self.order]) + ", id" + " DESC" * self.descending
+        return f"SELECT id FROM {tables} WHERE run = ? AND {where} ORDER BY {order}", [self.run, *parameters]
 
 
 def _match(search: str) -> str:

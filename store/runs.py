@@ -112,9 +112,9 @@ class Runs:
         sql = "SELECT kind, skipped, count(*) FROM cases WHERE run = ? AND skipped != '' GROUP BY 1, 2"
         return [(kind, reason, count) for kind, reason, count in self._db.rows(sql, [run])]
 
-    def summary(self, run: int) -> tuple[int, str] | None:
-        """The last report that was worked out, and the revision that it describes."""
-        row = self._db.row("SELECT revision, body FROM summaries WHERE run = ?", [run])
+    def summary(self, run: int, after: int = -1) -> tuple[int, str] | None:
+        """The revision that the last saved report describes, and that report, if the revision is later than `after`."""
+        row = self._db.row("SELECT revision, body FROM summaries WHERE run = ? AND revision > ?", [run, after])
         return (row[0], row[1]) if row else None
 
     def save_summary(self, run: Run, body: str) -> None:

@@ -15,6 +15,7 @@ from recflect.core.text import whole_characters
 from recflect.core.trace import Scores, Trace
 from recflect.store.audits import Audits
 from recflect.store.database import Database
+from recflect.store.listing import Listing
 from recflect.store.query import Query
 
 _RESULT = (
@@ -110,7 +111,21 @@ class Traces:
         )
         return _result(row) if row else None
 
+    def kinds(self, run: int) -> list[str]:
+        """The kinds of case that have a trace."""
+        sql = "SELECT DISTINCT kind FROM trace_groups WHERE run = ? AND size ORDER BY kind"
+        return [kind for (kind,) in self._db.rows(sql, [run])]
+
+    def any_error(self, run: int) -> bool:
+        """Whether a call failed, so that `resume` would try its case again."""
+        return self._db.row("SELECT 1 FROM trace_groups WHERE run = ? AND size AND status = 'error'", [run]) is not None
+
+    def listing(self, query: Query) -> Sequence[int]:
+        """The same ids as `find`, read on demand where that is possible. Use it while the store is open."""
+        return Listing(self._db, query) if query.by_group else self.find(query)
+
     def find(self, query: Query) -> list[int]:
+        """The ids of all the traces that match, in order."""
         sql, parameters = query.sql()
         # One row of JSON reaches Python faster than 100,000 rows do.
         [(ids,)] = self._db.rows(f"SELECT json_group_array(id) FROM ({sql})", parameters)

@@ -49,7 +49,7 @@ class Browser(Services):
         self.open_run(event.run)
 
     def open_run(self, run: Run) -> None:
-        if run.job == "fork" and (traces := self.store.traces.find(Query(run.id))):
+        if run.job == "fork" and (traces := self.store.traces.listing(Query(run.id))):
             from recflect.tui.forking.result import ForkScreen
 
             self.push_screen(ForkScreen(traces[-1]))

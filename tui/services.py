@@ -25,6 +25,7 @@ class Services(App[None]):
         self.drafts: dict[tuple[int, int, str], str] = {}
 
     def on_unmount(self) -> None:
+        self.reports.close()
         self.loaded_models.close()
 
 

@@ -122,7 +122,7 @@ def cases(run: str, limit: int, db: str, as_json: bool, **filters: Any) -> None:
         ):
             if value is not None:
                 require_known(name, value, known)
-        found = store.traces.find(Query(chosen.id, order="score", **filters))
+        found = store.traces.listing(Query(chosen.id, order="score", **filters))
         results = [store.traces.result(trace) for trace in found[: limit or None]]
         who = subject(chosen.settings.task, store.runs.case(store.runs.first_case(chosen.id)))
     if as_json:

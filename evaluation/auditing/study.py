@@ -13,6 +13,7 @@ from recflect.core.text import counted, one_line
 from recflect.evaluation.auditing.agreement import agreement, agreement_tables
 from recflect.evaluation.report.auditor import auditor_of
 from recflect.evaluation.report.measures import user_means
+from recflect.evaluation.report.saved import save_audit
 from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import Table, auditor_table, interval
 from recflect.evaluation.report.tally import Tally
@@ -96,7 +97,8 @@ def audit_study(store: Store, run: Run) -> Study:
         "rows": [_row(case, result, repaired.get(result.case_id)) for case, result in texts],
     }
     description = f"Audit of {run.data}" + (f" · repaired by {run.settings.model_names}" if repair else "")
-    return Study(run.id, run.status, description, [table for table in tables if table.rows], verdict, warnings, figures)
+    shown = [table for table in tables if table.rows]
+    return save_audit(store, run, Study(run.id, run.status, description, shown, verdict, warnings, figures))
 
 
 def _verdicts(results: Sequence[Result]) -> dict[str, Estimate]:

@@ -8,6 +8,7 @@ from textual.screen import Screen
 from textual.widgets import Static
 
 from recflect.core.errors import RecflectError
+from recflect.core.runs import Run
 from recflect.core.text import printable
 from recflect.store.store import Store
 from recflect.tui.render.styles import plain
@@ -48,6 +49,12 @@ class Page(Screen[None]):
             self.say(str(error), error=True)
             if len(self.app.screen_stack) > 1:
                 self.app.pop_screen()
+
+    def run_title(self, run: Run) -> str:
+        """Name the run, and say if its report on the screen is not the last word."""
+        if run.running:
+            return f"Run {run.id} (running: {run.done:,} of {run.planned:,})"
+        return f"Run {run.id}" + " (the report is being brought up to date)" * self.services.reports.is_behind(run)
 
     def set_crumbs(self, *crumbs: str | Text) -> None:
         parts = [crumb if isinstance(crumb, Text) else plain(crumb) for crumb in crumbs]

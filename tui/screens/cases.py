@@ -2,22 +2,27 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar
 
 from rich.text import Text
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Footer, Input, Static
 
+from recflect.core.errors import RecflectError
 from recflect.core.records import UNPERTURBED
 from recflect.core.runs import TraceRecord
 from recflect.core.text import counted, one_line
 from recflect.evaluation.report.tables import number
 from recflect.store.query import STATES, Query
+from recflect.store.store import Store
 from recflect.tui.render import results
 from recflect.tui.render.findings import finding_lines
 from recflect.tui.render.styles import HEADING, QUIET, lines, plain
+from recflect.tui.reports import LARGE_RUN
 from recflect.tui.screens.base import TALL, Page
 from recflect.tui.screens.shortcuts import BY_STATE, WORST, preset
 from recflect.tui.screens.trace import TraceScreen
@@ -57,6 +62,7 @@ class CasesScreen(Page):
         self._query = query
         self._run = self.store.runs.get(query.run)
         self._columns = self._columns_of_run()
+        self._finding = False
 
     def _columns_of_run(self) -> list[Column]:
         """A text that was given to be audited has its own id, and no perturbation or score."""
@@ -89,8 +95,10 @@ class CasesScreen(Page):
         self._load()
 
     def poll(self) -> None:
+        """Take in new traces, unless that would mean reading much of a large run every second."""
         run = self.store.runs.get(self._run.id)
-        if run.revision != self._run.revision:
+        costly = run.running and (self._slow or self.query_one(CaseList).cursor > LARGE_RUN)
+        if run.revision != self._run.revision and not costly:
             self._run = run
             self._load(keep=self._current)
 
@@ -99,13 +107,48 @@ class CasesScreen(Page):
         cases = self.query_one(CaseList)
         return cases.ids[cases.cursor] if cases.ids else None
 
+    @property
+    def _slow(self) -> bool:
+        return self._query.reads_whole_run and self._run.done > LARGE_RUN
+
     def _load(self, keep: int | None = None, **changes: Any) -> None:
+        """List the traces of the query with these changes, with the cursor on `keep` if it is among them."""
         self._query = query = replace(self._query, **changes)
-        ids = self.store.traces.find(query)
-        self.query_one(CaseList).show(
-            ids, query.order, query.descending, ids.index(keep) if keep and keep in ids else 0
-        )
+        self._show_filters()
+        if not self._slow:
+            self._show(self.store.traces.listing(query), keep)
+            return
+        self.set_crumbs(f"Run {query.run}", "Reading the whole run…")
+        if not self._finding:
+            self._finding = True
+            self._find(query, keep)
+
+    @work(thread=True)
+    def _find(self, query: Query, keep: int | None) -> None:
+        try:
+            with Store(self.store.path) as store:
+                ids = store.traces.find(query)
+        except RecflectError as error:
+            ids = []
+            self.app.call_from_thread(self.say, str(error), True)
+        self.app.call_from_thread(self._found, query, ids, keep)
+
+    def _found(self, query: Query, ids: list[int], keep: int | None) -> None:
+        self._finding = False
+        if self.is_attached and query == self._query:
+            self._show(ids, keep)
+        elif self.is_attached and self._slow:
+            self._load()
+
+    def _show(self, ids: Sequence[int], keep: int | None) -> None:
+        query, cursor = self._query, 0
+        with suppress(ValueError):
+            cursor = ids.index(keep, 0, len(ids) if isinstance(ids, list) else 2 * LARGE_RUN) if keep else 0
+        self.query_one(CaseList).show(ids, query.order, query.descending, cursor)
         self.set_crumbs(f"Run {query.run}", counted(len(ids), "trace"))
+
+    def _show_filters(self) -> None:
+        query = self._query
         filters = {"a": query.agent, "p": query.kind, "v": query.severity, "u": query.user, "s": query.state}
         parts = (
             Text.assemble(
@@ -170,7 +213,14 @@ class CasesScreen(Page):
         cases = self.query_one(CaseList)
         if cases.ids:
             screen = TraceScreen(cases.ids, cases.cursor)
-            self.app.push_screen(screen, lambda _: self._load(keep=screen.listed_trace))
+            self.app.push_screen(screen, lambda _: self._return_from(screen))
+
+    def _return_from(self, screen: TraceScreen) -> None:
+        """A mark or a note may have changed a row, or which rows match."""
+        if self._query.by_group:
+            self.query_one(CaseList).show(screen.listed, self._query.order, self._query.descending, screen.position)
+        else:
+            self._load(keep=screen.listed[screen.position])
 
     def action_preset(self, state: str) -> None:
         """The agent filter stays, unless everything is being cleared."""
@@ -181,9 +231,11 @@ class CasesScreen(Page):
 
     def action_cycle(self, field: str) -> None:
         settings = self._run.settings
+        kinds = self.store.traces.kinds(self._run.id)
+        in_order = dict.fromkeys((*settings.perturbation_names, *kinds))
         choices: dict[str, Sequence[object]] = {
             "agent": [None, *(arm.label for arm in self._run.arms)],
-            "kind": [None, *sorted(self.store.runs.kinds(self._run.id), key=UNPERTURBED.__contains__)],
+            "kind": [None, *sorted(filter(kinds.__contains__, in_order), key=UNPERTURBED.__contains__)],
             "severity": [None, *settings.severity_levels],
             "state": [None, *STATES],
             "order": list(dict.fromkeys(["case", *(column.order for column in self._columns)])),

@@ -83,8 +83,8 @@ class ComparisonScreen(Page):
 
     def poll(self) -> None:
         run = self.store.runs.get(self._run)
-        self.set_crumbs(f"Run {run.id}" + (f" (running: {run.done:,} of {run.planned:,})" if run.running else ""))
         report = self.services.reports.latest(run)
+        self.set_crumbs(self.run_title(run))
         if isinstance(report, Report) and report is not self._report:
             self._report = report
             self.query_one("#verdict ReportView", ReportView).show(main_tables(report), report)

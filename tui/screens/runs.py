@@ -16,6 +16,7 @@ from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import NONE, cost, headline, number
 from recflect.tui.render.styles import ACCENT, GOOD, WARN, plain
+from recflect.tui.reports import SUMMARISED
 from recflect.tui.screens.base import Page
 from recflect.tui.screens.cases import CasesScreen
 from recflect.tui.screens.dialogs import ChoiceDialog
@@ -27,7 +28,6 @@ from recflect.tui.services import OpenRun
 from recflect.tui.widgets.report_view import ReportView
 from recflect.tui.widgets.scrolling import Grid, Scroller
 
-AUDITED = ("compare", "audit")
 DIFFABLE = ("compare", "reviews")
 COLUMNS = ("run", "status", "data", "model", "sound", "agents", "margin", "prompts", "created (UTC)")
 
@@ -78,7 +78,7 @@ class RunsScreen(Page):
         table, runs = self.query_one(Grid), self.store.runs.all()
         if self.run:
             self.services.reports.latest(self.run)  # reports are worked out one at a time, so ask for this one first
-        rows = [_cells(run, self.services.reports.latest(run) if run.job in AUDITED else None) for run in runs]
+        rows = [_cells(run, self.services.reports.latest(run) if run.job in SUMMARISED else None) for run in runs]
         ids = [run.id for run in runs]
         if ids != [run.id for run in self._runs]:
             selected = self.run.id if self.run and table.cursor_row else None
@@ -109,7 +109,7 @@ class RunsScreen(Page):
         self.query_one("#activity", Static).update(plain(one_line(activity, 400)))
         self.query_one("#activity").display = bool(activity)
         report = self.services.reports.latest(run) if run else None
-        self.query_one("#summary").border_title = f"Run {run.id}" if run else ""
+        self.query_one("#summary").border_title = self.run_title(run) if run else ""
         if report is None:
             self.query_one(ReportView).wait()
         elif report is not self._shown and isinstance(report, Study):
@@ -159,7 +159,7 @@ class RunsScreen(Page):
         run = self.run
         if run and run.running:
             self.say("This run is under way already.")
-        elif run and self.store.traces.outstanding(run.id, [arm.label for arm in run.arms]):
+        elif run and (run.status != "complete" or self.store.traces.any_error(run.id)):
             self._launch("resume", str(run.id))
         else:
             self.say("This run has nothing left to do.")

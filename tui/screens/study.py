@@ -38,11 +38,12 @@ class StudyScreen(Page):
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
-        self.set_crumbs(f"Run {self._run}")
         self.poll()
 
     def poll(self) -> None:
-        study = self.services.reports.latest(self.store.runs.get(self._run))
+        run = self.store.runs.get(self._run)
+        study = self.services.reports.latest(run)
+        self.set_crumbs(self.run_title(run))
         if isinstance(study, Study) and study is not self._shown:
             self._shown = study
             self.query_one(ReportView).show(study.tables, study)

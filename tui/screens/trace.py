@@ -68,8 +68,8 @@ class TraceScreen(Page):
         self._step = 0
 
     @property
-    def listed_trace(self) -> int:
-        return self._ids[self._position]
+    def position(self) -> int:
+        return self._position
 
     @property
     def listed(self) -> Sequence[int]:
@@ -132,7 +132,7 @@ class TraceScreen(Page):
     def action_case(self, step: int) -> None:
         if 0 <= self._position + step < len(self._ids):
             self._position += step
-            self._open(self.listed_trace)
+            self._open(self._ids[self._position])
         else:
             self.say(f"This is the {'last' if step > 0 else 'first'} case in the list.")
 
