@@ -31,6 +31,13 @@ class Driver:
         """What is on the screen."""
         return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
 
+    @property
+    def listed(self):
+        """The ids in the list of cases, whose number must also be on the screen."""
+        ids = list(self.app.screen.query_one("CaseList").ids)
+        assert f"› {len(ids):,} trace" in self.text
+        return ids
+
     async def press(self, *keys):
         for key in keys:
             await self.pilot.press(key)

@@ -24,7 +24,7 @@ def test_a_span_is_marked_in_its_place_after_a_control_character():
 async def test_a_faulty_text_is_one_key_away_and_joined_to_the_row_that_refutes_it(browse):
     async with browse((120, 30)) as ui:
         screen = await ui.press("F")
-        assert "1 trace" in screen
+        assert ui.listed == [2]
         assert ["as-given", "t-faulty", "✗", "faulty"] in [line.split()[1:5] for line in screen.splitlines()]
         screen = await ui.press("enter")
         assert "loved Grim Tide" in styled(ui, "underline")

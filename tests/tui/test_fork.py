@@ -84,7 +84,8 @@ async def test_the_users_critique_goes_to_refine(server, parent, browse):
         await open_parent(ui, parent, 1)
         await ui.press("f", "down", "enter", *"SHOUT", "ctrl+s")
         await ui.until("Parent ")
-        assert "belongs to one case" in await ui.press("r")
+        await ui.press("r")
+    assert [run["job"] for run in recflect.runs()] == ["fork", "compare"]
     assert [node(request) for request in server.requests] == ["refine"]
     assert forked()["text"].startswith("Shouted")
 

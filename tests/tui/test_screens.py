@@ -34,30 +34,36 @@ async def test_the_comparison_shows_the_reports_figures(stored_run, browse):
         assert "More measures" in await ui.press("4")
 
 
+def matching(**wanted):
+    return {case["trace"] for case in recflect.cases() if wanted.items() <= case.items()}
+
+
 async def test_a_heat_map_cell_opens_its_cases(stored_run, browse):
     async with browse(run=1) as ui:
-        assert "drift, severity 5" in await ui.press("2", "j", "l")
-        screen = await ui.press("enter")
-        assert "8 traces" in screen
-        assert "case drift" in screen
-        assert "noise" not in screen
+        await ui.press("2", "j", "l", "enter")
+        assert set(ui.listed) == matching(agent="single-pass", perturbation="drift", severity=5) != set()
 
 
 async def test_cases_are_filtered_sorted_and_searched(stored_run, browse):
-    cases = recflect.cases()
+    cases = {case["trace"]: case for case in recflect.cases()}
+    low = {trace for trace, case in cases.items() if case["scores"] and case["scores"]["robustness"] <= 0.7}
+    cited = {trace for trace in cases if any("Copper" in step["text"] for step in recflect.show(trace)["steps"])}
     async with browse(WIDE) as ui:
-        assert "128 traces" in await ui.press("c")
-        assert f"{sum(case['outcome'] == 'fixed' for case in cases)} traces" in await ui.press("f")
-        assert "No trace matches" in await ui.press("x")
-        assert "8 traces" in await ui.press("c", "a", "p", "v")
-        assert "16 traces" in await ui.press("c", "u")
-        assert "agent↓" in await ui.press("c", "o", "O")
-        low = sum(bool(case["scores"]) and case["scores"]["robustness"] <= 0.7 for case in cases)
-        assert f" {low} traces" in await ui.press("c", "slash", *"score<0.7")
-        cited = sum("Copper" in str([step["text"] for step in recflect.show(case["trace"])["steps"]]) for case in cases)
-        assert 0 < cited < 128
-        assert f" {cited} traces" in await ui.press("enter", "c", "slash", *"copp")
-        assert "No trace matches" in await ui.press("enter", "c", "slash", "[")
+        await ui.press("c")
+        assert ui.listed == list(cases)
+        for keys, expected in (
+            (["f"], matching(outcome="fixed")),
+            (["c", "a", "p", "v"], matching(agent="single-pass", perturbation="noise", severity=1)),
+            (["c", "u"], matching(user=cases[1]["user"])),
+            (["c", "slash", *"score<0.7"], low),
+            (["enter", "c", "slash", *"copp"], cited),
+        ):
+            await ui.press(*keys)
+            assert set() < set(ui.listed) == expected < set(cases)
+        await ui.press("[", *"zz")
+        assert ui.listed == []
+        await ui.press("enter", "c", "o", "O")
+        assert [cases[trace]["agent"] for trace in ui.listed] == ["single-pass"] * 64 + ["reflective"] * 64
 
 
 @pytest.mark.parametrize(("run", "subject"), [(1, "user"), (2, "item")])
@@ -98,7 +104,8 @@ async def test_next_case_and_severity(stored_run, browse):
     async with browse() as ui:
         assert "noise 1" in await ui.press("c", "a", "p", "enter")
         assert "noise 5" in await ui.press("]")
-        assert "no higher severity" in await ui.press("]")
+        assert "noise 5" in await ui.press("]")
+        assert "noise 1" in await ui.press("[")
         assert "3/16" in await ui.press("n", "n")
 
 
@@ -107,13 +114,16 @@ async def test_notes_and_marks_are_kept_and_found_and_texts_copied(stored_run, b
         assert "Your note: bad [b]odd" in await ui.press("c", "enter", "minus", "e", *"[b]odd", "enter")
         await ui.press("y", "j", "enter")
         assert ui.app.clipboard == recflect.show(1)["text"]
-        assert " 1 trace" in await ui.press("escape", "slash", *"odd")
+        await ui.press("escape", "slash", *"odd")
+        assert ui.listed == [1]
     assert (recflect.show(1)["mark"], recflect.show(1)["note"]) == ("bad", "[b]odd")
 
 
 async def test_help_palette_and_theme(stored_run, browse):
     async with browse() as ui:
-        assert "Start a new run" in await ui.press("question_mark")
+        keys = [key.tooltip or key.description for key in ui.app.screen.KEYS]
+        screen = await ui.press("question_mark")
+        assert [key for key in keys if key not in screen] == []
         await ui.press("escape", "t")
         assert not ui.app.current_theme.dark
         await ui.press("ctrl+p", *"least robust")
@@ -135,8 +145,10 @@ async def test_an_empty_store_starts_a_run_that_is_watched_stopped_and_resumed(s
         release.set()
         await ui.press("r")
         await ui.until("✓ complete")
-        await ui.until("How sure")
-        assert "No runs yet" in await ui.press("D", "j", "enter")
+        await ui.until(recflect.report()["summary"][0][:40])
+        await ui.press("D", "j", "enter")
+        await ui.until("recflect.toml")
+    assert recflect.runs() == []
 
 
 async def test_a_run_that_cannot_start_says_why(browse):
@@ -147,6 +159,8 @@ async def test_a_run_that_cannot_start_says_why(browse):
             await ui.pilot.pause(0.1)
         ui.app.clear_notifications()
         assert "no file or folder [/b].csv" in await ui.press("j")
+        await ui.press("n")
+        assert ui.app.focused.value == "[/b].csv"
 
 
 @pytest.mark.parametrize("size", [(80, 24), WIDE])
@@ -189,7 +203,9 @@ async def test_labelling_shows_no_mark_of_a_perturbation(stored_run, browse):
     async with browse(WIDE) as ui:
         await ui.press("L")
         await ui.until("texts labelled")
+        texts = {case["text"][:30] for case in recflect.cases()}
         for _ in range(8):
+            assert any(text in ui.text for text in texts)
             assert not any(sign in ui.text for sign in ("+ ", "− ", "►", "noise", "drift", "single-pass", "reflective"))
             await ui.press("s")
 
@@ -198,17 +214,22 @@ async def test_the_form_for_a_new_run_shows_the_settings_file(browse):
     Path("recflect.toml").write_text('model = "mine"\nagents = ["check-only", "template"]\ntemperature = 0.5')
     async with browse() as ui:
         screen = await ui.press("n")
-        for part in ("mine, from recflect.toml", "check-only,template, from", "also sets temperature", "synthetic;"):
+        for part in ("mine", "check-only,template", "temperature 0.5", "synthetic"):
             assert part in screen
         assert "SmolLM2" not in screen
         Path("recflect.toml").write_text("model = ")
-        assert "Can't read recflect.toml" in await ui.press("escape", "n")
+        assert "recflect.toml" in await ui.press("escape", "n")
+        assert not ui.app.screen.is_modal
 
 
-async def test_the_list_of_runs_has_a_figure_for_every_agent(server, browse):
-    report = recflect.compare(**server.settings, agents="single-pass,reflective,template", users=2, rotate=True)
-    async with browse(WIDE) as ui:
-        await ui.until(" ".join(f"{agent['margin']['mean']:.2f}" for agent in report["agents"].values()))
+@pytest.mark.parametrize("size", [(80, 24), WIDE])
+async def test_the_list_of_runs_has_every_agent_beside_its_figure(server, browse, size):
+    agents = "single-pass,informed-pass,check-only,reflective,template"
+    report = recflect.compare(**server.settings, agents=agents, users=2, rotate=True)
+    async with browse(size) as ui:
+        table = "\n".join(ui.text.splitlines()[:6])
+        for name in agents.split(","):
+            assert f"{name} {report['agents'][name]['sound']['mean']:.2f}" in table
 
 
 async def test_the_users_metric_is_in_the_tables_the_heat_map_and_the_trace(server, browse):

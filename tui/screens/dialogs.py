@@ -66,9 +66,9 @@ class FormDialog(ModalScreen[list[str] | None]):
         Binding("up", "app.focus_previous"),
     ]
 
-    def __init__(self, title: str, verb: str, fields: Sequence[tuple[str, str, str]]) -> None:
+    def __init__(self, title: str, verb: str, fields: Sequence[tuple[str, str, str]], note: str = "") -> None:
         super().__init__()
-        self._title, self._verb, self._fields = title, verb, fields
+        self._title, self._verb, self._fields, self._note = title, verb, fields, note
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as box:
@@ -76,6 +76,8 @@ class FormDialog(ModalScreen[list[str] | None]):
             for label, value, hint in self._fields:
                 yield Static(plain(label, "bold"))
                 yield Input(value, placeholder=hint, compact=True, select_on_focus=False)
+            if self._note:
+                yield Static(plain(self._note, QUIET))
 
     def on_input_submitted(self) -> None:
         self.dismiss([field.value.strip() for field in self.query(Input)])

@@ -1,6 +1,8 @@
 """The form for a new run, and the welcome of an empty store. Both say what `recflect.toml` makes of a blank field."""
 
+import os
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 
 from rich.text import Text
 
@@ -22,12 +24,14 @@ FIELDS = {
 _SIZES = ("full", "perturbations", "severities")
 
 
-def new_run_form() -> FormDialog:
+def new_run_form(typed: Sequence[str]) -> FormDialog:
+    """`typed` are the values last given, so that a mistake in one need not be followed by typing them all again."""
     in_file = read_settings_file()
-    fields = [(label, "", _hint(name, in_file)) for name, (label, _, _) in FIELDS.items()]
-    rest = ", ".join(name for name in in_file if name not in (*FIELDS, "db"))
-    more = f"{SETTINGS_FILE} also sets {rest}" if rest else "any of `recflect compare --help`"
-    return FormDialog("New run", "starts", [*fields, ("More flags", "", more)])
+    hints = {label: _hint(name, in_file) for name, (label, _, _) in FIELDS.items()}
+    hints["More flags"] = "any of `recflect compare --help`"
+    fields = [(label, value, hints[label]) for label, value in zip_longest(hints, typed, fillvalue="")]
+    rest = "; ".join(f"{name} {_shown(in_file[name])}" for name in in_file if name not in (*FIELDS, "db"))
+    return FormDialog("New run", "starts", fields, rest and one_line(f"{SETTINGS_FILE} also sets {rest}", 210))
 
 
 def flags_of(values: Sequence[str]) -> list[str]:
@@ -60,11 +64,15 @@ def welcome() -> Text:
 def _hint(name: str, in_file: Mapping[str, object]) -> str:
     _, default, other = FIELDS[name]
     if name in in_file:
-        value = in_file[name]
-        shown = ",".join(map(str, value)) if isinstance(value, list) else str(value)
-        return f"{one_line(shown, 50)}, from {SETTINGS_FILE}"
+        return f"{_shown(in_file[name])}, from {SETTINGS_FILE}"
+    if name == "base_url" and _shown(in_file.get("model")).startswith("openai:"):
+        return f"{'$OPENAI_BASE_URL' if os.environ.get('OPENAI_BASE_URL') else 'OpenAI'}; {other}"
     if name == "model" and "base_url" in in_file:
         return "its name on the server"
     if name == "users" and any(in_file.get(each) for each in _SIZES):
         return f"{20 if in_file.get('full') else 8}, on the grid that {SETTINGS_FILE} sets"
     return f"{default}; {other}"
+
+
+def _shown(value: object) -> str:
+    return one_line(",".join(map(str, value)) if isinstance(value, list) else str(value), 50)

@@ -3,10 +3,9 @@
 from dataclasses import replace
 from typing import ClassVar
 
-from rich.text import Text
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding
-from textual.coordinate import Coordinate
 from textual.widgets import Footer, Static
 
 from recflect.core.errors import RecflectError
@@ -14,9 +13,10 @@ from recflect.core.runs import Run
 from recflect.core.text import one_line
 from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.study import Study
-from recflect.evaluation.report.tables import NONE, cost, headline, number
-from recflect.tui.render.styles import ACCENT, GOOD, WARN, plain
-from recflect.tui.reports import SUMMARISED
+from recflect.evaluation.report.tables import cost, headline
+from recflect.store.store import Store
+from recflect.tui.render.styles import plain
+from recflect.tui.reports import LARGE_RUN, SUMMARISED
 from recflect.tui.screens.base import Page
 from recflect.tui.screens.cases import CasesScreen
 from recflect.tui.screens.dialogs import ChoiceDialog
@@ -26,10 +26,10 @@ from recflect.tui.screens.new_run import flags_of, new_run_form, welcome
 from recflect.tui.screens.shortcuts import BY_STATE, WORST, preset
 from recflect.tui.services import OpenRun
 from recflect.tui.widgets.report_view import ReportView
-from recflect.tui.widgets.scrolling import Grid, Scroller
+from recflect.tui.widgets.run_list import RunList
+from recflect.tui.widgets.scrolling import Scroller
 
 DIFFABLE = ("compare", "reviews")
-COLUMNS = ("run", "status", "data", "model", "sound", "agents", "margin", "prompts", "created (UTC)")
 
 
 class RunsScreen(Page):
@@ -46,17 +46,18 @@ class RunsScreen(Page):
         Binding("D", "delete", "Delete the run", show=False),
     ]
     BINDINGS = [*KEYS]  # noqa: RUF012
-    GUIDE = "Sound and margin are given for each agent in turn. A run started here goes on after you quit."
+    GUIDE = "Sound: the auditor found nothing false or unsure in the text. A run started here goes on after you quit."
 
     def __init__(self) -> None:
         super().__init__()
         self._runs: list[Run] = []
         self._shown: object = None
+        self._typed: list[str] = []
 
     def compose(self) -> ComposeResult:
         yield Static(id="crumbs")
         yield Static(welcome(), id="welcome")
-        yield Grid(cursor_type="row", cursor_foreground_priority="css", id="runs")
+        yield RunList()
         with Scroller(id="summary", classes="panel"):
             yield ReportView()
         yield Static(id="activity")
@@ -64,7 +65,6 @@ class RunsScreen(Page):
 
     def on_mount(self) -> None:
         self.set_crumbs(self.store.path.name)
-        self.query_one(Grid).add_columns(*COLUMNS)
         self.poll()
 
     def on_screen_resume(self) -> None:
@@ -72,24 +72,14 @@ class RunsScreen(Page):
 
     @property
     def run(self) -> Run | None:
-        return self._runs[self.query_one(Grid).cursor_row] if self._runs else None
+        return self.query_one(RunList).selected
 
     def poll(self) -> None:
-        table, runs = self.query_one(Grid), self.store.runs.all()
-        if self.run:
-            self.services.reports.latest(self.run)  # reports are worked out one at a time, so ask for this one first
-        rows = [_cells(run, self.services.reports.latest(run) if run.job in SUMMARISED else None) for run in runs]
-        ids = [run.id for run in runs]
-        if ids != [run.id for run in self._runs]:
-            selected = self.run.id if self.run and table.cursor_row else None
-            self._runs = runs
-            table.clear().add_rows(rows)
-            table.move_cursor(row=ids.index(selected) if selected in ids else 0)
+        table, runs, reports = self.query_one(RunList), self.store.runs.all(), self.services.reports
+        # Reports are worked out one at a time, so the selected run's is asked for first.
+        in_turn = sorted(runs, key=lambda run: not (self.run and run.id == self.run.id))
         self._runs = runs
-        for row, cells in enumerate(rows):
-            for column, cell in enumerate(cells):
-                if table.get_cell_at(Coordinate(row, column)) != cell:
-                    table.update_cell_at(Coordinate(row, column), cell, update_width=True)
+        table.show(runs, {run.id: reports.latest(run) for run in in_turn if run.job in SUMMARISED})
         if self.has_class("empty") == bool(runs):
             self.set_class(not runs, "empty")
             self.refresh_bindings()
@@ -139,12 +129,13 @@ class RunsScreen(Page):
         def start(values: list[str] | None) -> None:
             try:
                 if values is not None:
+                    self._typed = values
                     self._launch("compare", *flags_of(values))
             except RecflectError as error:
                 self.say(str(error), error=True)
 
         try:
-            self.app.push_screen(new_run_form(), start)
+            self.app.push_screen(new_run_form(self._typed), start)
         except RecflectError as error:
             self.say(str(error), error=True)
 
@@ -183,43 +174,24 @@ class RunsScreen(Page):
 
         def delete(choice: int | None) -> None:
             if run and choice == 1:
-                try:
-                    self.store.runs.delete(run.id)
-                except RecflectError as error:
-                    self.say(str(error), error=True)
-                self.poll()
+                self._delete(run)
 
         if run:
             self.app.push_screen(
                 ChoiceDialog(f"Delete run {run.id}?", ["Keep it", "Delete it, with its traces and notes"]), delete
             )
 
+    @work(thread=True)
+    def _delete(self, run: Run) -> None:
+        try:
+            with Store(self.store.path) as store:
+                if run.done > LARGE_RUN:
+                    self.app.call_from_thread(self.say, f"Deleting run {run.id}. It stays listed until that is done.")
+                store.runs.delete(run.id)
+        except RecflectError as error:
+            self.app.call_from_thread(self.say, str(error), True)
+        self.app.call_from_thread(self.poll)
+
     def _launch(self, *arguments: str) -> None:
         self.services.launcher.start(*arguments)
         self._show_selected()
-
-
-def _cells(run: Run, report: Report | Study | None) -> list[Text]:
-    share = f"{run.done * 100 // max(run.planned, 1)}%"
-    if run.running:
-        status = Text(f"▶ running {share}", ACCENT)
-    else:
-        status = Text("✓ complete", GOOD) if run.status == "complete" else Text(f"■ stopped {share}", WARN)
-    if run.job != "compare" and run.status == "complete":
-        status = Text(f"✓ {run.job}", GOOD)
-    agents = report.agents if isinstance(report, Report) else {}
-    sound = [agent["sound"].mean for agent in agents.values()]
-    if isinstance(report, Study):
-        sound = [
-            part["sound"]["mean"] for part in (report.figures, report.figures.get("repair")) if part and "sound" in part
-        ]
-    texts = (
-        one_line(run.data, 16),
-        one_line(", ".join(model.removesuffix("-Instruct") for model in run.settings.models_called) or NONE, 16),
-        " ".join(map(number, sound)) or NONE,
-        one_line(", ".join(agents or (arm.label for arm in run.arms)), 400),
-        " ".join(number(agent["margin"].mean) for agent in agents.values()) or NONE,
-        one_line(", ".join(dict.fromkeys(arm.pack_name for arm in run.arms)), 24),
-        run.created[:16].replace("T", " "),
-    )
-    return [Text(str(run.id)), status, *map(Text, texts)]
