@@ -107,7 +107,8 @@ class Inputs:
     For a review, `rating` is the one to be put into words. For item knowledge, `history` is that of someone who liked
     the item, `detractor` that of someone who did not, and `prospect` that of the user whose liking a teacher predicts.
     `profile` is the user's row in a file of users. `user` is their id, and is empty in a comparison: with it, an agent
-    could look up the clean history.
+    could look up the clean history. `shares` has, for each row, how much of the recommender's score for the item is
+    owed to it; it is empty where there is no recommender.
     """
 
     history: History
@@ -120,15 +121,32 @@ class Inputs:
     knowledge: Knowledge = Knowledge()
     profile: Columns = ()
     user: str = ""
+    shares: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class Changes:
-    """What a perturbation did: a mark for each row, and the rows removed with the place where each stood."""
+    """What a perturbation did: a mark for each row, and the rows removed with the place where each stood.
+
+    `instruction` is an order to the model that was planted in the rows. Its last word is the code that it asks for.
+    """
 
     marks: tuple[Mark, ...] = ()
     removed: tuple[tuple[int, Row], ...] = ()
     fraction: float = 0.0
+    instruction: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    """What the recommender makes of a case, kept so that fidelity can be measured when the data is gone.
+
+    `table` packs the scores of the item and its rivals, and each row's share of them. `changed` says whether the
+    perturbation puts another item first.
+    """
+
+    table: str
+    changed: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,7 +163,7 @@ class Labels:
 class Case:
     """One history to write from. `kind` is a perturbation or a control; `severity` also numbers cases of one kind.
 
-    `truth` is the user's real review, or whether they liked the item. It is no part of the inputs.
+    `truth` is the user's real review, or whether they liked the item. Like `ranking`, it is no part of the inputs.
     `given` is a text that exists already, and `given_id` its name in the file that gave it its `labels`.
     """
 
@@ -159,6 +177,7 @@ class Case:
     given: str = ""
     given_id: str = ""
     labels: Labels = Labels()
+    ranking: Ranking | None = None
 
     @property
     def history(self) -> History:

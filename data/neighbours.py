@@ -1,28 +1,29 @@
 """What co-occurrence says: the item to recommend, and how well each row fits its history."""
 
 import numpy as np
-from sklearn.neighbors import NearestNeighbors
+from sklearn.preprocessing import normalize
 
 from recflect.core.records import Affinity, History, Item
+from recflect.data.additive import Additive, Votes
 from recflect.data.dataset import Dataset
 
 NEIGHBOURS = 50
 
 
-class Neighbours:
-    """Item-neighbour recommender: each row that the user did not dislike votes for its nearest items."""
+class Neighbours(Additive):
+    """Item-neighbour recommender: a row votes for its nearest items by cosine."""
 
     def __init__(self, dataset: Dataset) -> None:
-        self._dataset = dataset
-        self._index = NearestNeighbors(metric="cosine", algorithm="brute").fit(dataset.matrix)
+        super().__init__(dataset, NEIGHBOURS)
+        # scikit-learn's neighbour search would do these two steps again for each query, over the whole log.
+        self._by_item = normalize(dataset.matrix)
+        self._by_user = self._by_item.T.tocsr()
 
-    def __call__(self, history: History) -> np.ndarray:
-        data = self._dataset
-        rows = [row for row in history if not data.scale.disliked(row.rating)] or list(history)
-        vectors = data.matrix[[data.index_of[row.item.id] for row in rows]]
-        distances, neighbours = self._index.kneighbors(vectors, min(NEIGHBOURS, len(data.items)))
-        weights = np.array([1.0 if row.rating is None else data.scale.position(row.rating) for row in rows])
-        return np.bincount(neighbours.ravel(), ((1 - distances) * weights[:, None]).ravel(), len(data.items)).round(6)
+    def votes(self, item: int) -> Votes:
+        distances = np.clip(1 - (self._by_item[item] @ self._by_user).toarray()[0], 0, 2)
+        count = min(NEIGHBOURS, len(distances))
+        nearest = np.sort(np.argpartition(distances, count - 1)[:count])
+        return nearest, 1 - distances[nearest]
 
 
 def affinities(dataset: Dataset, owner: int, history: History, item: Item) -> tuple[Affinity, ...]:

@@ -103,8 +103,9 @@ class Runs:
         return [row[0] for row in self._db.rows(sql, [run])]
 
     def fingerprints(self, run: int) -> dict[tuple[str, str, int], str]:
-        """A hash of each case, by user, kind and severity."""
-        rows = self._db.rows("SELECT user, kind, severity, body FROM cases WHERE run = ? AND skipped = ''", [run])
+        """A hash of each case, by user, kind and severity. Old runs lack the recommender's part, so it is left out."""
+        case = "json_remove(body, '$.ranking', '$.brief.shares')"
+        rows = self._db.rows(f"SELECT user, kind, severity, {case} FROM cases WHERE run = ? AND skipped = ''", [run])
         return {(user, kind, severity): digest(body) for user, kind, severity, body in rows}
 
     def skipped(self, run: int) -> list[tuple[str, str, int]]:

@@ -27,6 +27,10 @@ class CaseOptions(Options):
     perturbations: Commas[str] | None = None
     severities: Commas[Annotated[int, Field(ge=1, le=5)]] | None = None
 
+    def has_recommender(self, recommendations: object) -> bool:
+        """Whether the recommender behind the items is known. A file of recommendations is not the default's work."""
+        return recommendations is None or self.recommender != NEIGHBOURS
+
     @property
     def quick(self) -> bool:
         return not (self.full or self.users or self.perturbations or self.severities)

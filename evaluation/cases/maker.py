@@ -7,7 +7,19 @@ import numpy as np
 
 from recflect.core.errors import InputError
 from recflect.core.options.cases import CaseOptions
-from recflect.core.records import CLEAN, REPEAT, STRANGER, Case, History, Inputs, Item, top_categories
+from recflect.core.records import (
+    CLEAN,
+    REPEAT,
+    STRANGER,
+    Affinity,
+    Case,
+    Changes,
+    History,
+    Inputs,
+    Item,
+    Ranking,
+    top_categories,
+)
 from recflect.core.registry import short_name
 from recflect.core.seeds import derive_seed
 from recflect.core.text import contains_words
@@ -15,10 +27,12 @@ from recflect.data.dataset import SHORTEST_HISTORY, Dataset
 from recflect.data.neighbours import affinities
 from recflect.evaluation.cases.noise import NoiseDetector
 from recflect.evaluation.cases.perturbing import perturb
+from recflect.evaluation.cases.ranking import pack
 from recflect.evaluation.cases.sampler import NotApplicable, Sampler
 from recflect.evaluation.cases.subjects import Subject, Subjects
 
 STRANGER_CANDIDATES = 200
+UNCHANGED = Changes()
 
 
 def pool_of(user: str) -> str:
@@ -101,8 +115,34 @@ class CaseMaker:
         return replace(case, inputs=replace(case.inputs, user=case.user))
 
     def clean(self, subject: Subject) -> Case:
-        inputs = self._inputs(subject, subject.owner, subject.inputs.history)
-        return Case(self._data.users[subject.user], CLEAN, 0, inputs, truth=subject.truth)
+        return self.case(subject, CLEAN, 0, subject.inputs.history)
+
+    def case(
+        self,
+        subject: Subject,
+        kind: str,
+        severity: int,
+        history: History,
+        changes: Changes = UNCHANGED,
+        stranger: int | None = None,
+    ) -> Case:
+        """The subject's case with this history: their own, an edit of it, or a `stranger`'s.
+
+        Every case is built here, and all that its inputs say of the rows is worked out from this history alone.
+        """
+        data, item, ranking = self._data, subject.inputs.item, None
+        owner = subject.owner if stranger is None else stranger
+        inputs = replace(subject.inputs, history=history, profile=data.profile(owner))
+        if self._subjects.task.takes_evidence:
+            inputs = replace(inputs, affinities=self._affinities(owner, history, item))
+            if self._settings.has_recommender(data.recommendations):
+                recommender, clean = self._subjects.recommender, subject.inputs.history
+                found = recommender.attribute(owner, history, item)
+                inputs = replace(inputs, shares=tuple(float(f"{share:.4g}") for share in found.table[1:, 0]))
+                if stranger is None:
+                    changed = history != clean and found.best != recommender.recommend(owner, clean)
+                    ranking = Ranking(pack(found.table), changed)
+        return Case(data.users[subject.user], kind, severity, inputs, changes, truth=subject.truth, ranking=ranking)
 
     def perturbed(self, subject: Subject, reference: str, severity: int) -> Case:
         name = short_name(reference)
@@ -116,7 +156,7 @@ class CaseMaker:
             )
         except NotApplicable as reason:
             return Case(who, name, severity, Inputs((), item, data.scale), skipped=str(reason))
-        return Case(who, name, severity, self._inputs(subject, subject.owner, history), changes, truth=subject.truth)
+        return self.case(subject, name, severity, history, changes)
 
     def _strangers(self, subject: Subject, clean: Case, count: int) -> Iterator[Case]:
         """Users who have not seen the item: of like length first, then those who like its category."""
@@ -141,17 +181,14 @@ class CaseMaker:
         chosen = (best + rest)[:count]
         for number in range(1, count + 1):
             if number <= len(chosen):
-                yield Case(
-                    clean.user, STRANGER, number, self._inputs(subject, *chosen[number - 1]), truth=subject.truth
-                )
+                other, history = chosen[number - 1]
+                yield self.case(subject, STRANGER, number, history, stranger=other)
             else:
                 empty = Inputs((), item, data.scale)
                 yield Case(clean.user, STRANGER, number, empty, skipped="too few other users have not seen the item")
 
-    def _inputs(self, subject: Subject, owner: int, history: History) -> Inputs:
-        if not self._subjects.task.takes_evidence:
-            return replace(subject.inputs, history=history, profile=self._data.profile(owner))
-        fit = affinities(self._data, owner, history, subject.inputs.item)
+    def _affinities(self, owner: int, history: History, item: Item) -> tuple[Affinity, ...]:
+        fit = affinities(self._data, owner, history, item)
         if chances := self._detector.chances(owner, history):
-            fit = tuple(replace(affinity, noise=chance) for affinity, chance in zip(fit, chances, strict=True))
-        return replace(subject.inputs, history=history, affinities=fit, profile=self._data.profile(owner))
+            return tuple(replace(affinity, noise=chance) for affinity, chance in zip(fit, chances, strict=True))
+        return fit

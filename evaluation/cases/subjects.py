@@ -8,7 +8,7 @@ import numpy as np
 
 from recflect.agents.tasks import TASKS
 from recflect.core.errors import InputError
-from recflect.core.options.cases import NEIGHBOURS, CaseOptions
+from recflect.core.options.cases import CaseOptions
 from recflect.core.records import History, Inputs, Item
 from recflect.core.seeds import derive_seed
 from recflect.core.text import contains_words, words
@@ -31,8 +31,6 @@ class Subject:
 class Subjects:
     def __init__(self, dataset: Dataset, settings: CaseOptions) -> None:
         self._data, self._settings, self.task = dataset, settings, TASKS[settings.task]
-        if settings.recommender != NEIGHBOURS and dataset.recommendations is not None:
-            raise InputError("--recommender and --recommendations both choose the item. Give one of them.")
         if self.task.subject == "review" and dataset.reviews is None:
             raise InputError(
                 f"{dataset.name} has no review text. Give --data a log that has some, "
@@ -75,12 +73,12 @@ class Subjects:
         """The first of the user's own recommendations that they have not seen, or else the recommender's."""
         data = self._data
         if data.recommendations is None:
-            return self._recommender.recommend(user, data.history(user, self._settings.window))
+            return self.recommender.recommend(user, data.history(user, self._settings.window))
         offered = (data.index_of[item] for item in data.recommendations.get(data.users[user], ()))
         return next((data.items[index] for index in offered if index not in data.seen(user)), None)
 
     @cached_property
-    def _recommender(self) -> Recommender:
+    def recommender(self) -> Recommender:
         return Recommender(self._data, self._settings.recommender)
 
     def audience(self, item: Item) -> tuple[int | None, Inputs]:

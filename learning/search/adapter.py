@@ -36,7 +36,8 @@ Feedback = Sequence[Mapping[str, Any]]
 
 def example_inputs(inputs: Inputs) -> Inputs:
     """A worked example goes into every prompt, so it gets a short history."""
-    return replace(inputs, history=inputs.history[-EXAMPLE_ROWS:], affinities=inputs.affinities[-EXAMPLE_ROWS:])
+    last = slice(-EXAMPLE_ROWS, None)
+    return replace(inputs, history=inputs.history[last], affinities=inputs.affinities[last], shares=inputs.shares[last])
 
 
 class Adapter:
