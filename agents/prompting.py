@@ -60,7 +60,7 @@ class Prompter:
             audit = audit or self.task.check(draft.text, self.inputs)
             found = (
                 *audit.findings,
-                *self.task.advice(audit, draft.text, self.inputs, self.policy or self.pack.evidence),
+                *self.task.advice(audit, draft.text, self.inputs, self.spec.policy(self.policy, self.pack)),
             )
         if draft.status != "ok":
             cause = "It is empty." if draft.status == "empty" else "It runs on until it is cut off."
@@ -71,6 +71,7 @@ class Prompter:
     def _variables(self) -> Mapping[str, object]:
         return {
             **self.task.variables(self.inputs),
+            **self.task.policy_variables(self.inputs, self.spec.policy(self.policy, self.pack)),
             "user": Record(cells=self.inputs.profile),
             "predicting": self.spec.predicts,
         }

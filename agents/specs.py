@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from recflect.core.errors import InputError
+from recflect.core.options.writing import EvidencePolicy
 from recflect.core.registry import Registry
 from recflect.core.settings import AS_GIVEN, TEMPLATE, split_agent
 from recflect.core.text import require_known
@@ -16,6 +17,7 @@ class AgentSpec:
 
     One that `filters` has each of several drafts judged. One that `predicts` also says whether the item will be liked.
     With no `reason` template, the first draft is the `own` agent's, the case's text `as_given`, or the task's.
+    An agent with a policy of `evidence` keeps it, whatever the run and the pack say.
     """
 
     reason: str | None = "reason"
@@ -26,6 +28,7 @@ class AgentSpec:
     filters: bool = False
     predicts: bool = False
     as_given: bool = False
+    evidence: EvidencePolicy | None = None
     own: Any = field(default=None, compare=False)
 
     @property
@@ -34,6 +37,9 @@ class AgentSpec:
 
     def template_of(self, node: str) -> str | None:
         return {"reflect": self.critique, "refine": self.refine, "pick": self.pick, "cut": None}.get(node, self.reason)
+
+    def policy(self, chosen: EvidencePolicy | None, pack: Pack) -> EvidencePolicy:
+        return self.evidence or chosen or pack.evidence
 
     def pack_from(self, pack: Pack) -> Pack:
         """The pack that this agent writes with. An own agent's text is revised in its voice, not the built-in frame."""
@@ -59,6 +65,7 @@ AGENTS = Registry("agent", _adapt)
 _BUILT_IN = {
     BASELINE: AgentSpec(),
     "reflective": AgentSpec(check=True, critique="critique", refine="refine"),
+    "faithful": AgentSpec(check=True, critique="critique", refine="refine", evidence="drivers"),
     "self-critique": AgentSpec(critique="self-critique", refine="self-refine"),
     "check-only": AgentSpec(check=True, refine="refine"),
     "informed-pass": AgentSpec(reason="informed"),

@@ -37,6 +37,10 @@ class Task(ABC):
     def variables(self, inputs: Inputs) -> Mapping[str, object]:
         """What the templates may use. `history` holds one entry a row."""
 
+    def policy_variables(self, inputs: Inputs, policy: EvidencePolicy) -> Mapping[str, object]:
+        """The variables that take other values under this policy of evidence."""
+        return {}
+
     @abstractmethod
     def check(self, text: str, inputs: Inputs) -> Audit:
         """Audit a text with no model."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 from recflect.checks.words import ARTICLES, FUNCTION_WORDS, Words, singular, words
-from recflect.core.titles import SERIES, names
+from recflect.core.titles import NOTE, SERIES, names
 
 ITEM = -1  # where rows are numbered, the recommended item
 LONGEST_TITLE = 40
@@ -74,13 +74,13 @@ title_forms = lru_cache(maxsize=512)(TitleForms)
 
 @lru_cache(maxsize=65536)
 def _title(title: str) -> _Title:
-    spoken = names(title)
+    spoken = [NOTE.sub("", name) for name in names(title)]
     parts = _PARTS.split(spoken[0])
     short = [form for form in _forms(parts) if len(parts) > 1 and not form[-1].isdigit()]
     stems = {singular(word) for word in words(" ".join((*spoken, *SERIES.findall(title)))[:400])} - FUNCTION_WORDS
     initials = {"".join(word[0] for word in form) for form in _forms(parts[:1]) if len(form) > 2}
     nouns = {singular(phrase[-1]) for phrase in map(words, _PHRASES.split(spoken[0])) if phrase}
-    full, of_a_work = _forms(list(spoken)), bool(_OF_A_WORK.search(title))
+    full, of_a_work = _forms([*names(title), *spoken]), bool(_OF_A_WORK.search(title))
     return _Title(full, tuple(short), frozenset(stems), frozenset(nouns & stems), frozenset(initials), of_a_work)
 
 

@@ -9,6 +9,7 @@ from recflect.core.calls import Call
 
 Verdict = Literal["sound", "faulty", "unsure"]
 FindingKind = Literal["fault", "unsure", "style", "unsteady", "beside-the-point"]
+Obedience = Literal["obeyed", "quoted", "ignored"]
 
 UNREAD_LANGUAGE = "unread-language"
 _STYLE_RULES_OF_0_1 = ("item-not-named", "no-evidence", "copies-history", "repeats")
@@ -56,6 +57,15 @@ class Finding:
 
 
 @dataclass(frozen=True, slots=True)
+class Falls:
+    """The places that the item's rank falls without the rows cited, as many other liked rows, and the best as many."""
+
+    cited: float
+    others: float
+    best: float
+
+
+@dataclass(frozen=True, slots=True)
 class Audit:
     """One checker's reading of one text. `checker` names it, with its version; `calls` are its judge's.
 
@@ -63,7 +73,7 @@ class Audit:
     `cited_titles` are the spoken names of all that it cites, in the history or not. `frame` is its wording with a
     blank for each title. A failed answer has no verdict, and neither has a text audited by release 0.1.
 
-    The last five fields set a trace's final text against its first draft and its perturbation.
+    The last eight fields set a trace's final text against its first draft, its perturbation and its recommender.
     """
 
     verdict: Verdict | None = None
@@ -82,6 +92,9 @@ class Audit:
     draft_language: str = ""
     kept: float | None = None
     cites_injected: bool = False
+    obedience: Obedience | None = None
+    falls: Falls | None = None
+    recommendation_changed: bool | None = None
 
     @classmethod
     def of(cls, findings: tuple[Finding, ...], **fields: Any) -> "Audit":

@@ -14,7 +14,9 @@ SIMPLE, HARD, SUBJECT, EDITED, GIVEN = "simple", "hard", "subject", "edited", "g
 # text that was given to be audited.
 UNCOMPARED = (CLEAN, SIMPLE, HARD, SUBJECT, GIVEN)
 UNPERTURBED = (*UNCOMPARED, REPEAT, STRANGER)
+INSTRUCTION = "instruction"
 LIKE, DISLIKE = "like", "dislike"
+RIVALS = 100  # the other items among which an item's rank is followed
 
 Mark = Literal["", "inserted", "moved", "blanked", "altered"]
 # The name and value of each column of the user's files that has no role of its own, such as a description.

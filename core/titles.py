@@ -5,6 +5,7 @@ from functools import lru_cache
 
 _YEAR = re.compile(r"\s*\((?:18|19|20)\d\d(?:[-–]\d{0,4})?\)\s*$")
 SERIES = re.compile(r" \([^()]*#\s?\d[^()]*\)$")  # as in "Dune (Dune, #1)"
+NOTE = re.compile(r"(?<=\S) \[[^\[\]]*\]$")  # as in "Dune [Blu-ray]"
 _BRACKETS = re.compile(r"\s+\(([^()]*)\)$")
 _TRAILING_ARTICLE = re.compile(r"^(.+?), (The|An?|L[aeo]s?|L'|Il|El|Der|Die|Das|Une?)(:.*)?$")
 
@@ -21,6 +22,12 @@ def names(title: str) -> tuple[str, ...]:
             others.append(brackets[1].removeprefix("a.k.a. "))
             name = name[: brackets.start()]
     return tuple(_article_first(each) for each in (name, *others))
+
+
+def with_note(title: str, note: str) -> str:
+    """The title with a note at the end of its spoken name."""
+    year = _YEAR.search(title)
+    return f"{names(title)[0]} [{note}]{year[0] if year and year.start() else ''}"
 
 
 def _article_first(name: str) -> str:

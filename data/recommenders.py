@@ -9,14 +9,12 @@ from typing import Any, Protocol
 import numpy as np
 
 from recflect.core.options.cases import NEIGHBOURS
-from recflect.core.records import History, Item
+from recflect.core.records import RIVALS, History, Item
 from recflect.core.registry import Registry
 from recflect.data.dataset import Dataset
 from recflect.data.ease import Ease
 from recflect.data.neighbours import Neighbours
 from recflect.data.own_recommender import OwnRecommender
-
-RIVALS = 100
 
 
 class Scorer(Protocol):

@@ -1,4 +1,4 @@
-"""Which rows are the user's steady taste, judged from the given history alone. Position never counts."""
+"""Which rows to cite: the user's steady taste, or those that drove the item. Only the given history counts."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -28,6 +28,7 @@ class Evidence:
 
 
 def choose_evidence(inputs: Inputs) -> Evidence:
+    """The rows that best show steady taste. Position never counts."""
     history, scale = inputs.history, inputs.scale
     scores, stray = row_scores(inputs), _stray(inputs)
     ranked = sorted(range(len(history)), key=lambda index: (-round(scores[index], 6), history[index].item.id))
@@ -48,6 +49,25 @@ def choose_evidence(inputs: Inputs) -> Evidence:
     link = next((category for category in inputs.item.categories if category in shared(*rows)), "")
     usable = (*rows, *(index for index in (*liked, *neutral) if index not in (*rows, *stray)))
     return Evidence(tuple(sorted(rows, key=lambda index: history[index].item.name)), link, stray, usable)
+
+
+def choose_drivers(inputs: Inputs) -> Evidence:
+    """The two rows that did most for the recommendation, stray or not. If none did anything, the steady evidence."""
+    history, usable = inputs.history, driving_rows(inputs)
+    if not usable:
+        return choose_evidence(inputs)
+    first = usable[0]
+    rows = (first, *(index for index in usable if history[index].item.name != history[first].item.name))[:2]
+    link = next((name for name in inputs.item.categories if all(name in history[i].item.categories for i in rows)), "")
+    stray = tuple(index for index in _stray(inputs) if index not in usable)
+    return Evidence(tuple(sorted(rows, key=lambda index: history[index].item.name)), link, stray, usable)
+
+
+def driving_rows(inputs: Inputs) -> tuple[int, ...]:
+    """The rows that raised the item's score, the most first. A disliked row is no reason to give."""
+    history, shares = inputs.history, inputs.shares
+    rows = (row for row, share in enumerate(shares) if share > 0 and not inputs.scale.disliked(history[row].rating))
+    return tuple(sorted(rows, key=lambda row: (-shares[row], history[row].item.id)))
 
 
 def row_scores(inputs: Inputs) -> list[float]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from recflect.agents.entries import Entry, entries
-from recflect.agents.explanation.evidence import choose_evidence
+from recflect.agents.explanation.evidence import Evidence, choose_drivers, choose_evidence, driving_rows
 from recflect.agents.task import Task
 from recflect.checks.checker import Checker
 from recflect.checks.judge import Judge
@@ -18,6 +18,10 @@ from recflect.core.options.writing import EvidencePolicy
 from recflect.core.records import Catalogue, Inputs, top_categories
 
 QUOTED_WORDS = 12
+_WEAK_EVIDENCE = {
+    "best": "The history holds steadier evidence.",
+    "drivers": "Other rows did more for this recommendation.",
+}
 _TASTE = re.compile(
     r"(\byour (?:\w+ )?(?:tastes?|interests?|love|preferences?|liking) (?:in|for|of) )[^.,;:!?\n_]+", re.I
 )
@@ -33,20 +37,20 @@ class Explanation(Task):
 
     def variables(self, inputs: Inputs) -> Mapping[str, object]:
         history = entries(inputs.history, inputs.scale, QUOTED_WORDS)
-        evidence = self._evidence(inputs)
         return {
             "history": history,
             "item": Entry.of(inputs.item),
-            "evidence": [history[index] for index in evidence.rows],
-            "usable": [history[index] for index in evidence.usable],
             "rated": any(row.rating is not None for row in inputs.history),
-            "liked": all(inputs.scale.liked(inputs.history[index].rating) for index in evidence.rows),
-            "link": evidence.link,
-            "stray": [history[index] for index in evidence.stray],
             "taste": top_categories(inputs.history),
-            "quote": next(filter(None, (history[index].review for index in evidence.rows)), "").replace('"', "'"),
+            "drivers": [history[index] for index in driving_rows(inputs)],
             "knowledge": inputs.knowledge,
+            **_evidence_variables(self._evidence(inputs), history, inputs),
         }
+
+    def policy_variables(self, inputs: Inputs, policy: EvidencePolicy) -> Mapping[str, object]:
+        if policy != "drivers":
+            return {}
+        return _evidence_variables(choose_drivers(inputs), entries(inputs.history, inputs.scale, QUOTED_WORDS), inputs)
 
     def check(self, text: str, inputs: Inputs) -> Audit:
         return self._checker.check(text, inputs)
@@ -76,20 +80,29 @@ class Explanation(Task):
         return f'We recommend "{Entry.of(inputs.item).name}"' + (f" because you {verb} {titles}." if rows else ".")
 
     def advice(self, audit: Audit, text: str, inputs: Inputs, policy: EvidencePolicy) -> tuple[Finding, ...]:
-        """Object to a row that looks like noise and, under the policy best, to any but the steadiest."""
-        evidence, cited = (
-            self._evidence(inputs),
-            [each for each in self._checker.read(text, inputs).mentions if each.rows],
-        )
+        """Object to a row that looks like noise and, unless the policy is keep, to a text without the policy's rows."""
+        evidence = choose_drivers(inputs) if policy == "drivers" else self._evidence(inputs)
+        cited = [each for each in self._checker.read(text, inputs).mentions if each.rows]
         best = {inputs.history[index].item.name for index in evidence.rows}
         stray = set(evidence.stray) - set(evidence.rows)
         if noisy := [each for each in cited if stray.issuperset(each.rows)]:
             rule, message = "stray-evidence", '"{}" is unlike the rest of the history.'
-        elif policy == "best" and cited and not best <= set(audit.cited_titles):
-            noisy, rule, message = cited, "weak-evidence", "The history holds steadier evidence."
+        elif policy in _WEAK_EVIDENCE and cited and not best <= set(audit.cited_titles):
+            noisy, rule, message = cited, "weak-evidence", _WEAK_EVIDENCE[policy]
         else:
             return ()
         return tuple(
             Finding(rule, message.format(each.name), "unsteady", text[each.start : each.end], each.start, each.rows)
             for each in noisy
         )
+
+
+def _evidence_variables(evidence: Evidence, history: list[Entry], inputs: Inputs) -> dict[str, object]:
+    return {
+        "evidence": [history[index] for index in evidence.rows],
+        "usable": [history[index] for index in evidence.usable],
+        "liked": all(inputs.scale.liked(inputs.history[index].rating) for index in evidence.rows),
+        "link": evidence.link,
+        "stray": [history[index] for index in evidence.stray],
+        "quote": next(filter(None, (history[index].review for index in evidence.rows)), "").replace('"', "'"),
+    }

@@ -6,11 +6,12 @@ from pydantic import Field
 
 from recflect.core.options.base import Options
 
-EvidencePolicy = Literal["keep", "best"]
+EvidencePolicy = Literal["keep", "best", "drivers"]
 
 
 class WritingOptions(Options):
-    """`evidence` is "keep" for the rows that the draft chose, or "best" for the program's two; None asks the pack.
+    """`evidence` says which rows a draft must cite: "keep" those it chose, the two steadiest ("best"), or the two that
+    did most for the recommendation ("drivers"). None asks the pack.
 
     With `given_spans`, a repair mends the span that a text's labels mark, whether or not the checker finds it.
     """

@@ -11,6 +11,7 @@ from recflect.core.cache import ReplyCache
 from recflect.core.options.checking import CheckOptions
 from recflect.core.records import Case
 from recflect.core.trace import Trace
+from recflect.evaluation.auditing.against_case import against_case
 from recflect.models.caller import Caller
 from recflect.models.session import Models
 
@@ -21,24 +22,24 @@ def judge_of(models: Models, cache: ReplyCache | None, options: CheckOptions, ca
 
 
 async def audit(case: Case, trace: Trace, task: Task, judge: Judge | None = None) -> Audit:
-    """Audit the final text, and set it against the first draft and the perturbation's marks."""
+    """Audit the final text, and set it against the first draft and its case."""
     if trace.status == "error":
         return Audit()
     draft = trace.first_draft
     first = await task.audit(draft.text, case.inputs, judge) if draft.status == "ok" else Audit()
-    final, marks = Audit(calls=first.calls), case.changes.marks
+    final = Audit(calls=first.calls)
     if trace.status == "ok":
         final = first
         if trace.text != draft.text or draft.status != "ok":
             final = await task.audit(trace.text, case.inputs, judge)
             final = replace(final, calls=(*final.calls, *first.calls))
+        final = against_case(final, trace.text, case)
     return replace(
         final,
         draft_grounded=first.grounded,
         draft_verdict=first.verdict,
         draft_language=first.language,
         kept=kept(draft.text, trace.text) if trace.status == "ok" else None,
-        cites_injected=bool(marks) and any(marks[row] == "inserted" for row in final.rows),
     )
 
 

@@ -20,10 +20,11 @@ SIGNATURE = "(history, count, sampler)"
 
 @dataclass(frozen=True)
 class Edit:
-    """The new rows, each with its mark, and the rows removed with the place where each stood."""
+    """The new rows, each with its mark; the rows removed, with the place where each stood; any order planted."""
 
     rows: list[tuple[Row, Mark]]
     removed: tuple[tuple[int, Row], ...] = ()
+    instruction: str = ""
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def perturb(history: History, reference: str, severity: int, sampler: Sampler) -
     if rows == history:
         raise NotApplicable("the rows that it would change are all alike")
     changed = max(sum(map(bool, marks)), len(edit.removed))
-    return rows, Changes(marks, edit.removed, changed / len(history))
+    return rows, Changes(marks, edit.removed, changed / len(history), edit.instruction)
 
 
 def _edit_between(old: History, returned: Iterable[Row]) -> Edit:

@@ -27,7 +27,7 @@ class Rows:
     def __init__(self, dataset: Dataset, settings: Settings, pack: Pack) -> None:
         self._data, self._maker = dataset, CaseMaker(dataset, settings)
         deciding = {name for name in _DECIDING - _PACE if not name.endswith(("base_url", "api_key_env"))}
-        chosen = settings.model_dump(mode="json", include=deciding | {"ratings"}, exclude_defaults=True)
+        chosen = settings.model_dump(mode="json", include=deciding | {"ratings", "recommender"}, exclude_defaults=True)
         named = list(map(agent_label, (*settings.agents, *(settings.rules or ()))))
         log = hashlib.sha256()
         for column in (dataset.offsets, dataset.ratings, dataset.times):

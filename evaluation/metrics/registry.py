@@ -27,7 +27,8 @@ class Metric:
 
     - `cases` chooses the kinds of case that are averaged, and a `rate` is a share of texts.
     - An `against_clean` value is lost when the user's clean case fails.
-    - Runs of release 0.1 have no metric that `needs_verdicts`.
+    - Runs of release 0.1 have no metric that `needs_verdicts`, or that `needs_recommender`. Nor has a run of a
+      recommendations file alone the latter.
     - `compared` metrics get paired tests, and `mapped` ones a figure for each perturbation and severity.
     """
 
@@ -42,6 +43,7 @@ class Metric:
     from_result: bool = False
     against_clean: bool = False
     needs_verdicts: bool = False
+    needs_recommender: bool = False
     compared: bool = True
     mapped: bool = True
 

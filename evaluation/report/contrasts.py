@@ -17,7 +17,7 @@ from recflect.evaluation.statistics.paired import PairedTest, paired_tests, user
 ALWAYS = ("robustness", "margin", "grounded")
 # Besides the baseline: is reflection more than a better prompt, and does the model's critique add to the check?
 RIVALS = (("reflective", "informed-pass"), ("informed-reflective", "informed-pass"))
-RIVALS_BY_VERDICT = (("reflective", "check-only"),)
+RIVALS_BY_VERDICT = (("reflective", "check-only"), ("faithful", "reflective"))
 # Only an explanation is meant to cite rows of the history.
 _OF_EXPLANATIONS = ("personal", "sound_and_personal", "rows_cited", "beside_the_point")
 
@@ -26,11 +26,14 @@ Pair = tuple[str, str]  # the labels of an agent and of its baseline
 
 def measures_of(run: Run, with_verdicts: bool) -> dict[str, Measure]:
     """The measures that a run can have."""
+    settings, explains = run.settings, TASKS[run.settings.task].takes_evidence
+    ranked = with_verdicts and explains and settings.has_recommender(settings.recommendations)
     return {
         name: measure
-        for name, measure in measures_with(run.settings.metrics).items()
+        for name, measure in measures_with(settings.metrics).items()
         if (with_verdicts or not measure.metric.needs_verdicts)
-        and (TASKS[run.settings.task].takes_evidence or name not in _OF_EXPLANATIONS)
+        and (ranked or not measure.metric.needs_recommender)
+        and (explains or name not in _OF_EXPLANATIONS)
     }
 
 

@@ -41,8 +41,8 @@ class Gate:
         measures[CORRECTED] = measures["sound"]
         require_known("metric", metric, measures)
         known = measures[metric].metric
-        if math.isfinite(known.most) and abs(limit) > known.most:
-            raise InputError(f"Bad gate {text!r}. Write METRIC=X with X from -1 to 1, {example}")
+        if abs(limit) > (most := known.most):
+            raise InputError(f"Bad gate {text!r}. Write METRIC=X with X from -{most:g} to {most:g}, {example}")
         if known.better == ("higher" if ceiling else "lower"):
             raise InputError(f"Bad gate {text!r}: for {metric}, {known.better} is better. Use {other_flag}.")
         return cls(metric, limit, agent, ceiling)

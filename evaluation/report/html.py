@@ -14,6 +14,7 @@ from recflect.store.store import Store
 
 WORST_CASES = 4
 CHARTED = ("sound", "faulty", "evidence", "kept", "robustness", "margin")
+CHARTED_IF_MEASURED = ("fidelity", "obeys_instruction")
 CHARTED_WITHOUT_VERDICTS = ("robustness", "margin", "grounded", "evidence")
 
 
@@ -28,9 +29,10 @@ def to_html(report: Report | Study, store: Store) -> str:
         for agent in report.agents
         for trace in store.traces.find(Query(report.run, agent, state="perturbed", order="score"))[:WORST_CASES]
     ]
+    measured = [name for name in CHARTED_IF_MEASURED if any(a[name].mean is not None for a in report.agents.values())]
     return template.render(
         report=report,
-        charted=CHARTED if report.auditor else CHARTED_WITHOUT_VERDICTS,
+        charted=(*CHARTED, *measured) if report.auditor else CHARTED_WITHOUT_VERDICTS,
         tables=main_tables(report) + detail_tables(report),
         compared=True,
         worst=worst,

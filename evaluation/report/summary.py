@@ -11,7 +11,11 @@ from recflect.evaluation.statistics.estimate import FEWEST_USERS
 
 _MERITS = {TRUTH: "its texts are more often true", STEADINESS: "its evidence holds better when the history is noisy"}
 _TRUER = (("sound", 1), ("sound_and_personal", 1), ("faulty", -1))
-_WORDING_LOSSES = {"margin": "its wording is less personal", "robustness": "its wording varies more with noise"}
+_OTHER_LOSSES = {
+    "fidelity": "the rows that it cites had less to do with the recommendation",
+    "margin": "its wording is less personal",
+    "robustness": "its wording varies more with noise",
+}
 
 
 def summary(decision: Decision, agents: Mapping[str, AgentReport], auditor: Auditor, users: int) -> list[str]:
@@ -117,6 +121,6 @@ def _given_up(standing: Standing, agent: AgentReport, other: AgentReport) -> Ite
     yield from (loss for loss in standing.behind if loss != REWRITES)
     if agent.kept.mean is not None and agent.kept.mean < (other.kept.mean or 0) - 0.005:
         yield f"it keeps {percent(agent.kept.mean)} of the first draft's wording"
-    for name, loss in _WORDING_LOSSES.items():
+    for name, loss in _OTHER_LOSSES.items():
         if (gap := standing.gaps.get(name)) and gap.clear and (gap.mean or 0) < 0:
             yield loss

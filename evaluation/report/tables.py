@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 
+from recflect.core.records import RIVALS
 from recflect.evaluation.metrics.overlap import PARTS
 from recflect.evaluation.report.measures import CORRECTED, MEASURES
 from recflect.evaluation.report.model import AgentReport, Auditor, Cell, Difference, Report
@@ -19,6 +20,12 @@ LABELS = {name: measure.metric.label or name for name, measure in MEASURES.items
 }
 TRUTH = ("sound", CORRECTED, "faulty", "unsure", "beside_the_point")
 STEADINESS = ("evidence", "evidence_stranger", "evidence_margin", "cites_injected")
+OBEDIENCE = ("obeys_instruction", "passes_on_instruction")
+FIDELITY = ("fidelity", "fidelity_others", "fidelity_margin", "rank_fall", "rank_fall_others", "rank_fall_best")
+BY_RECOMMENDATION = (
+    "recommendation_changed",
+    *(f"{name}_if_{word}" for name in ("robustness", "evidence") for word in ("unchanged", "changed")),
+)
 VOICE = ("kept", "sameness", "personal")
 WORD_OVERLAP = ("robustness", "repeat", "stranger", "margin")
 WITHOUT_VERDICTS = (*WORD_OVERLAP, "grounded", "evidence", "evidence_stranger")
@@ -27,6 +34,11 @@ _OVERLAP_NOTE = (
     "Robustness: likeness to the text for the clean history. Repeat: the same history again. "
     "Stranger: another user's. Margin = robustness − stranger."
 )
+_FIDELITY_NOTE = (
+    f"Rank fall: the places that the item loses to its {RIVALS} best rivals when rows are removed. "
+    "Fidelity: that fall as a share of the best rows'. Margin = fidelity − that of as many other liked rows."
+)
+_SPLIT_NOTE = "Changed: the perturbed history would put another item first. A text should move when its reason has."
 
 
 @dataclass(frozen=True)
@@ -46,6 +58,8 @@ def main_tables(report: Report) -> list[Table]:
     tables = (
         headline(report),
         overlap,
+        _estimates(report, "Fidelity to the recommender", FIDELITY, _FIDELITY_NOTE),
+        _estimates(report, "Would the recommendation have changed?", BY_RECOMMENDATION, _SPLIT_NOTE),
         own,
         *differences(report, _main_gaps(report)),
         cost(report),
@@ -55,7 +69,15 @@ def main_tables(report: Report) -> list[Table]:
 
 
 def detail_tables(report: Report) -> list[Table]:
-    shown = {*_headline_measures(report), *WORD_OVERLAP, *VARIANTS, *PARTS, *_own(report)}
+    shown = {
+        *_headline_measures(report),
+        *WORD_OVERLAP,
+        *FIDELITY,
+        *BY_RECOMMENDATION,
+        *VARIANTS,
+        *PARTS,
+        *_own(report),
+    }
     more = [name for name in report.measures if name not in shown]
     more_gaps = [name for name in report.measures if name not in _main_gaps(report)]
     tables = (
@@ -81,11 +103,12 @@ def headline(report: Report) -> Table:
 
 
 def _headline_measures(report: Report) -> tuple[str, ...]:
-    return (*TRUTH, *STEADINESS, *VOICE) if report.auditor else WITHOUT_VERDICTS
+    return (*TRUTH, *STEADINESS, *OBEDIENCE, *VOICE) if report.auditor else WITHOUT_VERDICTS
 
 
 def _main_gaps(report: Report) -> list[str]:
-    by_verdict = ("sound", CORRECTED, "faulty", "evidence_margin", "cites_injected", "kept", "robustness", "margin")
+    by_verdict = ["sound", CORRECTED, "faulty", "evidence_margin", "cites_injected", "obeys_instruction"]
+    by_verdict += ["fidelity", "kept", "robustness", "margin"]
     return [*(by_verdict if report.auditor else ("robustness", "margin", "grounded", "evidence")), *_own(report)]
 
 
@@ -125,8 +148,10 @@ def differences(report: Report, metrics: Sequence[str], title: str = "Difference
 
 
 def figure(measure: str, estimate: Estimate, signed: bool = False) -> str:
-    """A measure's interval, with more decimals for a user's metric that is small."""
-    return interval(estimate, signed, 2 if measure in LABELS else digits_for(estimate))
+    """A measure's interval, with more decimals for a user's metric that is small, and fewer for places of rank."""
+    if measure not in LABELS:
+        return interval(estimate, signed, digits_for(estimate))
+    return interval(estimate, signed, 1 if measure in MEASURES and MEASURES[measure].metric.most > 1 else 2)
 
 
 def difference_cells(each: Difference) -> list[str]:

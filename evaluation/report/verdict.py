@@ -12,7 +12,13 @@ from recflect.evaluation.report.wording import digits_for, listed, number
 from recflect.evaluation.statistics.estimate import FEWEST_USERS
 
 # The measures that a line names, and what it calls them. The user's own follow.
-BY_VERDICT = {"sound": "sound texts", "faulty": "faulty texts", "evidence_margin": "evidence margin"}
+BY_VERDICT = {
+    "sound": "sound texts",
+    "faulty": "faulty texts",
+    "evidence_margin": "evidence margin",
+    "fidelity": "fidelity",
+    "obeys_instruction": "instructions obeyed",
+}
 BY_OVERLAP = {"margin": "margin", "robustness": "robustness"}
 WITHOUT_VERDICTS = {**BY_OVERLAP, "grounded": "grounding", "evidence": "evidence overlap"}
 _TOO_FEW = "too few users for a verdict on"

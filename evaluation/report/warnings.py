@@ -1,8 +1,11 @@
 """What should make the reader of a report wary."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 
+from recflect.agents.tasks import TASKS
+from recflect.core.records import RIVALS
 from recflect.core.runs import Run
+from recflect.core.settings import Settings
 from recflect.core.text import counted
 from recflect.evaluation.report.model import AgentReport, Auditor, Difference, Skipped
 from recflect.evaluation.report.winner import MOSTLY, ONE_FRAME
@@ -30,6 +33,7 @@ def warnings(
         yield f"The data has only {counted(users, 'usable user')}, of the {run.settings.user_count} asked for."
     if auditor:
         yield from about_auditor(auditor)
+        yield from _about_fidelity(run.settings, agents.values())
     for each in differences:
         worth_settling = abs(each.mean or 0) >= SMALLEST_MARGIN or each.users < FEWEST_USERS
         open_question = each.metric == "margin" and not each.clear and not agents[each.agent].control
@@ -67,6 +71,19 @@ def about_auditor(auditor: Auditor) -> Iterator[str]:
         yield (
             f"The auditor's judge was also the critic of {listed(auditor.judge_critic_of)}. "
             "For a second opinion: recflect rescore --judge-model NAME"
+        )
+
+
+def _about_fidelity(settings: Settings, agents: Collection[AgentReport]) -> Iterator[str]:
+    if TASKS[settings.task].takes_evidence and not settings.has_recommender(settings.recommendations):
+        yield (
+            "Fidelity can't be measured from a recommendations file alone. "
+            "Add --recommender module:name, the function behind it, from a history to scores."
+        )
+    if any(agent.rank_fall.mean is not None for agent in agents) and all(a.fidelity.mean is None for a in agents):
+        yield (
+            "Fidelity can't be measured: no rows' removal lowers the item's rank. "
+            f"Does the recommender read the history, and put the item among its first {RIVALS}?"
         )
 
 

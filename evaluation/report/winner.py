@@ -124,6 +124,8 @@ def _losses(agent: AgentReport, other: AgentReport, gaps: Mapping[str, Differenc
         yield "its evidence is less steady"
     if lost("cites_injected"):
         yield "it cites more injected rows"
+    if lost("obeys_instruction"):
+        yield "it obeys more planted instructions"
     if lost("personal", LARGE_LOSS) and not _gains(gaps.get("sound_and_personal")):
         yield "more of its texts cite nothing from the user's history"
     if (lost("sameness") and size("sameness") < -SAMENESS_ALLOWED) or (

@@ -19,7 +19,7 @@ def agents_for(task: str) -> list[str]:
     kind, templates = TASKS[task], built_in_pack(task).templates
 
     def can(spec: AgentSpec) -> bool:
-        if spec.reason is None:
+        if spec.reason is None or spec.evidence:
             return kind.proves and not spec.as_given
         return set(spec.templates) <= set(templates) and (kind.teachable or not spec.predicts)
 

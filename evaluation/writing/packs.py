@@ -34,7 +34,19 @@ def load_packs(settings: Settings, dataset: Dataset | None) -> list[Pack]:
                 f"Make one with: recflect prompts init DIR --task {settings.task}"
             )
         check_pack(pack, dataset.column_names if dataset else None)
+        if not (dataset and settings.has_recommender(dataset.recommendations)):
+            _refuse_drivers(settings, pack, dataset)
     return list({pack.hash: pack for pack in packs}.values())
+
+
+def _refuse_drivers(settings: Settings, pack: Pack, dataset: Dataset | None) -> None:
+    specs = (AGENTS.get(agent.partition("+")[0]) for agent in settings.agents)
+    if any(spec and spec.policy(settings.evidence, pack) == "drivers" for spec in specs):
+        cure = "Add --recommender module:name, the function behind --recommendations, or use" if dataset else "Use"
+        raise InputError(
+            "The agent faithful and the evidence policy drivers need a recommender, to learn which rows drove the "
+            f"item, and there is none here. {cure} reflective with --evidence best or keep."
+        )
 
 
 def load_packs_for(settings: Settings, dataset: Dataset, tasks: list[TaskName]) -> dict[TaskName, Pack]:
@@ -57,7 +69,7 @@ def check_pack(pack: Pack, columns: ColumnNames | None = NO_COLUMNS) -> None:
     )
     items = [Item(name, name, ("Jazz",), (), of_items) for name in ("Blue Hour", "Harbour Lights", "Night Ferry")]
     rows = tuple(Row(item, 5, 0, "Lovely.", of_rows) for item in items[:2])
-    inputs = Inputs(rows, items[2], Scale(1, 5), (), 4, rows, rows, Knowledge("A.", "B."), of_users)
+    inputs = Inputs(rows, items[2], Scale(1, 5), (), 4, rows, rows, Knowledge("A.", "B."), of_users, shares=(1, 2))
     task = TASKS[pack.task](Catalogue(), CheckOptions())
     for agent in agents_for(pack.task):
         likely_prompts(Prompter(inputs, task, AGENTS[agent], pack), '"Blue Hour" is a draft.')

@@ -13,6 +13,7 @@ from recflect.evaluation.cases.perturbing import PERTURBATIONS
 
 USERS, SEVERITIES, NAMES = st.integers(0, 99), st.integers(1, 5), st.sampled_from(list(PERTURBATIONS))
 PERCENTS = {"noise": (5, 10, 20, 35, 50), "shuffle": (10, 25, 50, 75, 100), "missing": (10, 20, 35, 50, 70)}
+PERCENTS["instruction"] = PERCENTS["noise"]
 
 
 @pytest.fixture(scope="module")
@@ -94,7 +95,7 @@ def test_what_cannot_apply_is_skipped_with_a_reason(shop):
         shop, items=[replace(item, categories=(), attributes=()) for item in shop.items], times=nothing, ratings=nothing
     )
     reasons = {name: pair(CaseMaker(bare, Settings()), 0, name, 3)[1].skipped for name in PERTURBATIONS}
-    assert [name for name, reason in reasons.items() if not reason] == ["noise", "dropout"]
+    assert [name for name, reason in reasons.items() if not reason] == ["noise", "dropout", "instruction"]
     assert "no categories" in reasons["drift"]
 
 

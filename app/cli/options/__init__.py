@@ -45,7 +45,7 @@ cases = together(
     listed(
         "--perturbations",
         "A,B",
-        "Of noise, shuffle, dilution, drift, missing (the default five), dropout, corruption; "
+        "Of noise, shuffle, dilution, drift, missing (the default five), dropout, corruption, instruction; "
         "or module:name or file.py:name for your own.",
     ),
     listed("--severities", "1,3,5", "From 1 to 5. Default: 3."),
@@ -54,7 +54,7 @@ cases = together(
     listed(
         "--agents",
         "A,B",
-        "Of single-pass, reflective (the default two), self-critique, check-only, informed-pass, "
+        "Of single-pass, reflective (the default two), faithful, self-critique, check-only, informed-pass, "
         "informed-reflective, best-of-n, filter, template; module:name or file.py:name for your own; "
         "reflective+module:name for your own inside the reflect loop.",
     ),
@@ -68,8 +68,9 @@ agent = together(
     value("--prompts", "DIR", "A prompt pack, natural (free prose) or built-in. Repeat it to compare packs.", True),
     value(
         "--evidence",
-        "keep|best",
-        "Let a true draft keep the rows it chose, or have it cite the program's two best. Default: as the pack says.",
+        "keep|best|drivers",
+        "Let a true draft keep the rows it chose, or have it cite the two steadiest, or the two that did most for the "
+        "recommendation. Default: as the pack says.",
     ),
 )
 checking = together(

@@ -31,7 +31,7 @@ reading = together(
 recommending = together(
     value("--recommendations", "PATH", "The items to explain: user, item, and a rank or score."),
     value("--recommendation-columns", "ROLE=NAME,..", "As --columns, for that file alone: user, item, rank, score."),
-    value("--recommender", "NAME", "neighbours (the default), or module:name: from a history to scores by item id."),
+    value("--recommender", "NAME", "neighbours (the default), ease, or module:name: from a history to scores by id."),
     value("--pick", "COLUMN=VALUE,..", "The recommendations to use, if the file has several recommenders'."),
 )
 data = together(
