@@ -109,8 +109,8 @@ class Inputs:
     For a review, `rating` is the one to be put into words. For item knowledge, `history` is that of someone who liked
     the item, `detractor` that of someone who did not, and `prospect` that of the user whose liking a teacher predicts.
     `profile` is the user's row in a file of users. `user` is their id, and is empty in a comparison: with it, an agent
-    could look up the clean history. `shares` has, for each row, how much of the recommender's score for the item is
-    owed to it; it is empty where there is no recommender.
+    could look up the clean history. `drivers` index the rows that did most to put the item ahead of its rivals, in
+    order; there are none where there is no recommender.
     """
 
     history: History
@@ -123,7 +123,7 @@ class Inputs:
     knowledge: Knowledge = Knowledge()
     profile: Columns = ()
     user: str = ""
-    shares: tuple[float, ...] = ()
+    drivers: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

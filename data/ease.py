@@ -7,7 +7,7 @@ from scipy.sparse import csr_matrix
 from recflect.data.additive import Additive, Votes
 from recflect.data.dataset import Dataset
 
-RIDGE = 200.0
+RIDGE = 500.0
 LARGEST_SIDE = 5_000
 _CHUNK = 2_000
 

@@ -104,7 +104,7 @@ class Runs:
 
     def fingerprints(self, run: int) -> dict[tuple[str, str, int], str]:
         """A hash of each case, by user, kind and severity. Old runs lack the recommender's part, so it is left out."""
-        case = "json_remove(body, '$.ranking', '$.brief.shares')"
+        case = "json_remove(body, '$.ranking', '$.brief.drivers')"
         rows = self._db.rows(f"SELECT user, kind, severity, {case} FROM cases WHERE run = ? AND skipped = ''", [run])
         return {(user, kind, severity): digest(body) for user, kind, severity, body in rows}
 

@@ -53,7 +53,7 @@ def choose_evidence(inputs: Inputs) -> Evidence:
 
 def choose_drivers(inputs: Inputs) -> Evidence:
     """The two rows that did most for the recommendation, stray or not. If none did anything, the steady evidence."""
-    history, usable = inputs.history, driving_rows(inputs)
+    history, usable = inputs.history, inputs.drivers
     if not usable:
         return choose_evidence(inputs)
     first = usable[0]
@@ -61,13 +61,6 @@ def choose_drivers(inputs: Inputs) -> Evidence:
     link = next((name for name in inputs.item.categories if all(name in history[i].item.categories for i in rows)), "")
     stray = tuple(index for index in _stray(inputs) if index not in usable)
     return Evidence(tuple(sorted(rows, key=lambda index: history[index].item.name)), link, stray, usable)
-
-
-def driving_rows(inputs: Inputs) -> tuple[int, ...]:
-    """The rows that raised the item's score, the most first. A disliked row is no reason to give."""
-    history, shares = inputs.history, inputs.shares
-    rows = (row for row, share in enumerate(shares) if share > 0 and not inputs.scale.disliked(history[row].rating))
-    return tuple(sorted(rows, key=lambda row: (-shares[row], history[row].item.id)))
 
 
 def row_scores(inputs: Inputs) -> list[float]:

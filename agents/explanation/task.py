@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from recflect.agents.entries import Entry, entries
-from recflect.agents.explanation.evidence import Evidence, choose_drivers, choose_evidence, driving_rows
+from recflect.agents.explanation.evidence import Evidence, choose_drivers, choose_evidence
 from recflect.agents.task import Task
 from recflect.checks.checker import Checker
 from recflect.checks.judge import Judge
@@ -42,7 +42,7 @@ class Explanation(Task):
             "item": Entry.of(inputs.item),
             "rated": any(row.rating is not None for row in inputs.history),
             "taste": top_categories(inputs.history),
-            "drivers": [history[index] for index in driving_rows(inputs)],
+            "drivers": [history[index] for index in inputs.drivers],
             "knowledge": inputs.knowledge,
             **_evidence_variables(self._evidence(inputs), history, inputs),
         }

@@ -27,7 +27,7 @@ from recflect.data.dataset import SHORTEST_HISTORY, Dataset
 from recflect.data.neighbours import affinities
 from recflect.evaluation.cases.noise import NoiseDetector
 from recflect.evaluation.cases.perturbing import perturb
-from recflect.evaluation.cases.ranking import pack
+from recflect.evaluation.cases.ranking import ScoreTable
 from recflect.evaluation.cases.sampler import NotApplicable, Sampler
 from recflect.evaluation.cases.subjects import Subject, Subjects
 
@@ -138,10 +138,11 @@ class CaseMaker:
             if self._settings.has_recommender(data.recommendations):
                 recommender, clean = self._subjects.recommender, subject.inputs.history
                 found = recommender.attribute(owner, history, item)
-                inputs = replace(inputs, shares=tuple(float(f"{share:.4g}") for share in found.table[1:, 0]))
+                table = ScoreTable.of(found.table)
+                inputs = replace(inputs, drivers=table.drivers(history, data.scale))
                 if stranger is None:
                     changed = history != clean and found.best != recommender.recommend(owner, clean)
-                    ranking = Ranking(pack(found.table), changed)
+                    ranking = Ranking(table.packed(), changed)
         return Case(data.users[subject.user], kind, severity, inputs, changes, truth=subject.truth, ranking=ranking)
 
     def perturbed(self, subject: Subject, reference: str, severity: int) -> Case:

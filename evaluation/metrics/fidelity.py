@@ -1,19 +1,14 @@
 """Fidelity by deletion: how far the item's rank falls without the rows that a text cites."""
 
 from collections.abc import Sequence
-from itertools import combinations
-
-import numpy as np
 
 from recflect.core.audit import Falls
 from recflect.core.records import Case
-from recflect.evaluation.cases.ranking import unpack
+from recflect.evaluation.cases.ranking import MOST_TRIED, ScoreTable
 
 # A text is scored on this many of its rows at a time, or citing every row would be as good as citing the best.
 MOST_REMOVED = 3
 USUAL_CITED = 2
-MOST_TRIED = 30
-TIE = 1e-5
 
 
 def rank_falls(case: Case, cited: Sequence[int]) -> Falls | None:
@@ -21,14 +16,14 @@ def rank_falls(case: Case, cited: Sequence[int]) -> Falls | None:
     if case.ranking is None:
         return None
     history, scale = case.history, case.scale
-    table = unpack(case.ranking.table, len(history))
+    table = ScoreTable.unpacked(case.ranking.table, len(history))
     citable = [row for row in range(len(history)) if row in cited or not scale.disliked(history[row].rating)]
-    strongest = sorted(citable or range(len(history)), key=lambda row: -table[1 + row, 0])[:MOST_TRIED]
+    strongest = sorted(citable or range(len(history)), key=table.share, reverse=True)[:MOST_TRIED]
     count = min(len(cited) or USUAL_CITED, MOST_REMOVED, len(strongest))
-    best = float(_falls(table, strongest, count).max())
+    best = float(table.falls(strongest, count).max())
     if not cited:
         return Falls(0, 0, best)
-    own, others = (float(_falls(table, _spread(rows), count).mean()) for rows in (cited, _others(case, cited, count)))
+    own, others = (float(table.falls(_spread(rows), count).mean()) for rows in (cited, _others(case, cited, count)))
     return Falls(own, others, max(best, own))
 
 
@@ -44,15 +39,3 @@ def _spread(rows: Sequence[int]) -> list[int]:
     """At most `MOST_TRIED` of the rows, evenly spaced."""
     count = min(len(rows), MOST_TRIED)
     return [rows[step * len(rows) // count] for step in range(count)]
-
-
-def _falls(table: np.ndarray, rows: Sequence[int], count: int) -> np.ndarray:
-    """The places that the item loses, for each way to remove `count` of these rows."""
-    removed = table[1:][np.array(list(combinations(rows, count)))].sum(axis=1)
-    return np.asarray(_rank(table[0] - removed) - _rank(table[:1]))
-
-
-def _rank(scores: np.ndarray) -> np.ndarray:
-    """For each row of scores, how many rivals are ahead of the item. A tie counts as half."""
-    leads = scores[:, 1:] - scores[:, :1]
-    return np.asarray((leads > TIE).sum(axis=1) + (np.abs(leads) <= TIE).sum(axis=1) / 2)

@@ -69,7 +69,7 @@ def check_pack(pack: Pack, columns: ColumnNames | None = NO_COLUMNS) -> None:
     )
     items = [Item(name, name, ("Jazz",), (), of_items) for name in ("Blue Hour", "Harbour Lights", "Night Ferry")]
     rows = tuple(Row(item, 5, 0, "Lovely.", of_rows) for item in items[:2])
-    inputs = Inputs(rows, items[2], Scale(1, 5), (), 4, rows, rows, Knowledge("A.", "B."), of_users, shares=(1, 2))
+    inputs = Inputs(rows, items[2], Scale(1, 5), (), 4, rows, rows, Knowledge("A.", "B."), of_users, drivers=(0, 1))
     task = TASKS[pack.task](Catalogue(), CheckOptions())
     for agent in agents_for(pack.task):
         likely_prompts(Prompter(inputs, task, AGENTS[agent], pack), '"Blue Hour" is a draft.')

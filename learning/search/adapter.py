@@ -36,8 +36,9 @@ Feedback = Sequence[Mapping[str, Any]]
 
 def example_inputs(inputs: Inputs) -> Inputs:
     """A worked example goes into every prompt, so it gets a short history."""
-    last = slice(-EXAMPLE_ROWS, None)
-    return replace(inputs, history=inputs.history[last], affinities=inputs.affinities[last], shares=inputs.shares[last])
+    start = max(0, len(inputs.history) - EXAMPLE_ROWS)
+    drivers = tuple(row - start for row in inputs.drivers if row >= start)
+    return replace(inputs, history=inputs.history[start:], affinities=inputs.affinities[start:], drivers=drivers)
 
 
 class Adapter:

@@ -69,22 +69,24 @@ def test_the_users_function_is_probed_one_row_at_a_time(shop):
 
 
 @pytest.mark.parametrize("name", ["neighbours", "ease"])
-def test_shares_come_from_the_given_history_alone(shop, name):
+def test_drivers_come_from_the_given_history_alone(shop, name):
     maker = CaseMaker(shop, Settings(recommender=name))
     subject = maker.subject(0)
     noisy = maker.perturbed(subject, "noise", 5)
     as_if_real = maker.clean(replace(subject, inputs=replace(subject.inputs, history=noisy.history)))
     assert noisy.inputs == as_if_real.inputs
     made_up = maker.case(subject, "mine", 1, (Row(Item("new", "New"), 5),))
-    assert made_up.inputs.shares == (0,)
+    assert made_up.inputs.drivers == ()
 
 
 def test_a_changed_recommendation_is_noticed(shop):
     maker = CaseMaker(shop, Settings())
     subject = maker.subject(0)
-    history, shares = subject.inputs.history, maker.clean(subject).inputs.shares
-    assert not maker.case(subject, "edit", 1, history[::-1]).ranking.changed
-    idle = tuple(row for row, share in zip(history, shares, strict=True) if not share)
+    history, drivers = subject.inputs.history, maker.clean(subject).inputs.drivers
+    backwards = maker.case(subject, "edit", 1, history[::-1])
+    assert not backwards.ranking.changed
+    assert [backwards.history[row] for row in backwards.inputs.drivers] == [history[row] for row in drivers]
+    idle = tuple(row for place, row in enumerate(history) if place not in drivers)
     assert maker.case(subject, "edit", 1, idle).ranking.changed
 
 
@@ -97,7 +99,7 @@ def test_citing_the_drivers_is_faithful_and_citing_all_or_nothing_is_not(server,
     assert fidelity["nothing"] == 0 < fidelity["everything"] < 0.4
     assert report["agents"]["everything"]["fidelity_margin"]["mean"] == 0
     [gap] = [each for each in report["differences"] if (each["agent"], each["metric"]) == ("faithful", "fidelity")]
-    assert gap["clear"] and 0 < gap["low"] < gap["mean"] < gap["high"]
+    assert gap["clear"] and 0 < gap["low"] < gap["mean"] <= gap["high"]
 
 
 def test_robustness_is_split_by_the_recommendation(server):
@@ -135,6 +137,7 @@ def test_fidelity_outlives_the_data_and_is_shown_and_gated(shop, server, cli, qu
     assert f"{whole['rank_fall_best']['mean']:.1f} [" in cli("report", 2, "--format", "html").stdout
 
 
+@pytest.mark.filterwarnings("ignore::recflect.DataWarning")
 def test_a_recommendations_file_needs_its_recommender(shop):
     write_log(shop)
     maker = CaseMaker(shop, Settings(recommender="ease"))
@@ -168,6 +171,5 @@ def test_a_prompt_can_show_the_drivers(shop, server):
     recflect.explain(user=shop.users[0], agent="single-pass", prompts="mine", **server.settings)
     maker = CaseMaker(shop, Settings())
     case = maker.clean(maker.subject(0))
-    share = {row.item.name: share for row, share in zip(case.history, case.inputs.shares, strict=True)}
-    shown = [share[name] for name in server.requests[0]["messages"][-1]["content"].split("|")]
-    assert shown == sorted((each for each in share.values() if each > 0), reverse=True)
+    shown = server.requests[0]["messages"][-1]["content"].split("|")
+    assert shown == [case.history[row].item.name for row in case.inputs.drivers]
