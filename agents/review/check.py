@@ -1,12 +1,13 @@
 """Does a review fit its rating, and sound like its user without copying them?"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from statistics import median
 
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
+from recflect.checks.sentences import sentence_spans
 from recflect.core.audit import Finding
 from recflect.core.records import Inputs
 from recflect.core.text import words
@@ -25,13 +26,14 @@ _FIRST_PERSON = {"i", "me", "my", "we", "our"}
 
 
 def faults(text: str, inputs: Inputs) -> tuple[tuple[Finding, ...], tuple[int, ...]]:
-    """The findings, and the rows whose reviews the text copies."""
-    said = words(text)
-    copied = tuple(index for index, row in enumerate(inputs.history) if _copies(said, words(row.review)))
-    found = [*_tone(text, inputs), *_length(len(said), inputs), *_voice(text, said, inputs)]
-    if copied:
-        found.insert(0, Finding("copies-history", "It copies one of the user's earlier reviews."))
-    return tuple(sorted(found, key=lambda finding: finding.rule != "wrong-tone")), copied
+    """The findings, and the rows whose reviews the text copies.
+
+    Each rule judges the whole text. Its findings then mark the sentences to blame, so that a revision keeps the rest.
+    """
+    said, earlier = words(text), [words(row.review) for row in inputs.history]
+    copied = tuple(index for index, review in enumerate(earlier) if _copied_words(said, review))
+    found = [*_tone(text, inputs), *_copying(text, earlier), *_length(text, inputs), *_voice(text, said, inputs)]
+    return tuple(found), copied
 
 
 def usual_length(inputs: Inputs) -> int:
@@ -39,36 +41,67 @@ def usual_length(inputs: Inputs) -> int:
     return round(median(lengths)) if lengths else 0
 
 
+def tone_fits(text: str, inputs: Inputs) -> bool:
+    return not _tone(text, inputs)
+
+
 @cache
 def _analyser() -> SentimentIntensityAnalyzer:
     return SentimentIntensityAnalyzer()
 
 
-def _tone(text: str, inputs: Inputs) -> Iterator[Finding]:
-    mood, rating = _analyser().polarity_scores(text[:2000])["compound"], inputs.scale.show(inputs.rating)
-    if inputs.scale.disliked(inputs.rating) and mood > CLEAR_TONE:
-        yield Finding("wrong-tone", f"It is too polite for a rating of {rating}.")
-    if inputs.scale.liked(inputs.rating) and mood < -CLEAR_TONE:
-        yield Finding("wrong-tone", f"It is too harsh for a rating of {rating}.")
+def _mood(text: str) -> float:
+    return float(_analyser().polarity_scores(text[:2000])["compound"])
 
 
-def _copies(said: list[str], earlier: list[str]) -> bool:
-    """Anyone may write "Love it" twice, so a very short review is no one's property."""
+def _marked(rule: str, message: str, text: str, spans: Sequence[tuple[int, int]]) -> list[Finding]:
+    """A finding for each stretch of adjoining spans, or one for the whole text if there is no span."""
+    joined: list[tuple[int, int]] = []
+    for start, end in spans:
+        joined.append((joined.pop()[0] if joined and not text[joined[-1][1] : start].strip() else start, end))
+    return [Finding(rule, message, span=text[a:b], start=a) for a, b in joined] or [Finding(rule, message)]
+
+
+def _tone(text: str, inputs: Inputs) -> list[Finding]:
+    scale = inputs.scale
+    wrong_way = 1 if scale.disliked(inputs.rating) else -1 if scale.liked(inputs.rating) else 0
+    if wrong_way * _mood(text) <= CLEAR_TONE:
+        return []
+    message = f"It is too {'polite' if wrong_way > 0 else 'harsh'} for a rating of {scale.show(inputs.rating)}."
+    blamed = [(a, b) for a, b in sentence_spans(text) if wrong_way * _mood(text[a:b]) > CLEAR_TONE]
+    return _marked("wrong-tone", message, text, blamed)
+
+
+def _copying(text: str, earlier: list[list[str]]) -> list[Finding]:
+    copied = set[int]().union(*(_copied_words(words(text), review) for review in earlier))
+    blamed = [
+        (a, b)
+        for a, b in (sentence_spans(text) if copied else ())
+        if copied.intersection(range(len(words(text[:a])), len(words(text[:b]))))
+    ]
+    return _marked("copies-history", "It copies one of the user's earlier reviews.", text, blamed) if copied else []
+
+
+def _copied_words(said: list[str], earlier: list[str]) -> set[int]:
+    """The places of the words that repeat a run of the earlier review. Anyone may write "Love it" twice."""
     run = min(COPIED_RUN, len(earlier))
-    text = f" {' '.join(said)} "
-    pieces = (" ".join(earlier[at : at + run]) for at in range(len(earlier) - run + 1))
-    return run >= SHORTEST_COPY and any(f" {piece} " in text for piece in pieces)
+    if run < SHORTEST_COPY:
+        return set()
+    runs = {tuple(earlier[at : at + run]) for at in range(len(earlier) - run + 1)}
+    return {at + offset for at in range(len(said)) if tuple(said[at : at + run]) in runs for offset in range(run)}
 
 
 def _lengths(inputs: Inputs) -> list[int]:
     return [length for row in inputs.history if (length := len(words(row.review)))]
 
 
-def _length(length: int, inputs: Inputs) -> Iterator[Finding]:
-    """Only a length that is both far from the usual one and outside all that the user has shown."""
-    lengths, usual = _lengths(inputs), usual_length(inputs)
-    if lengths and length > max(*lengths, usual * LENGTH_FACTOR + LENGTH_SLACK):
-        yield Finding("wrong-length", f"It is too long: the user writes about {usual} words.")
+def _length(text: str, inputs: Inputs) -> Iterator[Finding]:
+    """Find a length that is both far from the usual one and outside all that the user has shown."""
+    length, lengths, usual = len(words(text)), _lengths(inputs), usual_length(inputs)
+    if lengths and length > (most := max(*lengths, usual * LENGTH_FACTOR + LENGTH_SLACK)):
+        start = next((a for a, b in sentence_spans(text) if len(words(text[:b])) > most), 0)
+        message = f"It is too long: the user writes about {usual} words."
+        yield Finding("wrong-length", message, span=text[start:], start=start)
     if lengths and length < min(*lengths, (usual - LENGTH_SLACK) / LENGTH_FACTOR):
         yield Finding("wrong-length", f"It is too short: the user writes about {usual} words.")
 

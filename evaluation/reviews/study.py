@@ -14,7 +14,16 @@ from recflect.evaluation.report.diff import paired_arms
 from recflect.evaluation.report.measures import Values, paired, user_means
 from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import NONE, Table, interval, number
-from recflect.evaluation.reviews.scores import LAST_REVIEW, ROUGE, Metrics, SetScores, score_reviews
+from recflect.evaluation.reviews.scores import (
+    CLOSEST_REVIEW,
+    LAST_REVIEW,
+    ROUGE,
+    TRUE_REVIEW,
+    WITHOUT_REPEATS,
+    Metrics,
+    SetScores,
+    score_reviews,
+)
 from recflect.evaluation.statistics.estimate import Estimate
 from recflect.evaluation.statistics.intervals import mean_interval, rate_interval
 from recflect.evaluation.statistics.paired import paired_tests, standing
@@ -22,6 +31,8 @@ from recflect.store.store import Store
 
 SETS = (SIMPLE, HARD)
 NAMES = {"rouge1": "ROUGE-1", "rougeL": "ROUGE-L", "embedding": "embedding", "bertscore": "BERTScore"}
+NAMES[WITHOUT_REPEATS] = "ROUGE-L without repeats"
+BASELINES = (LAST_REVIEW, CLOSEST_REVIEW)
 
 ScoresBySet = Mapping[tuple[str, str], SetScores]
 
@@ -30,11 +41,11 @@ def review_study(store: Store, run: Run, more: Metrics | None = None) -> Study:
     metrics = {**ROUGE, **_embedding(), **(more or {})}
     by_set = score_reviews(store, run, metrics)
     labels = [arm.label for arm in run.arms]
-    agents = {
-        label: {kind: _figures(by_set[label, kind], metrics) for kind in SETS} for label in (*labels, LAST_REVIEW)
-    }
-    gaps = _differences(by_set, [*pairs(run.arms), *((label, LAST_REVIEW) for label in labels)], list(metrics))
-    tables = [_table(kind, agents, metrics) for kind in SETS if agents[LAST_REVIEW][kind]["cases"]]
+    agents = {label: {kind: _figures(by_set[label, kind], metrics) for kind in SETS} for label in (*labels, *BASELINES)}
+    targets = {kind: _targets(by_set, kind) for kind in SETS}
+    contrasts = [*pairs(run.arms), *((label, LAST_REVIEW) for label in labels)]
+    gaps = _differences(by_set, contrasts, [*metrics, WITHOUT_REPEATS])
+    tables = [_table(kind, agents, metrics, targets[kind]) for kind in SETS if agents[LAST_REVIEW][kind]["cases"]]
     warnings = [
         f"The {kind} set is empty: the data has no such review."
         for kind in SETS
@@ -49,7 +60,7 @@ def review_study(store: Store, run: Run, more: Metrics | None = None) -> Study:
         f"Reviews · {run.data}, {settings.pool} pool · {settings.model_names} · "
         f"{settings.window} earlier rows{'' if settings.ratings else ', no ratings'}"
     )
-    figures = {**agents[labels[0]], "agent": labels[0], "agents": agents, "differences": gaps}
+    figures = {**agents[labels[0]], "agent": labels[0], "agents": agents, "targets": targets, "differences": gaps}
     return Study(run.id, run.status, description, [*tables, _gap_table(gaps)], _verdict(gaps), warnings, figures).saved(
         store
     )
@@ -81,17 +92,28 @@ def _embedding() -> Metrics:
 
 def _figures(scores: SetScores, metrics: Metrics) -> dict[str, Any]:
     def estimate(values: Values, name: str) -> dict[str, Any]:
-        return plain(mean_interval(list(user_means(values[name]).values()), 0 if name in ROUGE else -1))
+        return plain(mean_interval(list(user_means(values[name]).values()), 0 if name.startswith("rouge") else -1))
 
-    checked = scores.values["grounded"]
     return {
         "cases": len(scores.values["rouge1"]) + len(scores.failed),
         "failed": len(scores.failed),
-        **{name: estimate(scores.values, name) for name in metrics},
+        **{name: estimate(scores.values, name) for name in (*metrics, WITHOUT_REPEATS)},
         **{f"{name}_failures_as_zero": estimate(scores.with_failures_as_zero(), name) for name in ROUGE},
-        "grounded": plain(rate_interval(list(user_means(checked).values()), len(checked))),
+        "grounded": _rate(scores, "grounded"),
+        "wrong_tone": _rate(scores, "wrong_tone"),
         "findings": dict(scores.findings.most_common()),
     }
+
+
+def _rate(scores: SetScores, name: str) -> dict[str, Any]:
+    return plain(rate_interval(list(user_means(scores.values[name]).values()), len(scores.values[name])))
+
+
+def _targets(by_set: ScoresBySet, kind: str) -> dict[str, Any]:
+    """How many true reviews repeat an earlier one, and how often the check finds fault with their own tone."""
+    values = by_set[LAST_REVIEW, kind].values
+    repeats = len(values["rougeL"]) - len(values[WITHOUT_REPEATS])
+    return {"repeats": repeats, "wrong_tone": _rate(by_set[TRUE_REVIEW, kind], "wrong_tone")}
 
 
 def _differences(by_set: ScoresBySet, contrasts: Sequence[tuple[str, str]], metrics: list[str]) -> list[dict[str, Any]]:
@@ -110,16 +132,21 @@ def _differences(by_set: ScoresBySet, contrasts: Sequence[tuple[str, str]], metr
     return sorted(found, key=lambda each: contrasts.index((each["agent"], each["baseline"])))
 
 
-def _table(kind: str, agents: dict[str, dict[str, Any]], metrics: Metrics) -> Table:
+def _table(kind: str, agents: dict[str, dict[str, Any]], metrics: Metrics, targets: dict[str, Any]) -> Table:
     columns = [sets[kind] for sets in agents.values()]
-    shown = {name: NAMES[name] for name in metrics} | {"grounded": "passes the check"}
+    shown = {name: NAMES[name] for name in (*metrics, WITHOUT_REPEATS)}
+    shown |= {"wrong_tone": "wrong tone", "grounded": "passes the check"}
     if any(each["failed"] for each in columns):
         shown |= {f"{name}_failures_as_zero": f"{NAMES[name]}, failed = 0" for name in ROUGE}
     rows = [[label, *(interval(Estimate(**each[name]), digits=3) for each in columns)] for name, label in shown.items()]
     for code in dict.fromkeys(code for each in columns for code in each["findings"]):
-        rows.append([code, *(str(each["findings"].get(code, 0)) for each in columns[:-1]), NONE])
+        counts = (NONE if label in BASELINES else str(agents[label][kind]["findings"].get(code, 0)) for label in agents)
+        rows.append([code, *counts])
     rows.append(["cases / failed", *(f"{each['cases']} / {each['failed']}" for each in columns)])
     note = "Each user's latest review." if kind == SIMPLE else "Negative reviews: 2 stars of 5, or fewer."
+    note += f" Targets that nearly repeat an earlier review: {targets['repeats']}."
+    if (misread := targets["wrong_tone"]["mean"]) is not None:
+        note += f" The check calls the tone of {misread:.0%} of the true reviews wrong."
     return Table(f"The {kind} set", ["", *agents], rows, f"{note} Means with 95% intervals over users.", True)
 
 
@@ -131,7 +158,7 @@ def _gap_table(gaps: list[dict[str, Any]]) -> Table:
             number(each["failures_as_zero"], True, 3),
         ]
         for each in gaps
-        if each["metric"] in ROUGE
+        if each["metric"].startswith("rouge")
     ]
     header = ["", "set", "metric", "paired by user", "failed = 0"]
     return Table("Differences", header, rows, "* is clear after Holm's correction.")

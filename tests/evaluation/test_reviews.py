@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -23,7 +24,7 @@ def reviewer(request):
     """Always polite at first; frank when it is told to be."""
     if "\nFindings: " in last(request):
         return careless(request)
-    return "I hate it" if "You are disappointed" in last(request) else "I love it"
+    return "I hate it" if ", disappointed." in last(request) else "I love it"
 
 
 @pytest.fixture(autouse=True)
@@ -60,6 +61,42 @@ def test_a_repeated_text_is_no_target_and_ties_go_by_file_order():
     assert "u0" not in simple
     assert simple["u1"].truth == rows[15]["review"]
     assert [row.review for row in simple["u1"].inputs.history] == [row["review"] for row in rows[10:15]]
+
+
+def test_the_informed_prompt_holds_the_reviews_nearest_in_rating(server):
+    ratings = [1, 2, 5, 3, 5, 1]
+    rows = [
+        {**row, "rating": stars, "review": f"Text{at}."}
+        for at, (row, stars) in enumerate(zip(ROWS, ratings, strict=False))
+    ]
+    write_log("log.csv", rows + with_reviews()[8:])
+    recflect.explain(**server.settings, **LOG, task="review", agent="informed-pass", user="u0")
+    assert re.findall(r"Text\d", last(server.requests[0])) == ["Text1", "Text0"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "ending"), [("I hate the photos.", " I hate the photos."), ("I love the photos!", "")]
+)
+def test_reflection_edits_or_cuts_the_sentence_at_fault_and_keeps_the_rest(server, edit, ending):
+    draft = "I got the spring issue. I love the great photos."
+    server.script = lambda request: edit if "\nFlaw: " in last(request) else draft
+    write_log("log.csv", [{**row, "rating": 1} if at == 7 else row for at, row in enumerate(with_reviews())])
+    written = recflect.explain(**server.settings, **LOG, task="review", agent="check-only", user="u0")
+    assert written["text"] == "I got the spring issue." + ending
+
+
+def test_near_repeats_are_counted_and_left_out_of_one_figure(server, monkeypatch):
+    monkeypatch.setattr("recflect.evaluation.reviews.study._embedding", dict)
+    rows = [{**row, "rating": 5, "review": f"word{at}"} for at, row in enumerate(ROWS)]
+    rows[6]["review"], rows[7]["review"] = "one two three four", "one two three five"
+    rows[15] |= {"rating": 1, "review": "Wonderful, if you love adverts."}
+    write_log("log.csv", rows)
+    found = recflect.reviews(**server.settings, **LOG, agents="single-pass")
+    baseline = found["agents"]["last-review"]["simple"]
+    assert found["targets"]["simple"]["repeats"] == 1
+    assert baseline["rougeL"]["mean"] == pytest.approx(0.75 / 12)
+    assert baseline["rougeL_without_repeats"]["mean"] == 0
+    assert (found["targets"]["hard"]["wrong_tone"]["mean"], found["hard"]["wrong_tone"]["mean"]) == (1, 1)
 
 
 @pytest.mark.real_model
