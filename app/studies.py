@@ -56,9 +56,12 @@ def train(
     return train(db, settings, validated(Plan, plan, plan), str(out), export and str(export), progress)
 
 
-def teach(db: str, settings: Settings, progress: Progress, item_count: int = 100) -> Study:
+def teach(db: str, settings: Settings, progress: Progress, item_count: int = 100, teacher: str | None = None) -> Study:
+    from recflect.learning.tuning.distilling import teach_explanations
     from recflect.learning.tuning.teaching import teach
 
+    if teacher:
+        return teach_explanations(db, settings, teacher, progress)
     return teach(db, settings, _positive("item-count", item_count), progress)
 
 

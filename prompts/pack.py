@@ -19,7 +19,7 @@ from recflect.prompts.template import Part, parse, render
 
 BUILT_IN = Path(__file__).parent
 PACK_FILE = "pack.toml"
-SHIPPED = ("built-in", "natural")
+SHIPPED = ("built-in", "natural", "brief")
 # These spell out the built-in sentence frame, and so suit no other `reason`.
 _OF_THE_FRAME = ("informed", "critique", "refine")
 

@@ -25,7 +25,7 @@ def run_study(job: str, db: str, as_json: bool, flags: dict[str, Any]) -> None:
 @options.value("--users", "N", "The most cases in each set. Default: 20.")
 @options.switch("--full", "The paper's 200 cases in each set.")
 @options.value("--pool", "all|tune|test", "Default: test, the users whom `train` never sees.")
-@options.value("--agents", "A,B", "Of single-pass, reflective (the default two), check-only, filter.")
+@options.value("--agents", "A,B", "Of single-pass, reflective (the default two), informed-pass, check-only and more.")
 @options.switch("--bertscore", "Add token-level BERTScore. It needs the train extra.")
 @options.data
 @options.agent
@@ -44,6 +44,8 @@ def reviews(db: str, as_json: bool, **flags: Any) -> None:
 @options.value("--model", "NAME", "The SmolLM2 model to tune. Default: HuggingFaceTB/SmolLM2-360M-Instruct.", True)
 @options.value("--run", "RUN", "Learn from this stored run, not from the reviews in --data. Repeatable.", True)
 @options.value("--role", "actor|reflector", "Which to tune from the runs of `teach`. Default: actor.")
+@options.value("--pupil", "single-pass|informed-pass", "The agent whose prompt is learned. Default: single-pass.")
+@click.option("--balance/--no-balance", default=None, help="Make every other review a negative one. Default: on.")
 @options.value("--export", "FILE", "Write the examples as chat JSON Lines, and train nothing.")
 @options.value("--pool", "all|tune|test", "Whose examples to use. Default: tune.")
 @options.value("--examples", "N", "The most examples. Default: 1000.")
@@ -52,7 +54,7 @@ def reviews(db: str, as_json: bool, **flags: Any) -> None:
 @options.value("--batch", "N", "Examples a step. Default: 4.")
 @options.value("--rank", "N", "Of the adapter. Default: 8.")
 @options.value("--learning-rate", "X", "Default: 0.0005.")
-@options.value("--prompts", "DIR", "The review pack that the model will be used with.", True)
+@options.value("--prompts", "DIR", "The pack that the model will be used with.", True)
 @options.data
 @options.stored
 def train(db: str, as_json: bool, **flags: Any) -> None:
@@ -64,6 +66,7 @@ def train(db: str, as_json: bool, **flags: Any) -> None:
 
 
 @click.command()
+@options.value("--teacher", "AGENT", "Teach explanations instead: this agent writes one for each of 300 --users.")
 @options.subset("tune")
 @options.data
 @options.models

@@ -1,6 +1,6 @@
 """Which true reviews are written again."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from recflect.core.errors import InputError
@@ -25,11 +25,12 @@ def simple_and_hard(dataset: Dataset, settings: Settings, count: int) -> list[Ca
     return cases
 
 
-def every_review(dataset: Dataset, settings: Settings) -> Iterator[Case]:
-    """Each user's latest first, then each one's second latest, so that few examples come from many users."""
+def every_review(dataset: Dataset, settings: Settings, rated: Callable[[float], bool]) -> Iterator[Case]:
+    """The reviews whose rating passes `rated`: each user's latest first, so that few examples come from many users."""
     subjects = Subjects(dataset, settings)
     users = in_order(dataset, settings, range(len(dataset.users)))
-    yield from _in_turns(dataset, subjects, SIMPLE, {user: list(dataset.rows_of(user)) for user in users})
+    rows = {user: [row for row in dataset.rows_of(user) if rated(dataset.ratings[row])] for user in users}
+    yield from _in_turns(dataset, subjects, SIMPLE, rows)
 
 
 def _hard(dataset: Dataset, subjects: Subjects, users: list[int]) -> Iterator[Case]:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
+from recflect.agents.specs import BASELINE
+from recflect.agents.tasks import TASKS
 from recflect.core.errors import InputError
 from recflect.core.extras import require_extra
 from recflect.core.progress import Progress
@@ -13,8 +15,11 @@ from recflect.core.text import counted
 from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import Table
 from recflect.evaluation.running.start import checked_data
-from recflect.learning.tuning.examples import Example, from_comparison, from_reviews, write_chat
+from recflect.evaluation.writing.packs import load_packs
+from recflect.learning.tuning.distilling import from_accepted
+from recflect.learning.tuning.examples import Example, write_chat
 from recflect.learning.tuning.plan import Plan
+from recflect.learning.tuning.reviews import from_reviews
 from recflect.learning.tuning.teaching import from_teaching
 from recflect.models.embedded.weights import CHECKPOINT
 from recflect.prompts.files import require_empty
@@ -39,7 +44,9 @@ def train(db: str, settings: Settings, plan: Plan, out: str, export: str | None,
             f"That gives {counted(len(examples), 'example')} from {counted(len(users), 'user')}, which is too few. "
             f"Only users of the {settings.pool} pool count (see --pool), and only a run's accepted texts."
         )
+    repeats = len(examples) - len(set(examples))
     description = f"{counted(len(examples), 'example')} from {counted(len(users), 'user')}"
+    description += f" ({repeats:,} of them second or third uses)" * bool(repeats)
     figures = {"examples": len(examples), "users": len(users), "generated": examples[0].generated}
     if export:
         write_chat(examples, export)
@@ -49,21 +56,23 @@ def train(db: str, settings: Settings, plan: Plan, out: str, export: str | None,
 
     aside = set(users[: min(max(1, round(VALIDATION_SHARE * len(users))), MOST_VALIDATING // 2)])
     training = [example for example in examples if example.user not in aside]
-    validation = [example for example in examples if example.user in aside][:MOST_VALIDATING]
+    validation = [example for example in dict.fromkeys(examples) if example.user in aside][:MOST_VALIDATING]
     device, losses = tune(settings.model[0], training, validation, plan, settings.seed, Path(out), progress)
     rows = [
         [str(each["step"]), *("" if each[n] is None else f"{each[n]:.3f}" for n in ("training", "validation"))]
         for each in losses
     ]
     note = f"On the answers alone. The {counted(len(validation), 'validation example')} are of users not trained on."
-    flag = "--reflector-model" if plan.role == "reflector" else "--model"
+    flags = f"--reflector-model {out}" if plan.role == "reflector" else f"--model {out}"
+    flags += f" --agents {plan.pupil}" * (plan.pupil != BASELINE)
+    flags += f" --prompts {settings.prompts[0]}" if settings.prompts else ""
     rose = (losses[-1]["validation"] or 0) >= (losses[0]["validation"] or 0)
     return Study(
         None,
         "complete",
         f"{settings.model[0]} tuned on {description}, on the {device}",
         [Table("Loss", ["step", "training", "validation"], rows, note)],
-        [f"The adapter is in {out}. Use it with: {flag} {out}"],
+        [f"The adapter is in {out}. Use it with: {flags}"],
         ["The validation loss did not fall. Try a lower --learning-rate, or more examples."] * rose,
         {**figures, "model": out, "device": device, "losses": losses},
     )
@@ -74,15 +83,17 @@ def _examples(db: str, settings: Settings, plan: Plan, progress: Progress) -> It
         if plan.role == "reflector":
             raise InputError("A reflector learns from the runs of `recflect teach`. Name them with --run.")
         settings = settings.for_task("review")
-        yield from from_reviews(checked_data(settings, progress), settings)
+        yield from from_reviews(checked_data(settings, progress), settings, plan)
         return
     with Store(db) as store:
         sources = []
         for run in map(store.runs.get, plan.run):
-            if run.job == "teach":
+            if run.job == "teach" and TASKS[run.settings.task].teachable:
                 sources.append(from_teaching(store, run, plan.role, settings.pool))
             elif plan.role == "actor":
-                sources.append(from_comparison(store, run, settings.pool))
+                own = settings.model_copy(update={"task": run.settings.task})
+                pack = load_packs(own, None)[0] if settings.prompts else None
+                sources.append(from_accepted(store, run, plan.pupil, settings.pool, pack))
             else:
                 raise InputError(f"A reflector learns from the runs of `recflect teach`, and run {run.id} is not one.")
         found = list(chain.from_iterable(sources))

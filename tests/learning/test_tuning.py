@@ -23,12 +23,37 @@ def exported(file):
 
 def test_reviews_export_as_chat_from_the_tune_pool_alone():
     write_log("log.csv", with_reviews())
-    found = recflect.train(data="log.csv", export="chat.jsonl")
+    found = recflect.train(data="log.csv", export="chat.jsonl", balance=False)
     authors = [chat[-1]["content"].split()[-1].partition("x")[0] for chat in exported("chat.jsonl")]
     assert len(authors) == found["examples"] == 7 * found["users"]
     assert set(map(pool_of, authors)) == {"tune"}
     with pytest.raises(recflect.InputError, match="Name a new file"):
         recflect.train(data="log.csv", export="chat.jsonl")
+
+
+def test_complaints_take_turns_with_the_rest_and_lose_a_kind_ending():
+    def review(at):
+        return f"It broke on day {at}. I love the wonderful colour." if at % 8 == 6 else f"I love it, number {at}."
+
+    rows = [{**row, "rating": 1 if at % 8 == 6 else 5, "review": review(at)} for at, row in enumerate(ROWS)]
+    write_log("log.csv", rows)
+    found = recflect.train(data="log.csv", export="chat.jsonl", pupil="informed-pass")
+    chats, users = exported("chat.jsonl"), found["users"]
+    answers = [chat[-1]["content"] for chat in chats]
+    assert ["broke" in each for each in answers] == [False, True] * 3 * users + [False] * 3 * users
+    assert not any("colour" in each for each in answers)
+    assert all(f" in {len(chat[-1]['content'].split())} words" in chat[-2]["content"] for chat in chats)
+
+
+def test_a_pupil_is_shown_the_rows_that_its_teacher_cited(server):
+    taught = recflect.teach(**server.settings, teacher="check-only", users=6)
+    cases = recflect.cases()
+    assert [(case["perturbation"], pool_of(case["user"])) for case in cases] == [("clean", "tune")] * 6
+    recflect.train(run=1, pupil="informed-pass", prompts="brief", export="chat.jsonl")
+    chats = exported("chat.jsonl")
+    assert len(chats) == taught["examples"] == sum(case["grounded"] for case in cases) > 0
+    for _, asked, answer in chats:
+        assert set(answer["content"].split('"')[1::2]) == set(asked["content"].split('"')[1::2])
 
 
 def test_a_runs_accepted_texts_answer_the_plain_prompt(server):

@@ -1,0 +1,63 @@
+"""Distilling reflection: an agent of several calls writes, and a pupil learns to do as well in one."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from recflect.agents.prompting import Prompter
+from recflect.agents.specs import AGENTS
+from recflect.agents.tasks import TASKS
+from recflect.core.errors import InputError
+from recflect.core.progress import Progress
+from recflect.core.records import STRANGER
+from recflect.core.runs import Run
+from recflect.core.settings import Settings
+from recflect.core.text import counted
+from recflect.evaluation.cases.maker import CaseMaker, in_pool
+from recflect.evaluation.report.study import Study
+from recflect.evaluation.running.start import checked_data, new_run
+from recflect.evaluation.writing.packs import pack_of
+from recflect.learning.tuning.examples import Example
+from recflect.prompts.pack import Pack
+from recflect.store.store import Store, db_flag
+
+USERS = 300
+PUPIL = "informed-pass"
+
+
+def teach_explanations(db: str, settings: Settings, teacher: str, progress: Progress) -> Study:
+    """Have the teacher explain one clean case a user. A comparison would spend most of its calls on controls."""
+    settings = settings.with_defaults(pool="tune").model_copy(update={"task": "explanation", "agents": (teacher,)})
+    dataset = checked_data(settings, progress)
+    maker = CaseMaker(dataset, settings)
+    cases = map(maker.clean, islice(maker.subjects(), settings.users or USERS))
+    with new_run(db, settings, dataset, cases, progress, "teach") as (store, run):
+        kept = sum(1 for _ in from_accepted(store, run, PUPIL, settings.pool))
+        source = f"--run {run.id}" + f" --pool {settings.pool}" * (settings.pool != "tune") + db_flag(db)
+        verdict = [
+            f"Examples kept: {kept:,} of {counted(run.done, 'text')}.",
+            f"Tune a pupil with: recflect train {source} --pupil {PUPIL} --prompts brief --out pupil",
+        ]
+        description = f"Teaching by {teacher} · {dataset.name}, {settings.pool} pool · {settings.model_names}"
+        figures = {"runs": [run.id], "texts": run.done, "examples": kept}
+        return Study(run.id, run.status, description, [], verdict, [], figures).saved(store)
+
+
+def from_accepted(store: Store, run: Run, pupil: str, pool: str, pack: Pack | None = None) -> Iterator[Example]:
+    """A run's final texts with no finding against them, as answers to the pupil's prompt in `pack`, or the run's own.
+
+    A stranger's history may be a test user's, so those cases are left out.
+    """
+    task = TASKS[run.settings.task](store.runs.catalogue(run.id), run.settings)
+    packs = {arm.label: pack_of(store, run, arm) for arm in run.arms}
+    seen = set()
+    for result in store.traces.results(run.id):
+        if result.kind == STRANGER or not in_pool(result.user, pool) or not result.audit.grounded:
+            continue
+        inputs, written_with = store.runs.case(result.case_id).inputs, packs[result.agent]
+        prompter = Prompter(inputs, task, AGENTS[pupil], pack or written_with)
+        if not prompter.has_template("reason"):
+            raise InputError(f"The pack of run {run.id} has no prompt for {pupil}. Give --prompts, or another --pupil.")
+        prompt = prompter.messages("reason", ())
+        if not task.flaws(result.text, inputs, run.settings.evidence or written_with.evidence) and prompt not in seen:
+            seen.add(prompt)
+            yield Example(result.user, prompt, result.text)
