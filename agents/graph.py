@@ -52,5 +52,6 @@ def build_graph(spec: AgentSpec, drafts: int, start: Node) -> CompiledStateGraph
 async def run_agent(context: Context, earlier: tuple[Step, ...] = (), start: Node = "reason") -> Trace:
     """A fork gives the `earlier` steps that it keeps, and the node to go on from."""
     graph = build_graph(context.spec, context.options.drafts, start)
-    state = await graph.ainvoke(State(steps=earlier, kept=nodes.best_draft(earlier)), context=context)
+    given = State(steps=earlier, kept=nodes.best_draft(earlier))
+    state = (await graph.ainvoke(given, context=context, version="v2")).value
     return Trace(state["steps"], state["stop"], state["kept"])

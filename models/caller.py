@@ -57,7 +57,7 @@ class Caller:
         reply = self._shared[key] = await model.complete(request)
         # A call for the first token's probabilities has all that it asked for, however its text ends.
         if self._cache and reply is not recalled and (reply.status in self._cached_statuses or reply.first_tokens):
-            self._cache.put(digest(*asked, *reply.refused), reply)
+            self._cache.put(digest(*asked, *reply.refused) if reply.refused else key, reply)
         return _call(model, messages, reply, cached=reply is recalled)
 
     async def _stored(self, key: str) -> Reply | None:

@@ -48,7 +48,7 @@ class Pack:
     def hash(self) -> str:
         return digest(self.document)[:12]
 
-    @property
+    @cached_property
     def evidence(self) -> EvidencePolicy:
         return self.chosen_evidence or ("best" if self.is_built_in("reason") else "keep")
 

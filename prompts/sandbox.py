@@ -37,13 +37,15 @@ class Allowance:
     def __init__(self) -> None:
         self._steps, self._characters = MOST_STEPS, _MOST_CHARACTERS_IN_ALL
         self._deadline = time.thread_time() + MOST_SECONDS
+        # The processor's clock is slow to read, and can't pass its limit before the wall's does.
+        self._earliest = time.monotonic() + MOST_SECONDS
 
     def step(self, characters: int = 0) -> None:
         self._steps -= 1
         self._characters -= characters
         if characters > MOST_CHARACTERS or self._characters < 0:
             raise LimitError(f"it makes more than the limit of {MOST_CHARACTERS:,} characters")
-        if self._steps < 0 or time.thread_time() > self._deadline:
+        if self._steps < 0 or (time.monotonic() > self._earliest and time.thread_time() > self._deadline):
             raise LimitError(f"it runs past the limit of {MOST_STEPS:,} steps or {MOST_SECONDS} second")
 
 
@@ -68,7 +70,7 @@ def _size(value: object) -> int:
 
 
 def _measured(value: Any) -> Any:
-    _step(_size(value))
+    _allowance.get().step(len(value) if isinstance(value, str) else _size(value))
     return value
 
 
@@ -162,7 +164,9 @@ def compile_template(source: str) -> Template:
     for joining in list(tree.find_all(nodes.Concat)):
         joining.nodes = [through("_measured", each) for each in joining.nodes]
     # Jinja works out constant expressions as it compiles.
-    return _within(Allowance(), lambda: _SANDBOX.from_string(tree))
+    template = _within(Allowance(), lambda: _SANDBOX.from_string(tree))
+    template.globals = dict(template.globals)  # every rendering copies them, and a ChainMap is slow to copy
+    return template
 
 
 def render_template(template: Template, variables: Mapping[str, object], allowance: Allowance) -> str:
