@@ -11,7 +11,7 @@ from recflect.core.calls import Call
 from recflect.core.errors import InputError
 from recflect.core.options.models import ModelOptions
 from recflect.core.progress import Progress
-from recflect.models.embedded.engine import serve
+from recflect.models.embedded.engine import Tuning, serve
 from recflect.models.embedded.weights import fingerprint, gguf_file
 from recflect.models.endpoint import Endpoint, remote_endpoint
 from recflect.models.request import Model
@@ -54,7 +54,8 @@ def start_servers(settings: ModelOptions, progress: Progress) -> Iterator[Server
         @cache
         def embedded(name: str) -> Endpoint:
             path = gguf_file(name, progress)
-            url, key = stack.enter_context(serve(path, _slots(settings, embedded=True), not settings.exact))
+            tuning = Tuning(speculate=not settings.exact)
+            url, key = stack.enter_context(serve(path, _slots(settings, embedded=True), tuning, progress))
             return Endpoint(name, url, f"embedded {fingerprint(path)} {settings.exact}", key, embedded=True)
 
         actors = {name: endpoint or embedded(name) for name, endpoint in remote.items()}
