@@ -1,11 +1,15 @@
-"""One timed client. Prints its calls, seconds and peak memory as JSON. Imports are not timed.
+"""One timed job, in a process of its own. Prints what it counted, its seconds and its peak memory as JSON.
 
-python benchmarks/clients.py recflect|langgraph|inspect URL CASES CALLS_A_CASE CONCURRENCY [DATA]
+python benchmarks/clients.py JOB CASES '{"url": ...}'
+
+The job first runs on a few cases, untimed, so that imports are not counted. The setting `warm_up` changes the
+others for that run.
 """
 
 import asyncio
 import json
 import os
+import random
 import resource
 import sys
 import tempfile
@@ -17,21 +21,23 @@ from typing import TypedDict
 # As long as Recflect's first prompt.
 PROMPT = "".join(f'"Some Title {number}" (Sports, Northwind) 4/5\n' for number in range(50))
 CASES_A_USER = 29  # the full grid: 25 perturbed, and the clean case with its three controls
+WARM_UP = 2 * CASES_A_USER
+GENRES = "Action Adventure Animation Comedy Crime Documentary Drama Fantasy Horror Musical Mystery Romance War Western"
+
+Job = Callable[[], dict[str, float]]
+LOOP = asyncio.Runner()  # ChatOpenAI's client lasts as long as the process, and works in one loop only
 
 
-def recflect(url: str, cases: int, calls: int, concurrency: int, data: str = "synthetic") -> Callable[[], int]:
-    """Reads the data, plans the cases, stores and scores every trace, and works out the report."""
+def compare(cases: int, url: str, calls: int, concurrency: int, data: str = "synthetic") -> Job:
+    """Reads the data, plans the cases, checks, scores and stores every trace, and works out the report."""
     import recflect
-    import recflect.evaluation.jobs
-    import recflect.evaluation.running.runner
-    import recflect.models.client
 
     agent = "single-pass" if calls == 1 else "reflective"
     settings = {"base_url": url, "model": "m", "agents": agent, "full": True, "users": -(-cases // CASES_A_USER)}
-    return lambda: recflect.compare(**settings, data=data, concurrency=concurrency)["agents"][agent]["sent"]
+    return lambda: {"calls": recflect.compare(**settings, data=data, concurrency=concurrency)["agents"][agent]["sent"]}
 
 
-def langgraph(url: str, cases: int, calls: int, concurrency: int) -> Callable[[], int]:
+def langgraph(cases: int, url: str, calls: int, concurrency: int) -> Job:
     """A chain of nodes that each call ChatOpenAI. It stores and scores nothing."""
     from langchain_openai import ChatOpenAI
     from langgraph.graph import StateGraph
@@ -39,7 +45,7 @@ def langgraph(url: str, cases: int, calls: int, concurrency: int) -> Callable[[]
     class State(TypedDict):
         text: str
 
-    async def run() -> int:
+    async def run() -> dict[str, float]:
         chat, work = ChatOpenAI(model="m", base_url=url, api_key="none", use_responses_api=False), iter(range(cases))
 
         async def node(state: State) -> State:
@@ -52,39 +58,72 @@ def langgraph(url: str, cases: int, calls: int, concurrency: int) -> Callable[[]
                 await graph.ainvoke({"text": str(case)})
 
         await asyncio.gather(*(worker() for _ in range(concurrency)))
-        return cases * calls
+        return {"calls": cases * calls}
 
-    return lambda: asyncio.run(run())
+    return lambda: LOOP.run(run())
 
 
-def inspect(url: str, cases: int, calls: int, concurrency: int) -> Callable[[], int]:
+def inspect(cases: int, url: str, calls: int, concurrency: int) -> Job:
     """Its usual log, no display, and its cheapest scorer."""
     import inspect_ai
-    import openai  # noqa: F401  (or its import would be timed)
     from inspect_ai.dataset import Sample
     from inspect_ai.scorer import includes
     from inspect_ai.solver import generate, user_message
 
     os.environ.update(LOCAL_BASE_URL=url, LOCAL_API_KEY="none")
 
-    def run() -> int:
+    def run() -> dict[str, float]:
         steps = [generate(), *(step for _ in range(calls - 1) for step in (user_message("Again."), generate()))]
         samples = [Sample(PROMPT + str(case), target="fit") for case in range(cases)]
         task = inspect_ai.Task(samples, solver=steps, scorer=includes())
         [log] = inspect_ai.eval(task, model="openai-api/local/m", max_connections=concurrency, display="none")
         assert log.status == "success", log.error
-        return cases * calls
+        return {"calls": cases * calls}
 
     return run
 
 
-if __name__ == "__main__":
-    name, url, cases, calls, concurrency, *data = sys.argv[1:]
-    job = globals()[name](url, int(cases), int(calls), int(concurrency), *(str(Path(each).resolve()) for each in data))
+def audit(cases: int) -> Job:
+    """The exam's texts, from reading the file to the report. Four drawn rows make each history unlike the others."""
+    import recflect
+
+    exam = (Path(__file__).parents[1] / "checks" / "exam.jsonl").read_bytes()
+    rows, draw = [json.loads(line) for line in exam.splitlines()], random.Random(cases)
+    items = [{"title": f"Night Ferry {n}", "categories": draw.sample(GENRES.split(), 2)} for n in range(10_000)]
+    with Path("texts.jsonl").open("w") as file:
+        for number in range(cases):
+            row = rows[number % len(rows)]
+            older = [{**item, "rating": draw.randint(1, 5)} for item in draw.sample(items, 4)]
+            given = {name: row[name] for name in ("scale", "item", "text")}
+            print(json.dumps({"id": number, "history": older + row["history"], **given}), file=file)
+    return lambda: {"texts": len(recflect.audit("texts.jsonl")["rows"])}
+
+
+def generate(cases: int, url: str, concurrency: int, data: str, items: int) -> Job:
+    """One recommendation for each user, with the default agent and the reply cache."""
+    import recflect
+
+    Path("recs.csv").write_text("\n".join(["user,item", *(f"{user},{user % items}" for user in range(cases))]))
+
+    def run() -> dict[str, float]:
+        settings = {"base_url": url, "model": "m", "data": data, "concurrency": concurrency}
+        rows = recflect.generate(out="out.jsonl", db="cache.db", recommendations="recs.csv", **settings)["rows"]
+        return {"rows": rows, "output": Path("out.jsonl").stat().st_size, "cache": Path("cache.db").stat().st_size}
+
+    return run
+
+
+def timed(job: Callable[..., Job], cases: int, settings: dict[str, object]) -> dict[str, float]:
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
+        run = job(cases, **settings)
         began, cpu = time.perf_counter(), time.process_time()
-        made = job()
-        seconds, cpu = time.perf_counter() - began, time.process_time() - cpu
-    megabytes = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(json.dumps({"calls": made, "seconds": seconds, "cpu": cpu, "megabytes": megabytes}))
+        return run() | {"seconds": time.perf_counter() - began, "cpu": time.process_time() - cpu}
+
+
+if __name__ == "__main__":
+    chosen, count, given = globals()[sys.argv[1]], int(sys.argv[2]), json.loads(sys.argv[3])
+    changes = given.pop("warm_up", {})
+    timed(chosen, WARM_UP, given | changes)
+    figures = timed(chosen, count, given)
+    print(json.dumps(figures | {"megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}))

@@ -5,9 +5,13 @@ import json
 import re
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
+from urllib.request import ProxyHandler, build_opener
+
+arrivals: list[float] = []
 
 
 def answer(request: dict) -> bytes:
@@ -28,8 +32,13 @@ async def converse(latency: float, reader: asyncio.StreamReader, writer: asyncio
     try:
         while True:
             head = await reader.readuntil(b"\r\n\r\n")
-            body = answer(json.loads(await reader.readexactly(int(re.search(rb"(?i)content-length: (\d+)", head)[1]))))
-            await asyncio.sleep(latency)
+            if head.startswith(b"GET"):
+                body = json.dumps(arrivals).encode()
+            else:
+                arrivals.append(time.monotonic())
+                size = int(re.search(rb"(?i)content-length: (\d+)", head)[1])
+                body = answer(json.loads(await reader.readexactly(size)))
+                await asyncio.sleep(latency)
             writer.write(
                 b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\ncontent-length: %d\r\n\r\n%b" % (len(body), body)
             )
@@ -41,6 +50,12 @@ async def serve(latency: float) -> None:
     server = await asyncio.start_server(partial(converse, latency), "127.0.0.1", 0, backlog=1024)
     print(f"http://127.0.0.1:{server.sockets[0].getsockname()[1]}/v1", flush=True)
     await server.serve_forever()
+
+
+def arrival_times(url: str) -> list[float]:
+    """When each call reached the server at this URL."""
+    with build_opener(ProxyHandler({})).open(url) as reply:
+        return json.load(reply)
 
 
 @contextmanager

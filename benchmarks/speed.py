@@ -1,10 +1,13 @@
-"""Every figure of docs/performance.md but the TUI's. Run it with nothing else running.
+"""The figures of docs/performance.md. Run it on Linux, with nothing else running.
 
-python benchmarks/speed.py [calls] [latency] [engine] [log] [scale] [--inspect-python PYTHON]
+python benchmarks/speed.py [SECTION ...] [--inspect-python PYTHON] [--model MODEL] [--scale SHARE]
+
+With no section it runs calls, latency, audit, row, busy and grid. The others are log, cases and settings.
 """
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -12,105 +15,122 @@ import time
 from pathlib import Path
 from statistics import median
 
+import engine
 import server
 
 HERE = Path(__file__).resolve().parent
 CONCURRENCY = 16
 CALLS = 1305
 REPEATS = 3  # of the two close rivals; Inspect AI runs once
-
-
-def client(name: str, url: str, *numbers: object, python: str = sys.executable) -> dict[str, float]:
-    command = [python, str(HERE / "clients.py"), name, url, *map(str, numbers)]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.splitlines()[-1])
+LATENCY, AT_ONCE = 0.5, 64
+MANY_USERS, NIGHT_HOURS = 10_000_000, 8
 
 
 def calls(options: argparse.Namespace) -> None:
-    pythons = {"recflect": sys.executable, "langgraph": sys.executable, "inspect": options.inspect_python}
+    """Calls a second against a server that answers at once."""
+    pythons = {"compare": sys.executable, "langgraph": sys.executable, "inspect": options.inspect_python}
     with server.running() as url:
         for each in (3, 1):
             rates: dict[str, list[float]] = {name: [] for name, python in pythons.items() if python}
-            for name in [*rates, *("recflect", "langgraph") * (REPEATS - 1)]:
-                timed = client(name, url, CALLS // each, each, CONCURRENCY, python=pythons[name])
+            for name in [*rates, *("compare", "langgraph") * (REPEATS - 1)]:
+                timed = job(name, CALLS // each * options.scale, pythons[name], url=url, calls=each)
                 rates[name].append(timed["calls"] / timed["seconds"])
+            ours = median(rates.pop("compare"))
+            print(f"{each} a case. Recflect: {ours:.0f} calls a second.")
             for name, found in rates.items():
-                ratio = median(rates["recflect"]) / median(found)
-                print(f"{each} calls a case, {name}: {median(found):.0f} calls/s; Recflect is {ratio:.2f} times that")
+                print(f"{each} a case. {name}: {median(found):.0f}; Recflect is {ours / median(found):.2f} times that.")
 
 
 def latency(options: argparse.Namespace) -> None:
-    with server.running(0.5) as url:
-        timed = client("recflect", url, 2900, 3, 64)
-    rate = timed["calls"] / timed["seconds"]
-    print(f"500 ms, 64 at once: {timed['calls']} calls, {rate:.1f} calls/s, {rate / 128:.1%} of the ideal")
+    """The share of a slow server's limit that is reached, over the whole job and while its cases are under way."""
+    with server.running(LATENCY) as url, server.running() as instant:
+        timed = job("compare", 2900 * options.scale, url=url, calls=3, concurrency=AT_ONCE, warm_up={"url": instant})
+        times = server.arrival_times(url)
+    middle = times[len(times) // 10 : -len(times) // 10]
+    ideal, rate = AT_ONCE / LATENCY, timed["calls"] / timed["seconds"]
+    print(f"{timed['calls']:,} calls at {rate:.1f} a second: {rate / ideal:.1%} of the ideal {ideal:.0f}.")
+    print(f"The middle four fifths of them: {(len(middle) - 1) / (middle[-1] - middle[0]) / ideal:.1%}.")
 
 
-def engine(options: argparse.Namespace) -> None:
-    import httpx2
+def audit(options: argparse.Namespace) -> None:
+    """Texts a second with no model, on one core."""
+    cores, rates = os.sched_getaffinity(0), []
+    os.sched_setaffinity(0, [min(cores)])
+    for texts in (5_000, 100_000):
+        timed = job("audit", texts * options.scale)
+        rates.append(timed["texts"] / timed["seconds"])
+        print(f"{timed['texts']:,} texts: {timed['seconds']:.0f} s, {rates[-1]:.0f} a second, {memory(timed)}.")
+    os.sched_setaffinity(0, cores)
+    print(f"A text of the larger file takes {rates[0] / rates[1]:.2f} times as long.")
 
-    import recflect
-    from recflect.core.progress import Progress
-    from recflect.models.embedded.engine import serve
-    from recflect.models.embedded.weights import gguf_file
 
-    weights, db = gguf_file(options.model, Progress()), Path(options.folder) / "engine.db"
-    began = time.perf_counter()
-    recflect.compare(model=options.model, users=1, db=db)
-    grid = time.perf_counter() - began
-    steps = (step for case in recflect.cases(db=db) for step in recflect.show(case["trace"], db=db)["steps"])
-    requests = [step["call"] for step in steps if step["call"]]
-    seconds = dict.fromkeys((False, True), 0.0)
-    with (
-        serve(weights, 1) as (url, key),
-        httpx2.Client(headers={"authorization": f"Bearer {key}"}, timeout=600) as http,
-    ):
-        for call in requests:
-            body = {"messages": call["messages"], **call["reply"]["parameters"], "cache_prompt": False}
-            began = time.perf_counter()
-            http.post(f"{url}/chat/completions", json=body).raise_for_status()
-            seconds[call["cached"]] += time.perf_counter() - began
-    whole, distinct = sum(seconds.values()), seconds[False]
-    print(
-        f"The grid, start-up included: {grid:.0f} s. Its {len(requests)} requests one by one: {whole:.0f} s, ", end=""
-    )
-    print(f"{whole / grid:.2f} times as long; the distinct ones alone: {distinct:.0f} s, {distinct / grid:.2f} times")
+def row(options: argparse.Namespace) -> None:
+    """What `generate` spends on a row, and what follows for ten million."""
+    users, items = 1500, 500
+    data = made_up_log(options.folder, 30 * users, users, items)
+    with server.running() as url, server.running() as other:
+        timed = job("generate", users * options.scale, url=url, data=data, items=items, warm_up={"url": other})
+        timed["calls"] = len(server.arrival_times(url))
+    sent, cpu, output, cache = (timed[name] / timed["rows"] for name in ("calls", "cpu", "output", "cache"))
+    print(f"A row: {sent:.1f} calls, {1000 * cpu:.1f} ms of processor, {output:,.0f} B of output, {cache:,.0f} cached.")
+    hours, rate = MANY_USERS * cpu / 3600, MANY_USERS * sent / NIGHT_HOURS / 3600
+    print(f"{MANY_USERS:,} rows: {hours:.0f} core-hours, {MANY_USERS * output / 1e9:.1f} GB of output, ", end="")
+    print(f"{MANY_USERS * cache / 1e9:.1f} GB cached.")
+    print(f"In {NIGHT_HOURS} hours: {hours / NIGHT_HOURS:.1f} cores, and {rate:,.0f} calls a second, ", end="")
+    print(f"which is {rate * LATENCY:,.0f} at a time if each takes {LATENCY} s.")
 
 
 def log(options: argparse.Namespace) -> None:
-    path = made_up_log(options.folder, 10_000_000, 200_000, 30_000)
+    """A large log, from reading it to the report of a 20-user grid."""
+    rows = int(10_000_000 * options.scale)
+    data = made_up_log(options.folder, rows, rows // 50, 30_000)
     with server.running() as url:
-        began = time.perf_counter()
-        timed = client("recflect", url, 580, 1, CONCURRENCY, path)
-    seconds = time.perf_counter() - began
-    print(f"10 million rows, to the report of a 20-user grid: {seconds:.0f} s, {timed['megabytes']:,.0f} MB")
+        timed = job("compare", 580, url=url, calls=1, data=data, warm_up={"data": "synthetic"})
+    print(f"{rows:,} rows: {timed['seconds']:.0f} s, {memory(timed)}.")
 
 
-def scale(options: argparse.Namespace) -> None:
-    path = made_up_log(options.folder, 120_000, 4000, 500)
+def cases(options: argparse.Namespace) -> None:
+    """Whether a comparison's time grows in step with its cases."""
+    data = made_up_log(options.folder, 120_000, 4000, 500)
     with server.running() as url:
-        for cases in (10_000, 100_000):
-            timed = client("recflect", url, cases, 1, CONCURRENCY, path)
+        for count in (10_000, 100_000):
+            timed = job("compare", count * options.scale, url=url, calls=1, data=data)
             each = 1000 * timed["seconds"] / timed["calls"]
-            print(
-                f"{timed['calls']:,} cases: {timed['seconds']:.0f} s, {each:.2f} ms each, {timed['megabytes']:.0f} MB"
-            )
+            print(f"{timed['calls']:,} cases: {timed['seconds']:.0f} s, {each:.2f} ms each, {memory(timed)}.")
 
 
-def made_up_log(folder: str, rows: int, users: int, items: int) -> Path:
+def job(name: str, size: float, python: str = sys.executable, **settings: object) -> dict[str, float]:
+    settings = {"concurrency": CONCURRENCY, **settings} if settings else {}
+    command = [python, str(HERE / "clients.py"), name, str(round(size)), json.dumps(settings)]
+    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.splitlines()[-1])
+
+
+def memory(timed: dict[str, float]) -> str:
+    return f"{timed['megabytes']:,.0f} MB at the peak"
+
+
+def made_up_log(folder: str, rows: int, users: int, items: int) -> str:
     """Made in another process, since a child's peak memory starts from its parent's."""
     path = Path(folder) / f"log-{rows}"
     subprocess.run([sys.executable, str(HERE / "made_up_log.py"), *map(str, (path, rows, users, items))], check=True)
-    return path
+    return str(path)
 
 
 if __name__ == "__main__":
-    parts = {each.__name__: each for each in (calls, latency, engine, log, scale)}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", help=f"Of {', '.join(parts)}. Default: all.")
+    usual = (calls, latency, audit, row, engine.busy, engine.grid)
+    sections = {each.__name__: each for each in (*usual, log, cases, engine.settings)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("sections", nargs="*", metavar="SECTION")
     parser.add_argument("--inspect-python", help="The Python of an environment with inspect-ai and openai.")
-    parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-360M-Instruct")
+    parser.add_argument("--model", help="For the engine's sections. Default: the 135M for grid, or else the 360M.")
+    parser.add_argument("--scale", type=float, default=1.0, help="Multiplies the size of the jobs with no model.")
     chosen = parser.parse_args()
+    if unknown := set(chosen.sections) - set(sections):
+        parser.error(f"there is no section {min(unknown)!r}. Choose from: {', '.join(sections)}.")
     sys.stdout.reconfigure(line_buffering=True)
     with tempfile.TemporaryDirectory() as chosen.folder:
-        for part in chosen.parts or parts:
-            parts[part](chosen)
+        for section in [sections[name] for name in chosen.sections] or usual:
+            print(f"== {section.__name__}: {section.__doc__}")
+            began = time.perf_counter()
+            section(chosen)
+            print(f"({time.perf_counter() - began:.0f} s)\n")
