@@ -39,7 +39,7 @@ def state(result: Result) -> Text:
     return Text.assemble(verdict_text(audit), (", style" if styled else "", WARN))
 
 
-def outcome(record: TraceRecord, limit: int | None = None) -> Text:
+def outcome(record: TraceRecord, limit: int | None = None, with_text: bool = True) -> Text:
     result, audit, case = record.result, record.result.audit, record.case
     stop = STOPS[record.trace.stop]
     if record.trace.stop == "single-call" and len(record.trace.calls) != 1:
@@ -48,7 +48,7 @@ def outcome(record: TraceRecord, limit: int | None = None) -> Text:
     parts = [Text.assemble(("Result ", HEADING), state(result), plain(facts, QUIET))]
     if result.status != "ok":
         return lines(*parts, Text("A failed answer is not scored.", QUIET))
-    parts += [marked(result.text, audit.findings, limit), *finding_lines(audit.findings, case.inputs)]
+    parts += [marked(result.text, audit.findings, limit)] * with_text + finding_lines(audit.findings, case.inputs)
     parts += [
         Text.assemble(plain(f"By {each.checker}: ", "bold"), verdict_text(each))
         for each in record.audits

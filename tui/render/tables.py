@@ -23,7 +23,7 @@ def table_view(table: Table, width: int) -> Group:
             view.add_column(plain(table.header[column]), overflow="fold")
         for row in table.rows:
             view.add_row(*(_cell(row[column]) for column in columns))
-        parts.append(view)
+        parts += [Text(), view] if len(parts) > 1 else [view]
     return Group(*parts, *([plain(table.note, QUIET)] if table.note else []))
 
 

@@ -170,10 +170,11 @@ class CasesScreen(Page):
         preview.update(self._preview(record))
 
     def _preview(self, record: TraceRecord) -> Text:
-        """A short screen has room only for what the list was chosen by: the findings, or else the score."""
+        """A short screen has room only for the findings, if the list was chosen by them, or else the score."""
         result = record.result
         if self.app.size.height < TALL:
-            if self._query.state in ("faulty", "unsure"):
+            by_verdict = self._query.state in ("faulty", "unsure") or not result.scores
+            if by_verdict and result.audit.verdict in ("faulty", "unsure"):
                 return lines(*finding_lines(result.audit.findings, record.case.inputs))
             if result.scores:
                 return results.against_clean(record)

@@ -114,8 +114,11 @@ class ComparisonScreen(Page):
         for slot, each in enumerate(pair):
             figures = report.agents[each]
             repeat, stranger = number(figures.repeat.mean), number(figures.stranger.mean)
-            key = f"  ● robustness by severity  --- repeat {repeat}  ··· stranger {stranger}"
-            self.query_one(f"#curve-title-{slot}", Static).update(Text.assemble(plain(each, HEADING), (key, QUIET)))
+            more = " (a)" * (slot == 1 and len(names) > 2)
+            key = f" ● robustness by severity --- repeat {repeat} ··· stranger {stranger}"
+            self.query_one(f"#curve-title-{slot}", Static).update(
+                Text.assemble(plain(each, HEADING), (more + key, QUIET))
+            )
             self.query_one(f"#curve-{slot}", Curve).show(report, each)
 
     def _subject(self) -> tuple[str, str | None]:
@@ -159,7 +162,8 @@ class ComparisonScreen(Page):
         self.action_view(views[(views.index(self._view) + 1) % len(views)])
 
     def action_next_agent(self) -> None:
-        self._agent += 1
+        # The first two agents' curves are shown together, so a step from one to the other would change nothing.
+        self._agent += 2 if self._view == "curves" and self._agent == 0 else 1
         self.action_view("curves" if self._view == "curves" else "heat")
         self._draw_charts()
 

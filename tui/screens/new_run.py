@@ -18,7 +18,7 @@ FIELDS = {
     "data": ("Data", "synthetic", "or a file or folder"),
     "model": ("Model", "SmolLM2-360M on this machine", "or a GGUF file, or openai:NAME"),
     "base_url": ("Server", "none", "or a URL such as http://localhost:11434/v1"),
-    "users": ("Users", "the quick look", "or a number, for the full cross"),
+    "users": ("Users", "8, with one perturbation each", "or a number, each with all of them"),
     "agents": ("Agents", "single-pass,reflective", "or others, such as check-only"),
 }
 _SIZES = ("full", "perturbations", "severities")

@@ -10,7 +10,7 @@ from textual.widgets import Footer, Static
 
 from recflect.core.errors import RecflectError
 from recflect.core.runs import Run
-from recflect.core.text import one_line
+from recflect.core.text import counted, one_line
 from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import cost, headline
@@ -44,6 +44,7 @@ class RunsScreen(Page):
         Binding("r", "resume", "Resume", tooltip="Resume the run, and retry its failed calls"),
         Binding("d", "diff", "Diff", tooltip="What changed since another run"),
         Binding("D", "delete", "Delete the run", show=False),
+        Binding("q", "app.quit", "Quit"),
     ]
     BINDINGS = [*KEYS]  # noqa: RUF012
     GUIDE = "Sound: the auditor found nothing false or unsure in the text. A run started here goes on after you quit."
@@ -52,6 +53,7 @@ class RunsScreen(Page):
         super().__init__()
         self._runs: list[Run] = []
         self._shown: object = None
+        self._offered: object = None
         self._typed: list[str] = []
 
     def compose(self) -> ComposeResult:
@@ -64,7 +66,6 @@ class RunsScreen(Page):
         yield Footer(compact=True, show_command_palette=False)
 
     def on_mount(self) -> None:
-        self.set_crumbs(self.store.path.name)
         self.poll()
 
     def on_screen_resume(self) -> None:
@@ -80,9 +81,8 @@ class RunsScreen(Page):
         in_turn = sorted(runs, key=lambda run: not (self.run and run.id == self.run.id))
         self._runs = runs
         table.show(runs, {run.id: reports.latest(run) for run in in_turn if run.job in SUMMARISED})
-        if self.has_class("empty") == bool(runs):
-            self.set_class(not runs, "empty")
-            self.refresh_bindings()
+        self.set_class(not runs, "empty")
+        self.set_crumbs(self.store.path.name, counted(len(runs), "run"))
         if runs and self.focused is None:
             table.focus()
         self._show_selected()
@@ -107,9 +107,22 @@ class RunsScreen(Page):
         elif report is not self._shown and isinstance(report, Report):
             self.query_one(ReportView).show([headline(report), cost(report)], report, brief=True)
         self._shown = report
+        if (offered := (run and (run.id, run.running, run.status), len(self._runs))) != self._offered:
+            self._offered = offered
+            self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return bool(self._runs) or action not in ("preset", "label", "stop", "resume", "diff", "delete")
+        """The footer offers only what the selected run can do."""
+        if not (run := self.run):
+            return action not in ("preset", "label", "stop", "resume", "diff", "delete")
+        if action == "resume":
+            return not run.running and (run.status != "complete" or self.store.traces.any_error(run.id))
+        if parameters == ("perturbed",):
+            return run.job != "audit"
+        return {"stop": run.running, "diff": bool(self._comparable(run))}.get(action, True)
+
+    def _comparable(self, run: Run) -> list[Run]:
+        return [other for other in self._runs if other is not run and other.job == run.job in DIFFABLE]
 
     def action_open(self) -> None:
         if self.run:
@@ -140,34 +153,28 @@ class RunsScreen(Page):
             self.say(str(error), error=True)
 
     def action_stop(self) -> None:
-        if self.run and self.run.running:
+        if self.run:
             self.store.runs.request_stop(self.run.id)
             self.say("Stopping. What is finished is kept.")
-        else:
-            self.say("This run is not under way.")
 
     def action_resume(self) -> None:
-        run = self.run
-        if run and run.running:
-            self.say("This run is under way already.")
-        elif run and (run.status != "complete" or self.store.traces.any_error(run.id)):
-            self._launch("resume", str(run.id))
-        else:
-            self.say("This run has nothing left to do.")
+        if self.run:
+            self._launch("resume", str(self.run.id))
 
     def action_diff(self) -> None:
-        run = self.run
-        others = [other for other in self._runs if run and other is not run and other.job == run.job in DIFFABLE]
+        if not (run := self.run):
+            return
+        others = self._comparable(run)
 
         def show(choice: int | None) -> None:
-            if run and choice is not None:
+            if choice is not None:
                 self.app.push_screen(DiffScreen(others[choice], run))
 
-        if others:
-            names = [f"Run {each.id} · {each.data} · {each.arms[0].pack_name} · {each.created[:16]}" for each in others]
-            self.app.push_screen(ChoiceDialog("What changed since…", names), show)
-        else:
-            self.say("A diff takes two comparisons, or two runs of reviews.")
+        names = [
+            " · ".join((f"Run {each.id}", each.data, *each.settings.models_called, each.arms[0].pack_name))
+            for each in others
+        ]
+        self.app.push_screen(ChoiceDialog(f"What changed in run {run.id} since…", names), show)
 
     def action_delete(self) -> None:
         run = self.run

@@ -9,7 +9,7 @@ from recflect.core.runs import Run
 from recflect.core.text import one_line
 from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.study import Study
-from recflect.evaluation.report.tables import NONE, number
+from recflect.evaluation.report.tables import number
 from recflect.tui.render.styles import ACCENT, GOOD, QUIET, WARN, lines
 from recflect.tui.widgets.scrolling import Grid
 
@@ -55,11 +55,11 @@ class RunList(Grid):
 
 
 def _cells(run: Run, roomy: bool) -> dict[str, Text]:
-    models = ", ".join(model.removesuffix("-Instruct") for model in run.settings.models_called) or NONE
+    models = ", ".join(model.removesuffix("-Instruct") for model in run.settings.models_called)
     data, model = (Text(one_line(each, 28 if roomy else 16)) for each in (run.data, models))
     if not roomy:
         model.style = QUIET
-        return {"run": Text(str(run.id)), "status": _status(run), "data, model": lines(data, model)}
+        return {"run": Text(str(run.id)), "status": _status(run), "data, model": lines(data, model or None)}
     return {
         "run": Text(str(run.id)),
         "status": _status(run),

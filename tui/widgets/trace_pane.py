@@ -18,6 +18,7 @@ SHOWN, SHOWN_WHEN_UNFOLDED, SHOWN_OF_OTHER_STEPS = 3000, 20_000, 400
 class TracePane(Scroller):
     record: TraceRecord | None = None
     index = 0
+    _with_text = True
 
     def compose(self) -> ComposeResult:
         yield Static(classes="graph")
@@ -32,10 +33,12 @@ class TracePane(Scroller):
         trace, result = record.trace, record.result
         self.index = index = min(index, len(trace.steps) - 1)
         step = trace.steps[index]
-        if record is not self.record:
-            self.record = record
+        # Where the step is the answer, a second copy of it would push the findings off a short screen.
+        with_text = index != trace.kept or step.text != result.text
+        if record is not self.record or with_text != self._with_text:
+            self.record, self._with_text = record, with_text
             note = plain(f"\nYour note: {result.mark} {result.note}", "italic") if result.mark or result.note else None
-            self._part("outcome").update(lines(results.outcome(record, SHOWN), note))
+            self._part("outcome").update(lines(results.outcome(record, SHOWN, with_text), note))
             self.border_title = plain(f"{result.agent} · trace {result.id} of run {result.run}")
         self._part("graph").update(_graph(trace, index, self.app.size.width))
         heading = Text.assemble(
