@@ -53,10 +53,10 @@ class Reports:
         return self._known.get(run.id, (-1,))[0]
 
     def _ready(self, run: Run) -> tuple[int, Report | Study] | None:
-        """A newer result than the one known, if it can be had without reading a large run."""
+        """A newer result than the one known, if it can be had without working one out."""
         if run.job in SUMMARISED:
             return saved_result(self._store, run, after=self._revision(run))
-        if run.done <= LARGE_RUN or self._store.runs.study(run.id):
+        if run.job == "fork" or self._store.runs.study(run.id):
             return run.revision, study_of(self._store, run)
         return None
 

@@ -56,7 +56,7 @@ def outcome(record: TraceRecord, limit: int | None = None, with_text: bool = Tru
     ]
     if result.label is not None:
         parts.append(Text.assemble(("Label: ", "bold"), "sound" if result.label else "faulty"))
-    figures = {**({"kept": audit.kept} if audit.kept not in (None, 1) else {}), **result.metrics}
+    figures = {**({"first draft kept": audit.kept} if audit.kept not in (None, 1) else {}), **result.metrics}
     if figures:
         parts.append(plain(" · ".join(f"{name} {value:.2f}" for name, value in figures.items()), QUIET))
     if case.truth:

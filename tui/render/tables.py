@@ -1,10 +1,11 @@
 """Report tables, fitted to a width."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 from rich import box
 from rich.cells import cell_len
-from rich.console import Group, RenderableType
+from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.table import Table as RichTable
 from rich.text import Text
 
@@ -12,6 +13,16 @@ from recflect.evaluation.report.tables import Table
 from recflect.tui.render.styles import HEADING, QUIET, WARN, plain
 
 GAP = 3
+
+
+@dataclass(frozen=True)
+class FittedTable:
+    """A table that is fitted to its width each time it is drawn."""
+
+    table: Table
+
+    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        yield table_view(self.table, options.max_width)
 
 
 def table_view(table: Table, width: int) -> Group:

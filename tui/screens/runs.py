@@ -101,7 +101,7 @@ class RunsScreen(Page):
         report = self.services.reports.latest(run) if run else None
         self.query_one("#summary").border_title = self.run_title(run) if run else ""
         if report is None:
-            self.query_one(ReportView).wait()
+            self.query_one(ReportView).update("Working out the report…")
         elif report is not self._shown and isinstance(report, Study):
             self.query_one(ReportView).show(report.tables, report)
         elif report is not self._shown and isinstance(report, Report):

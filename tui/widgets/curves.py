@@ -14,7 +14,8 @@ class Curve(PlotextPlot):
                 plot.plot([0.7, 5.3], [mean, mean], marker=marker, color=(138, 143, 154))
         if curve := report.severity_curve(agent):
             severities, values = map(list, zip(*curve, strict=True))
-            plot.plot(severities, values, marker="braille", color=(61, 139, 224))
+            if len(curve) > 1:
+                plot.plot(severities, values, marker="braille", color=(61, 139, 224))
             plot.scatter(severities, values, marker="●", color=(61, 139, 224))
         # Every agent's chart gets the same axis, so that they can be compared by eye.
         every = [value for name in report.agents for _, value in report.severity_curve(name)]
