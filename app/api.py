@@ -77,6 +77,7 @@ def resume(
     retries: int | None = None,
     budget: float | None = None,
     max_tokens: int | None = None,
+    ray: str | None = None,
 ) -> Json:
     """Finish a run, try its failed calls again (with `max_tokens`, the cut-off ones too), and return the report."""
     from recflect.evaluation import jobs
@@ -87,6 +88,7 @@ def resume(
         "retries": retries,
         "budget": budget,
         "max_tokens": max_tokens,
+        "ray": ray,
     }
     return _json(blocking(lambda: jobs.resume(str(db), run, Warner(), **pace)))
 

@@ -8,6 +8,7 @@ EXTRAS = {
     "optimize": ("gepa",),
     "train": ("torch", "transformers", "peft"),
     "ctr": ("torch", "torch_rechub"),
+    "ray": ("ray",),
 }
 
 

@@ -95,14 +95,24 @@ def short_name(reference: str) -> str:
     return reference.rpartition(":")[2]
 
 
+def provide(reference: str, given: object) -> None:
+    """Have a reference that was made in another process resolve to this object."""
+    _objects[reference] = given
+
+
+def module_of(reference: str) -> str:
+    """The name under which the module or file of a loaded `module:name` or `file.py:name` is imported."""
+    return _module(reference.rpartition(":")[0]).__name__
+
+
 def load_object(reference: str, kind: str) -> Any:
-    if is_in_memory(reference):
-        if reference not in _objects:
-            raise InputError(
-                f"The {kind} {short_name(reference)} was a Python object in another process. "
-                "Give the same call again in Python: replies that were cached are reused."
-            )
+    if reference in _objects:
         return _objects[reference]
+    if is_in_memory(reference):
+        raise InputError(
+            f"The {kind} {short_name(reference)} was a Python object in another process. "
+            "Give the same call again in Python: replies that were cached are reused."
+        )
     source, _, name = reference.rpartition(":")
     try:
         with users_code():

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 
 from recflect.core.errors import InputError
-from recflect.core.options.base import Commas, Repeated
+from recflect.core.options.base import Commas, Repeated, Text
 from recflect.core.options.cases import CaseOptions, TaskName
 from recflect.core.options.checking import CheckOptions
 from recflect.core.options.data import DataOptions
@@ -61,6 +61,8 @@ class Settings(MetricOptions, CheckOptions, ModelOptions, WritingOptions, CaseOp
 
     agents: Commas[str] = ("single-pass", "reflective")
     prompts: Repeated | None = None
+    # Where the work is done changes no result, so it is not stored with a run.
+    ray: Text | None = Field(None, exclude=True)
 
     def with_defaults(self, **defaults: object) -> "Settings":
         """A job's own defaults, for the settings that the user left alone."""

@@ -5,6 +5,7 @@ from recflect.core.progress import Progress
 from recflect.core.runs import Run, TraceRecord
 from recflect.core.settings import Settings
 from recflect.evaluation.cases.maker import CaseMaker
+from recflect.evaluation.distributed.cluster import check_cluster, joined
 from recflect.evaluation.report.build import build_report, require_comparison, result_of
 from recflect.evaluation.report.diff import RunDiff, diff_runs
 from recflect.evaluation.report.model import Report
@@ -32,7 +33,7 @@ def explain(db: str, settings: Settings, user: str | None, item: str | None, pro
 
 
 def resume(db: str, name: int | str, progress: Progress, **changes: object) -> Report | Study:
-    """Finish a run. `changes` may set its pace and budget, or a larger `max_tokens` for the cut-off answers."""
+    """Finish a run. `changes` may set its pace, budget and cluster, or a larger `max_tokens` for cut-off answers."""
     with Store(db) as store:
         stored = store.runs.get(name)
         run = stored.with_settings(changes)
@@ -41,6 +42,7 @@ def resume(db: str, name: int | str, progress: Progress, **changes: object) -> R
         if run.job == "fork":
             raise InputError(f"Run {run.id} is a fork, and can't be resumed. Make it again in: recflect tui")
         check_budget(run.settings)
+        check_cluster(run.settings)
         with claimed(store, run.id):
             store.runs.set_limits(run)
             if changes.get("max_tokens"):
@@ -48,8 +50,8 @@ def resume(db: str, name: int | str, progress: Progress, **changes: object) -> R
             if outstanding := store.traces.outstanding(run.id, [arm.label for arm in run.arms]):
                 from recflect.evaluation.running.runner import generate
 
-                with start_servers(run.settings, progress) as servers:
-                    generate(store, run, servers, progress)
+                with start_servers(run.settings, progress) as servers, joined(run.settings.ray):
+                    generate(store, run, servers, progress, run.settings.ray)
         run = store.runs.get(run.id)
         if run.job == "reviews" and (outstanding or not store.runs.study(run.id)):
             from recflect.evaluation.reviews.study import review_study

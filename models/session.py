@@ -64,6 +64,15 @@ def start_servers(settings: ModelOptions, progress: Progress) -> Iterator[Server
         yield Servers(actors, reflector, judge or embedded(settings.judge_model) if settings.judge_model else None)
 
 
+def embedded_models(settings: ModelOptions) -> list[str]:
+    """The models for which `start_servers` would start an engine."""
+    found = [(settings.judge_model, _second_endpoint("judge", settings))]
+    if settings.needs_model:
+        found += [(name, remote_endpoint(name, settings.base_url, settings.api_key_env)) for name in settings.model]
+        found += [(settings.reflector_model, _second_endpoint("reflector", settings))]
+    return [name for name, endpoint in found if name and not endpoint]
+
+
 @asynccontextmanager
 async def connect(
     servers: Servers,

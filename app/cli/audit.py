@@ -18,6 +18,7 @@ from recflect.cli import options
 @options.value("--prompts", "DIR", "The pack whose instructions a repair follows. Default: natural.", True)
 @options.value("--rounds", "N", "The most revisions of a text. Default: 2.")
 @options.models
+@options.ray
 @options.gates
 @options.stored
 def audit(

@@ -14,6 +14,7 @@ from recflect.cli.options.calling import extra_body
 @options.cases
 @options.agent
 @options.models
+@options.ray
 @options.checking
 @options.scoring
 @options.gates
@@ -79,6 +80,7 @@ def explain(db: str, as_json: bool, user: str | None, item: str | None, agents: 
 @options.run
 @options.value("--max-tokens", "N", "A larger limit. The answers that were cut off are asked for again.")
 @options.pace
+@options.ray
 @options.stored
 def resume(run: str, db: str, as_json: bool, **flags: Any) -> None:
     """Finish a run, and try its failed calls again."""

@@ -13,6 +13,7 @@ from recflect.cli import options
 @options.data
 @options.agent
 @options.models
+@options.ray
 @options.checking
 @options.stored
 def generate(db: str, as_json: bool, out: str, **flags: Any) -> None:

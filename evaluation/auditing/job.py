@@ -8,6 +8,7 @@ from recflect.core.records import GIVEN, Case, Catalogue, Labels
 from recflect.core.settings import AS_GIVEN, Settings
 from recflect.data.reading.texts import read_texts
 from recflect.evaluation.auditing.study import audit_study
+from recflect.evaluation.distributed.cluster import check_cluster, joined
 from recflect.evaluation.report.study import Study
 from recflect.evaluation.running.arms import check_budget, make_arms
 from recflect.evaluation.running.start import claimed
@@ -27,6 +28,7 @@ def audit_file(db: str, path: str, settings: Settings, repair: bool, progress: P
     settings = settings.with_defaults(house_style=("none",), prompts=("natural",), evidence="keep", rounds=2)
     settings = settings.model_copy(update={"task": "explanation", "agents": (AS_GIVEN, mender)[: 1 + repair]})
     check_budget(settings)
+    check_cluster(settings)
     texts, packs = read_texts(path, settings, settings.window), load_packs(settings, None)
     for warning in texts.warnings:
         progress.warn(warning)
@@ -47,11 +49,11 @@ def audit_file(db: str, path: str, settings: Settings, repair: bool, progress: P
     catalogue = texts.dataset.catalogue() if texts.dataset else Catalogue()
     from recflect.evaluation.running.runner import generate
 
-    with Store(db, create=True) as store, start_servers(settings, progress) as servers:
+    with Store(db, create=True) as store, start_servers(settings, progress) as servers, joined(settings.ray):
         documents = {pack.hash: pack.document for pack in packs}
         run = store.runs.create(
             settings, Path(path).name, make_arms(settings, packs), documents, catalogue, cases, "audit"
         )
         with claimed(store, run):
-            generate(store, store.runs.get(run), servers, progress)
+            generate(store, store.runs.get(run), servers, progress, settings.ray)
         return audit_study(store, store.runs.get(run))

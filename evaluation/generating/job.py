@@ -5,31 +5,30 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from itertools import islice
+from operator import attrgetter
 
-from recflect.agents.own.allowance import Allowance
 from recflect.agents.tasks import TASKS
+from recflect.checks.rules import chosen_rules
 from recflect.core.audit import Audit
-from recflect.core.cache import ReplyCache
 from recflect.core.errors import BudgetError, InputError, ModelError, RecflectError
 from recflect.core.interruption import run_loop
 from recflect.core.progress import Progress
 from recflect.core.records import Case
 from recflect.core.settings import Settings
 from recflect.core.text import counted
-from recflect.evaluation.auditing.audit import judge_of
+from recflect.evaluation.distributed.cluster import joined
 from recflect.evaluation.generating.output import Line, Output
 from recflect.evaluation.generating.rows import Rows
 from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import Table
-from recflect.evaluation.running.arms import require_one_arm
+from recflect.evaluation.running.arms import make_arms, require_one_arm
+from recflect.evaluation.running.pool import Pool, open_pool
 from recflect.evaluation.running.runner import first_error
 from recflect.evaluation.running.start import checked_data
+from recflect.evaluation.running.worker import Plan, Worker
 from recflect.evaluation.writing.packs import load_packs
-from recflect.evaluation.writing.serving import Explanation, explain
-from recflect.evaluation.writing.write import Agent, case_identity
-from recflect.models.caller import Caller
-from recflect.models.session import Models, connect, start_servers
+from recflect.evaluation.writing.serving import Explanation
+from recflect.models.session import start_servers
 from recflect.store.store import Store
 
 FAILURES_AT_THE_START = 20
@@ -55,7 +54,8 @@ def generate(db: str, settings: Settings, out: str, progress: Progress) -> Study
     settings, output, tally, done = _checked(settings), Output(out), _Tally(), set[str]()
     dataset = checked_data(settings, progress)
     [pack] = load_packs(settings, dataset)
-    rows, task = Rows(dataset, settings, pack), TASKS[settings.task](dataset.catalogue(), settings)
+    rows = Rows(dataset, settings, pack)
+    plan = Plan(settings, dataset.catalogue(), make_arms(settings, [pack]), {pack.hash: pack.document})
     planned = sum(1 for _ in rows.pairs())
 
     def keep(line: Line) -> bool:
@@ -76,9 +76,9 @@ def generate(db: str, settings: Settings, out: str, progress: Progress) -> Study
             raise ModelError(f"The first {FAILURES_AT_THE_START} rows all failed. Mend the cause: {result.problem}.")
 
     async def work() -> None:
-        async with connect(servers, settings, progress) as models:
-            agent = Agent.of(settings.agents[0], pack, task, models, settings.model[0], Allowance(settings))
-            await _explain_all(rows.cases(done), agent, models, cache, settings, tally, finished)
+        with first_error():
+            async with open_pool(plan, servers, cache, progress) as pool:
+                await _explain_all(rows.cases(done), pool, settings.budget, tally, finished)
 
     try:
         with output.appending(keep) as append, ExitStack() as stack:
@@ -86,6 +86,7 @@ def generate(db: str, settings: Settings, out: str, progress: Progress) -> Study
                 cached = settings.cache and (settings.needs_model or settings.judge_model)
                 cache = stack.enter_context(Store(db, create=True)).replies if cached else None
                 servers = stack.enter_context(start_servers(settings, progress))
+                stack.enter_context(joined(settings.ray))
                 run_loop(work())
     except (RecflectError, KeyboardInterrupt) as error:
         if tally.rows:
@@ -101,41 +102,34 @@ def _checked(settings: Settings) -> Settings:
         raise InputError("generate explains recommendations from the log alone. Leave out --task and --knowledge.")
     settings = settings.with_defaults(agents=("reflective",))
     require_one_arm(settings, "generate")
+    chosen_rules(settings)
     return settings
 
 
 async def _explain_all(
     cases: Iterator[Case],
-    agent: Agent,
-    models: Models,
-    cache: ReplyCache | None,
-    settings: Settings,
+    pool: Pool,
+    budget: float | None,
     tally: _Tally,
     finished: Callable[[Case, Explanation], None],
 ) -> None:
     stopped = False
 
-    async def worker(work: Iterator[Case]) -> None:
+    async def take(worker: Worker, work: Iterator[Case]) -> None:
         nonlocal stopped
         for case in work:
             if case.skipped:
                 finished(case, Explanation("", Audit(), (), case.skipped))
                 continue
-            if settings.budget and tally.spent >= settings.budget:
+            if budget and tally.spent >= budget:
                 stopped = True  # texts under way are finished, as their calls are paid for already
                 return
-            caller, judge = Caller(case_identity(settings.seed, case), cache), judge_of(models, cache, settings)
-            finished(case, await explain(case, agent, caller, judge, settings, settings.prices))
+            finished(case, await worker.explain(case))
             await asyncio.sleep(0)  # an agent with no model never waits, and Ctrl-C is heard only here
 
-    with first_error():
-        async with asyncio.TaskGroup() as group:
-            # One case goes alone, so that a wrong key costs one call.
-            await worker(islice(cases, 1))
-            for _ in range(models.concurrency):
-                group.create_task(worker(cases))
+    await pool.work_through(cases, attrgetter("user"), take)
     if stopped:
-        raise BudgetError(f"{tally.spent:.4g} of the budget of {settings.budget:g} is spent. Give a larger --budget.")
+        raise BudgetError(f"{tally.spent:.4g} of the budget of {budget:g} is spent. Give a larger --budget.")
 
 
 def _summary(out: str, tally: _Tally, before: int) -> Study:

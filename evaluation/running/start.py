@@ -15,6 +15,7 @@ from recflect.core.settings import KNOWLEDGE_WINDOW, Settings
 from recflect.data.dataset import Dataset
 from recflect.data.load import load_dataset
 from recflect.evaluation.cases.subjects import Subjects
+from recflect.evaluation.distributed.cluster import check_cluster, joined
 from recflect.evaluation.running.arms import check_budget, check_names, make_arms
 from recflect.evaluation.writing.packs import load_packs
 from recflect.models.session import Servers, start_servers
@@ -28,6 +29,7 @@ def checked_data(settings: Settings, progress: Progress, recommends: bool = True
     """Check the settings and load the data. `recommends` is false for a job that takes its items from the log."""
     check_names(settings)
     check_budget(settings)
+    check_cluster(settings)
     dataset = load_dataset(settings)
     if dataset.reading:
         progress.note(dataset.summary())
@@ -58,7 +60,7 @@ def new_run(
     from recflect.evaluation.running.runner import generate
 
     with Store(db, create=True) as store:
-        with nullcontext(servers) if servers else start_servers(settings, progress) as running:
+        with nullcontext(servers) if servers else start_servers(settings, progress) as running, joined(settings.ray):
             if settings.knowledge:
                 planned = _with_knowledge(db, settings, dataset, list(planned), progress, running)
             templates = {pack.hash: pack.document for pack in packs}
@@ -67,7 +69,7 @@ def new_run(
             if job == "compare" and settings.quick:
                 progress.note(QUICK_LOOK)
             with claimed(store, run, staged):
-                generate(store, store.runs.get(run), running, progress)
+                generate(store, store.runs.get(run), running, progress, settings.ray)
         yield store, store.runs.get(run)
 
 

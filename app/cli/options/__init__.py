@@ -11,6 +11,7 @@ from recflect.cli.options.base import switch as switch
 from recflect.cli.options.base import value as value
 from recflect.cli.options.calling import models as models
 from recflect.cli.options.calling import pace as pace
+from recflect.cli.options.calling import ray as ray
 from recflect.cli.options.measuring import fail_under as fail_under
 from recflect.cli.options.measuring import gates as gates
 from recflect.cli.options.measuring import scorer as scorer
@@ -105,5 +106,6 @@ def settings_from(flags: dict[str, Any]) -> "Settings":
     """Flags over `recflect.toml` over the defaults."""
     from recflect.core.settings import make_settings, read_settings_file
 
-    in_file = {name: each for name, each in read_settings_file().items() if name != "db"}
+    unused = {"db"} | ({"ray"} - flags.keys())
+    in_file = {name: each for name, each in read_settings_file().items() if name not in unused}
     return make_settings({name: each for name, each in flags.items() if each != ()}, in_file)

@@ -10,6 +10,11 @@ pace = together(
     value("--retries", "N", "For one request. Default: 4."),
     value("--budget", "X", "Stop, resumably, once the run has spent this much at its prices."),
 )
+ray = value(
+    "--ray",
+    "ADDRESS",
+    "Work on a Ray cluster: HOST:PORT, auto, or local to start one here. --concurrency is then for each node.",
+)
 extra_body = value(
     "--extra-body",
     "[MODEL=]JSON",
