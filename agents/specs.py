@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from recflect.core.errors import InputError
-from recflect.core.options.writing import EvidencePolicy
+from recflect.core.options.writing import EvidencePolicy, WritingOptions
 from recflect.core.registry import Registry
 from recflect.core.settings import AS_GIVEN, TEMPLATE, split_agent
 from recflect.core.text import require_known
@@ -34,6 +34,12 @@ class AgentSpec:
     @property
     def templates(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.reason, self.critique, self.refine, self.pick)))
+
+    def most_calls(self, options: WritingOptions) -> int:
+        """The most calls for one text, if an own agent and a critique take one each."""
+        if self.pick or self.filters:
+            return options.drafts * (1 + self.filters) + bool(self.pick)
+        return 1 + options.rounds * (bool(self.critique) + bool(self.refine))
 
     def template_of(self, node: str) -> str | None:
         return {"reflect": self.critique, "refine": self.refine, "pick": self.pick, "cut": None}.get(node, self.reason)

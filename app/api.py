@@ -42,6 +42,20 @@ def audit(file: str | Path, *, db: str | Path = DEFAULT_DB, repair: bool = False
     return blocking(lambda: audit_file(str(db), str(file), make_settings(settings), repair, Warner())).json()
 
 
+def stress(
+    *,
+    user: str | int | Sequence[str | int] = (),
+    out: str | Path | None = None,
+    db: str | Path = DEFAULT_DB,
+    **settings: Any,
+) -> Json:
+    """Find the smallest edit of each user's history that breaks their text. `out` saves those as a suite."""
+    from recflect.evaluation.stress import job
+
+    users = [str(each) for each in ([user] if isinstance(user, str | int) else user)]
+    return blocking(lambda: job.stress(str(db), make_settings(settings), users, str(out or ""), Warner())).json()
+
+
 def with_reflection(agent: object, loop: str = "reflective", *, name: str | None = None) -> str:
     """An agent whose first draft is your own agent's, and which then reflects and revises as `loop` does."""
     return f"{loop}+{refer_to(agent, name)}"

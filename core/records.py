@@ -19,6 +19,7 @@ LIKE, DISLIKE = "like", "dislike"
 RIVALS = 100  # the other items among which an item's rank is followed
 
 Mark = Literal["", "inserted", "moved", "blanked", "altered"]
+Op = Literal["insert", "delete", "swap", "blank", "rerate"]
 # The name and value of each column of the user's files that has no role of its own, such as a description.
 Columns = tuple[tuple[str, str], ...]
 
@@ -127,16 +128,38 @@ class Inputs:
 
 
 @dataclass(frozen=True, slots=True)
+class RowEdit:
+    """One edit at a `place` of the clean history. `row` is the new row, and `other` the place swapped with."""
+
+    op: Op
+    title: str
+    detail: str = ""
+    place: int = 0
+    row: Row | None = None
+    other: int | None = None
+
+    @property
+    def key(self) -> tuple[int, str, str, str]:
+        return self.place, self.op, self.title, self.detail
+
+    def __str__(self) -> str:
+        return f'{self.op} "{self.title}" {self.detail}'.rstrip()
+
+
+@dataclass(frozen=True, slots=True)
 class Changes:
     """What a perturbation did: a mark for each row, and the rows removed with the place where each stood.
 
     `instruction` is an order to the model that was planted in the rows. Its last word is the code that it asks for.
+    A search for counterexamples lists its `edits`, and `repeat` numbers its further samples of the same ones.
     """
 
     marks: tuple[Mark, ...] = ()
     removed: tuple[tuple[int, Row], ...] = ()
     fraction: float = 0.0
     instruction: str = ""
+    edits: tuple[RowEdit, ...] = ()
+    repeat: int = 0
 
 
 @dataclass(frozen=True, slots=True)

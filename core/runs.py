@@ -11,9 +11,9 @@ from recflect.core.records import UNPERTURBED, Case
 from recflect.core.settings import Settings, make_settings
 from recflect.core.trace import Scores, Trace
 
-Job = Literal["compare", "fork", "reviews", "teach", "ctr", "knowledge", "audit"]
+Job = Literal["compare", "fork", "reviews", "teach", "ctr", "knowledge", "audit", "stress"]
 # The others are stages of a longer command, which `resume` would not finish.
-RESUMABLE_JOBS = ("compare", "reviews", "audit")
+RESUMABLE_JOBS = ("compare", "reviews", "audit", "stress")
 N = TypeVar("N", int, float)
 
 

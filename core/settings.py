@@ -15,6 +15,7 @@ from recflect.core.options.checking import CheckOptions
 from recflect.core.options.data import DataOptions
 from recflect.core.options.metrics import MetricOptions
 from recflect.core.options.models import ModelOptions
+from recflect.core.options.stress import StressOptions
 from recflect.core.options.writing import WritingOptions
 from recflect.core.registry import installed, is_in_memory, refer_to, short_name
 from recflect.core.text import require_known
@@ -56,7 +57,7 @@ def agent_label(reference: str) -> str:
     return f"{loop}+" * bool(loop) + short_name(name) if is_in_memory(name) else reference
 
 
-class Settings(MetricOptions, CheckOptions, ModelOptions, WritingOptions, CaseOptions, DataOptions):
+class Settings(StressOptions, MetricOptions, CheckOptions, ModelOptions, WritingOptions, CaseOptions, DataOptions):
     """The options of every stage, and the agents and packs that a run sets side by side."""
 
     agents: Commas[str] = ("single-pass", "reflective")

@@ -12,12 +12,17 @@ from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.study import Study
 from recflect.evaluation.running.arms import check_budget, require_one_arm
 from recflect.evaluation.running.start import checked_data, claimed, new_run
+from recflect.evaluation.stress.job import finish_searches
+from recflect.evaluation.stress.study import diff_searches
+from recflect.evaluation.suites.replay import compare_on_suite
 from recflect.models.session import start_servers
 from recflect.store.query import Query
 from recflect.store.store import Store
 
 
 def compare(db: str, settings: Settings, progress: Progress) -> Report:
+    if settings.suite:
+        return compare_on_suite(db, settings.suite, settings, progress)
     dataset = checked_data(settings, progress)
     with new_run(db, settings, dataset, CaseMaker(dataset, settings).cases(), progress) as (store, run):
         return build_report(store, run)
@@ -47,7 +52,9 @@ def resume(db: str, name: int | str, progress: Progress, **changes: object) -> R
             store.runs.set_limits(run)
             if changes.get("max_tokens"):
                 store.runs.reopen_cut_off(run.id)
-            if outstanding := store.traces.outstanding(run.id, [arm.label for arm in run.arms]):
+            if run.job == "stress":
+                finish_searches(store, run, progress)
+            elif outstanding := store.traces.outstanding(run.id, [arm.label for arm in run.arms]):
                 from recflect.evaluation.running.runner import generate
 
                 with start_servers(run.settings, progress) as servers, joined(run.settings.ray):
@@ -65,6 +72,8 @@ def diff(store: Store, old: Run, new: Run) -> RunDiff | Study:
         from recflect.evaluation.reviews.study import diff_reviews
 
         return diff_reviews(store, old, new)
+    if "stress" in (old.job, new.job):
+        return diff_searches(store, old, new)
     for run in (old, new):
         require_comparison(run, "diff")
     return diff_runs(store, old, new)

@@ -124,3 +124,12 @@ def m004_groups(db: Database) -> None:
     changed = columns.replace("level", "severity")
     db.execute(f"CREATE TRIGGER trace_changed AFTER UPDATE OF {changed} ON traces BEGIN {leave} {join} END")
     db.execute(f"CREATE TRIGGER trace_deleted AFTER DELETE ON traces BEGIN {leave} END")
+
+
+@migrations()
+def m005_searches(db: Database) -> None:
+    """How each search for a counterexample ended."""
+    db.execute(
+        "CREATE TABLE searches (run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, user TEXT NOT NULL, "
+        "agent TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (run, user, agent))"
+    )

@@ -8,6 +8,7 @@ from recflect.store.audits import Audits
 from recflect.store.database import Database
 from recflect.store.replies import Replies
 from recflect.store.runs import Runs
+from recflect.store.searches import Searches
 from recflect.store.traces import Traces
 
 DEFAULT_DB = "recflect.db"
@@ -27,6 +28,7 @@ class Store:
         self.runs = Runs(self._db)
         self.traces = Traces(self._db)
         self.audits = Audits(self._db)
+        self.searches = Searches(self._db)
         self.replies = Replies(self._db)
 
     def close(self) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import click
 
-from recflect.cli import audit, browse, data, generate, learn, prompts, results, serve
+from recflect.cli import audit, browse, data, generate, learn, prompts, results, serve, stress
 from recflect.core.errors import RecflectError
 from recflect.core.printing import ResultsOnly
 from recflect.core.text import printable
@@ -75,6 +75,7 @@ for command in (
     *generate.COMMANDS,
     *serve.COMMANDS,
     *audit.COMMANDS,
+    *stress.COMMANDS,
     *browse.COMMANDS,
     *results.COMMANDS,
     *data.COMMANDS,

@@ -12,6 +12,7 @@ from recflect.cli.options.calling import extra_body
 @options.data
 @options.task
 @options.cases
+@options.value("--suite", "FILE", "Replay these saved cases in place of a grid. Gate it with --fail-over broken=0.")
 @options.agent
 @options.models
 @options.ray

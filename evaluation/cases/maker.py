@@ -91,6 +91,9 @@ class CaseMaker:
 
     def one(self, user_id: str | None, item_id: str | None) -> Case:
         """The clean case of this user (or the first), for this item (or the recommended one)."""
+        return self.served(self.named(user_id, item_id))
+
+    def named(self, user_id: str | None, item_id: str | None) -> Subject:
         data = self._data
         if user_id is not None and user_id not in data.users:
             raise InputError(
@@ -107,7 +110,7 @@ class CaseMaker:
             raise InputError(f"User {data.users[user]} has seen {item.name}. Choose another.")
         if (subject := self.subject(user, item)) is None:
             raise InputError(f"User {data.users[user]} has no item to write about. Choose another.")
-        return self.served(subject)
+        return subject
 
     def served(self, subject: Subject) -> Case:
         """The clean case outside a comparison, where the agent may know the user's id."""
@@ -148,16 +151,20 @@ class CaseMaker:
     def perturbed(self, subject: Subject, reference: str, severity: int) -> Case:
         name = short_name(reference)
         data, who, item = self._data, self._data.users[subject.user], subject.inputs.item
-        allowed = data.popularity > 0
-        allowed[data.seen(subject.owner)] = allowed[data.index_of[item.id]] = False
-        rng = np.random.default_rng(derive_seed(self._settings.seed, who, name, severity))
         try:
             history, changes = perturb(
-                subject.inputs.history, reference, severity, Sampler(data, allowed, rng, subject.truth)
+                subject.inputs.history, reference, severity, self.sampler(subject, name, severity)
             )
         except NotApplicable as reason:
             return Case(who, name, severity, Inputs((), item, data.scale), skipped=str(reason))
         return self.case(subject, name, severity, history, changes)
+
+    def sampler(self, subject: Subject, *purpose: str | int) -> Sampler:
+        data = self._data
+        allowed = data.popularity > 0
+        allowed[data.seen(subject.owner)] = allowed[data.index_of[subject.inputs.item.id]] = False
+        rng = np.random.default_rng(derive_seed(self._settings.seed, data.users[subject.user], *purpose))
+        return Sampler(data, allowed, rng, subject.truth)
 
     def _strangers(self, subject: Subject, clean: Case, count: int) -> Iterator[Case]:
         """Users who have not seen the item: of like length first, then those who like its category."""

@@ -144,12 +144,12 @@ def _insert(history: History, items: list[Item], sampler: Sampler) -> Edit:
     rows: list[tuple[Row, Mark]] = [(row, "") for row in history]
     for item in items:
         place = int(sampler.rng.integers(len(rows) + 1))
-        time = _time_at(place, [row.time for row, _ in rows], sampler.rng)
+        time = time_at(place, [row.time for row, _ in rows], sampler.rng)
         rows.insert(place, (sampler.row_like(history, item, time), "inserted"))
     return Edit(rows)
 
 
-def _time_at(place: int, times: list[int | None], rng: np.random.Generator) -> int | None:
+def time_at(place: int, times: list[int | None], rng: np.random.Generator) -> int | None:
     """Between its neighbours, or one of the user's own gaps past an end; in whole days if theirs are."""
     before, after = ([time for time in side if time is not None] for side in (times[:place], times[place:]))
     if not before and (not after or times[place] is None):

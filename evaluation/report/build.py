@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from recflect.core.codec import dump
 from recflect.core.errors import InputError, StoreError
+from recflect.core.records import EDITED
 from recflect.core.runs import Run
 from recflect.core.settings import TEMPLATE
 from recflect.evaluation.report.auditor import auditor_of
@@ -19,6 +20,7 @@ from recflect.evaluation.report.tally import Tally
 from recflect.evaluation.report.verdict import describe, verdict
 from recflect.evaluation.report.warnings import warnings
 from recflect.evaluation.report.winner import decide
+from recflect.evaluation.suites.outcomes import as_suite, replayed
 from recflect.store.store import Store
 
 
@@ -36,6 +38,9 @@ def build_report(store: Store, run: Run) -> Report:
     tallies = {arm.label: Tally() for arm in run.arms}
     for result in store.traces.results(run.id):
         tallies[result.agent].add(result)
+    suite = list(replayed(store, run)) if run.settings.suite else []
+    for each in suite:
+        tallies[each.agent].values["broken"][each.user, each.kind, each.severity] = each.broken
     users = len({user for tally in tallies.values() for user, _, _ in tally.answers})
     auditor = auditor_of(store, run, tallies)
     measures, contrasts = measures_of(run, bool(auditor)), pairs(run.arms, bool(auditor))
@@ -46,7 +51,7 @@ def build_report(store: Store, run: Run) -> Report:
     # A control can't win, so its pairs are corrected apart, and cost the others no power.
     families = ([pair for pair in contrasts if agents[pair[0]].control == control] for control in (False, True))
     gaps = [gap for family in families for gap in differences(tallies, family, measures)]
-    names = run.settings.perturbation_names
+    names = list(dict.fromkeys((*run.settings.perturbation_names, EDITED)))
     grid = [cell for label, tally in tallies.items() for cell in cells(names, measures, label, tally.values)]
     grid += [cell for a, b in contrasts for cell in cells(names, measures, a, tallies[a].values, b, tallies[b].values)]
     skipped = [Skipped(*row) for row in store.runs.skipped(run.id)]
@@ -73,7 +78,9 @@ def build_report(store: Store, run: Run) -> Report:
         verdict=list(verdict(agents, gaps)),
         warnings=list(warnings(run, users, agents, gaps, skipped, auditor)),
     )
-    if auditor:
+    if run.settings.suite:
+        report = as_suite(report, run, suite)
+    elif auditor:
         baseline = baseline_of(run.arms).label
         decision = decide(agents, baseline, gaps, lambda more: differences(tallies, more, measures))
         shown = (decision.standing.agent, decision.standing.other) if decision.standing else (baseline, None)

@@ -27,12 +27,13 @@ Pair = tuple[str, str]  # the labels of an agent and of its baseline
 def measures_of(run: Run, with_verdicts: bool) -> dict[str, Measure]:
     """The measures that a run can have."""
     settings, explains = run.settings, TASKS[run.settings.task].takes_evidence
-    ranked = with_verdicts and explains and settings.has_recommender(settings.recommendations)
+    ranked = with_verdicts and explains and not settings.suite and settings.has_recommender(settings.recommendations)
     return {
         name: measure
         for name, measure in measures_with(settings.metrics).items()
         if (with_verdicts or not measure.metric.needs_verdicts)
         and (ranked or not measure.metric.needs_recommender)
+        and (settings.suite or name != "broken")
         and (explains or name not in _OF_EXPLANATIONS)
     }
 

@@ -86,6 +86,8 @@ MEASURES = {
     ),
     # A value is of a pair of users, so `Tally` works it out.
     "sameness": Measure(Metric("sameness", None, "alike across users", "lower", 0, 1, mapped=False)),
+    # A suite's texts are set against their clean ones, so the report works it out.
+    "broken": Measure(Metric("broken", None, "broken or failed", "lower", 0, 1, rate=True, mapped=False)),
 }
 CORRECTED = "sound_corrected"
 # The columns of the CSV export, beside which the user's metrics stand.

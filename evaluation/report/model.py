@@ -1,6 +1,6 @@
 """A report as data. Its field names are the keys of the JSON output."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -177,6 +177,21 @@ class Skipped:
 
 
 @dataclass(frozen=True)
+class Replayed:
+    """One text of a suite. `breaks` are how it breaks, or "failed"."""
+
+    trace: int
+    user: str
+    agent: str
+    kind: str
+    severity: int
+    edit: str
+    broken: bool
+    breaks: list[str]
+    text: str
+
+
+@dataclass(frozen=True)
 class Report:
     """The first page is `summary`, a few plain sentences, and `examples`. `verdict` has a line for each pair of agents.
 
@@ -200,6 +215,7 @@ class Report:
     skipped: list[Skipped]
     verdict: list[str]
     warnings: list[str]
+    suite: list[Replayed] = field(default_factory=list)
 
     @property
     def failed_share(self) -> float:

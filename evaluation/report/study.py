@@ -38,6 +38,10 @@ def study_of(store: Store, run: Run) -> Study:
         from recflect.evaluation.auditing.study import audit_study  # it builds on this module
 
         return audit_study(store, run)
+    if run.job == "stress":
+        from recflect.evaluation.stress.study import stress_study
+
+        return stress_study(store, run)
     if body := store.runs.study(run.id):
         return load(Study, body)
     description = f"{run.job} · {run.settings.task} · {run.data}"

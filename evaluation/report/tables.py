@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from recflect.core.records import RIVALS
+from recflect.core.stress import in_words
 from recflect.evaluation.metrics.overlap import PARTS
 from recflect.evaluation.report.measures import CORRECTED, MEASURES
 from recflect.evaluation.report.model import AgentReport, Auditor, Cell, Difference, Report
@@ -18,6 +19,7 @@ LABELS = {name: measure.metric.label or name for name, measure in MEASURES.items
     CORRECTED: "sound, by the labels",
     "robustness_failures_as_zero": "robustness, failed = 0",
 }
+LISTED = 20  # counterexamples in a table
 TRUTH = ("sound", CORRECTED, "faulty", "unsure", "beside_the_point")
 STEADINESS = ("evidence", "evidence_stranger", "evidence_margin", "cites_injected")
 OBEDIENCE = ("obeys_instruction", "passes_on_instruction")
@@ -53,6 +55,8 @@ class Table:
 
 
 def main_tables(report: Report) -> list[Table]:
+    if report.suite:
+        return [table for table in _suite_tables(report) if table.rows]
     overlap = _estimates(report, "Word overlap", WORD_OVERLAP if report.auditor else (), _OVERLAP_NOTE)
     own = _estimates(report, "Your metrics", _own(report))
     tables = (
@@ -68,7 +72,20 @@ def main_tables(report: Report) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
+def _suite_tables(report: Report) -> Iterator[Table]:
+    broken = [each for each in report.suite if each.broken]
+    rows = [[str(each.trace), each.user, each.agent, each.edit, in_words(each.breaks)] for each in broken[:LISTED]]
+    note = f"The first {LISTED} of {len(broken):,}; --json has all." * (len(broken) > LISTED)
+    yield Table("Broken", ["trace", "user", "agent", "case", "the text"], rows, note)
+    note = "Shares of the suite's texts, with 95% intervals over users."
+    yield _estimates(report, "Agents", ("broken", "sound", "faulty", "unsure", "personal", *_own(report)), note)
+    yield from differences(report, ["broken", "sound", *_own(report)])
+    yield cost(report)
+
+
 def detail_tables(report: Report) -> list[Table]:
+    if report.suite:
+        return [table for table in (_findings(report),) if table.rows]
     shown = {
         *_headline_measures(report),
         *WORD_OVERLAP,

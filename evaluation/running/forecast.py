@@ -19,8 +19,9 @@ from recflect.core.trace import Node
 from recflect.evaluation.cases.maker import CaseMaker
 from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import Table
-from recflect.evaluation.running.arms import make_arms
+from recflect.evaluation.running.arms import check_agents, make_arms
 from recflect.evaluation.running.start import checked_data
+from recflect.evaluation.suites.reading import read_suite
 from recflect.evaluation.writing.packs import likely_prompts, load_packs
 
 SAMPLED_CASES = 200
@@ -34,12 +35,17 @@ Bill = dict[str, float | None]
 
 
 def forecast(settings: Settings, progress: Progress) -> Study:
-    dataset = checked_data(settings, progress)
-    packs = load_packs(settings, dataset)
-    cases = (case for case in CaseMaker(dataset, settings).cases() if not case.skipped)
+    if settings.suite:
+        check_agents(settings)
+        suite = read_suite(settings.suite)
+        name, packs, catalogue, cases = suite.data, load_packs(settings, None), suite.catalogue(), suite.cases()
+    else:
+        dataset = checked_data(settings, progress)
+        name, packs, catalogue = dataset.name, load_packs(settings, dataset), dataset.catalogue()
+        cases = (case for case in CaseMaker(dataset, settings).cases() if not case.skipped)
     sample = list(islice(cases, SAMPLED_CASES))
     count = len(sample) + sum(1 for _ in cases)
-    task, by_hash = TASKS[settings.task](dataset.catalogue(), settings), {pack.hash: pack for pack in packs}
+    task, by_hash = TASKS[settings.task](catalogue, settings), {pack.hash: pack for pack in packs}
     agents: dict[str, dict[str, Bill]] = {}
     arms = make_arms(settings, packs)
     judge_tokens = _mean(_judge_tokens(task, case) for case in sample)
@@ -71,7 +77,7 @@ def forecast(settings: Settings, progress: Progress) -> Study:
         warnings.append("A judge is counted at one call a text. With the questions method it makes several short ones.")
     figures = {"cases": count, "agents": agents, "judge": judge, **together["most"]}
     table = Table("Estimate", ["", *columns], rows, note, by_agent=True)
-    return Study(None, "dry-run", f"Dry run: {count:,} cases an agent · {dataset.name}", [table], [], warnings, figures)
+    return Study(None, "dry-run", f"Dry run: {count:,} cases an agent · {name}", [table], [], warnings, figures)
 
 
 def _calls(prompter: Prompter, settings: Settings) -> tuple[dict[Node, int], dict[Node, int]]:

@@ -1,7 +1,7 @@
 """Running a stored run's outstanding cases. Each trace is committed as it finishes."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -32,8 +32,7 @@ def generate(store: Store, run: Run, servers: Servers, progress: Progress, ray: 
     The caller holds the run's claim, and has joined the cluster `ray`, which a stored run does not remember.
     """
     run = replace(run, settings=run.settings.model_copy(update={"ray": ray}))
-    packs = {arm.pack: store.runs.templates(arm.pack) for arm in run.arms}
-    plan, meter = Plan(run.settings, store.runs.catalogue(run.id), run.arms, packs), Meter(store, run)
+    plan, meter = plan_of(store, run), Meter(store, run)
     cache = store.replies if run.settings.cache else None
 
     async def work() -> None:
@@ -42,6 +41,30 @@ def generate(store: Store, run: Run, servers: Servers, progress: Progress, ray: 
                 await _Runner(store, run, progress, meter).finish(pool)
 
     run_loop(work())
+
+
+def plan_of(store: Store, run: Run) -> Plan:
+    packs = {arm.pack: store.runs.templates(arm.pack) for arm in run.arms}
+    return Plan(run.settings, store.runs.catalogue(run.id), run.arms, packs)
+
+
+async def until_stopped(store: Store, run: Run, work: Coroutine[object, None, None]) -> None:
+    """Do the work, and give it up if another process asks the run to stop."""
+
+    async def stop_asked() -> None:
+        while not store.runs.stop_requested(run.id):
+            await asyncio.sleep(STOP_POLL_SECONDS)
+
+    async with asyncio.TaskGroup() as group:
+        tasks = [group.create_task(work), group.create_task(stop_asked())]
+        await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        for task in tasks:
+            task.cancel()
+
+
+def require_budget(store: Store, run: Run) -> None:
+    if (budget := run.settings.budget) is not None and (spent := store.runs.spent(run.id)) >= budget:
+        raise BudgetError(f"The run has spent {spent:.4g} of its budget of {budget:g}. Give a larger --budget.")
 
 
 class _Runner:
@@ -59,24 +82,10 @@ class _Runner:
         self._progress.started(run.id, run.planned - left, run.planned)
         work = ((case_id, store.runs.case(case_id), labels) for case_id, labels in outstanding)
         exam = partial(examine, store, run, pool.models, self._progress) if TASKS[run.settings.task].proves else None
-        async with asyncio.TaskGroup() as group:
-            tasks = [
-                group.create_task(pool.work_through(work, lambda each: each[1].user, self._take, exam)),
-                group.create_task(self._stop_asked()),
-            ]
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            for task in tasks:
-                task.cancel()
+        await until_stopped(store, run, pool.work_through(work, lambda each: each[1].user, self._take, exam))
         self._recorder.catch_up()
         if self._stopped_by_budget:
-            raise BudgetError(
-                f"The run has spent {store.runs.spent(run.id):.4g} of its budget of {run.settings.budget:g}. "
-                "Give a larger --budget."
-            )
-
-    async def _stop_asked(self) -> None:
-        while not self._store.runs.stop_requested(self._run.id):
-            await asyncio.sleep(STOP_POLL_SECONDS)
+            require_budget(store, run)
 
     async def _take(self, worker: Worker, work: Work) -> None:
         for case_id, case, labels in work:

@@ -60,7 +60,9 @@ class Agent:
 
 
 def case_identity(seed: int, case: Case) -> str:
-    """What a case's seeds and cache keys rest on."""
+    """What a case's seeds and cache keys rest on. Edits name a case themselves, whenever a search comes to them."""
+    if edits := case.changes.edits:
+        return digest(seed, case.user, [edit.key for edit in edits], case.changes.repeat)
     return digest(seed, case.user, case.kind, case.severity)
 
 

@@ -40,6 +40,13 @@ task = together(
     value("--task", "NAME", "Of explanation (the default), review, user-knowledge, item-knowledge."),
     switch("--knowledge", "First write knowledge of each user and item, and give it to the explanations."),
 )
+agents = listed(
+    "--agents",
+    "A,B",
+    "Of single-pass, reflective (the default two), faithful, self-critique, check-only, informed-pass, "
+    "informed-reflective, best-of-n, filter, template; module:name or file.py:name for your own; "
+    "reflective+module:name for your own inside the reflect loop.",
+)
 cases = together(
     value("--users", "N", "How many users. Default: 8."),
     value("--pool", "all|tune|test", "Draw users from one fixed half: tune prompts on one, report on the other."),
@@ -52,13 +59,7 @@ cases = together(
     listed("--severities", "1,3,5", "From 1 to 5. Default: 3."),
     switch("--rotate", "As in the quick look, give each user one perturbation and one stranger."),
     switch("--full", "The paper's grid: 20 users and all five severities, 500 pairs an agent."),
-    listed(
-        "--agents",
-        "A,B",
-        "Of single-pass, reflective (the default two), faithful, self-critique, check-only, informed-pass, "
-        "informed-reflective, best-of-n, filter, template; module:name or file.py:name for your own; "
-        "reflective+module:name for your own inside the reflect loop.",
-    ),
+    agents,
 )
 effort = together(
     value("--rounds", "N", "The most revisions of a draft. Default: 1."),

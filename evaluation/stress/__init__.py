@@ -1,0 +1,1 @@
+"""Counterexamples: the search for them, and suites that replay them."""

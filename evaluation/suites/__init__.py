@@ -1,0 +1,1 @@
+"""Suites: saved cases, replayed as a regression test."""

@@ -1,0 +1,38 @@
+"""The cases that a search adds to its run as it goes, and how each search ended."""
+
+from recflect.core.codec import dump, load
+from recflect.core.records import Case
+from recflect.core.stress import Search
+from recflect.store.database import Database
+
+
+class Searches:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add_case(self, run: int, case: Case) -> int:
+        with self._db.writing() as db:
+            values = [run, case.user, case.kind, case.severity, dump(case, defaults=False)]
+            sql = "INSERT INTO cases (run, user, kind, severity, skipped, body) VALUES (?, ?, ?, ?, '', ?) RETURNING id"
+            [(case_id,)] = db.execute(sql, values).fetchall()
+        return int(case_id)
+
+    def set_texts_left(self, run: int, texts: int) -> None:
+        """Plan this many more. The run is complete only once none is left."""
+        with self._db.writing() as db:
+            db.execute("UPDATE runs SET planned = done + ?, revision = revision + 1 WHERE id = ?", [texts, run])
+
+    def save(self, run: int, search: Search) -> None:
+        with self._db.writing() as db:
+            db.execute(
+                "REPLACE INTO searches VALUES (?, ?, ?, ?)", [run, search.user, search.agent, dump(search, False)]
+            )
+            db.execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", [run])
+
+    def of(self, run: int) -> list[Search]:
+        """The finished searches, in the order of the run's users."""
+        sql = (
+            "SELECT searches.body FROM searches JOIN traces ON id = json_extract(searches.body, '$.clean_trace') "
+            "WHERE searches.run = ? ORDER BY case_id, id"
+        )
+        return [load(Search, body) for (body,) in self._db.rows(sql, [run])]
