@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 
 from recflect.core.errors import InputError
 from recflect.core.extras import require_extra
+from recflect.core.printing import users_code
 from recflect.core.settings import Settings
 from recflect.core.text import one_line
 from recflect.models.session import embedded_models
@@ -37,6 +38,8 @@ def check_cluster(settings: Settings) -> None:
         )
     if settings.ray not in (LOCAL, AUTO):
         _require_listening(settings.ray)
+    if settings.ray != LOCAL:
+        _require_node_here(settings.ray)
 
 
 @contextmanager
@@ -52,7 +55,7 @@ def joined(address: str | None) -> Iterator[None]:
     with ExitStack() as stack:
         stack.callback(_in_use.release)
         if not ray.is_initialized():
-            stack.callback(ray.shutdown, wait_for_processes=True)
+            stack.callback(_disconnect)
             _connect(address)
         elif address not in (LOCAL, AUTO) and not _same_address(address, now := ray.get_runtime_context().gcs_address):
             raise InputError(f"This process is connected to Ray at {now}. Give ray='auto' to use that cluster.")
@@ -83,13 +86,7 @@ def kept_private() -> Iterator[None]:
 
 def _connect(address: str) -> None:
     import ray
-    from ray._private.services import find_node_ids
 
-    if address != LOCAL and not find_node_ids():
-        raise InputError(
-            "No Ray node runs on this machine. Run the command on a node of the cluster, "
-            "or make this machine one: ray start --address HOST:PORT --num-cpus 0"
-        )
     options = {"include_dashboard": False, **NO_ACCELERATORS} if address == LOCAL else {}
     on_terminate = signal.getsignal(signal.SIGTERM)
     try:
@@ -106,6 +103,13 @@ def _connect(address: str) -> None:
             signal.signal(signal.SIGTERM, on_terminate)
 
 
+def _disconnect() -> None:
+    import ray
+
+    with users_code():  # it prints the last of the workers' output
+        ray.shutdown(wait_for_processes=True)
+
+
 def _require_listening(address: str) -> None:
     """Ray itself would try for minutes."""
     try:
@@ -113,6 +117,20 @@ def _require_listening(address: str) -> None:
     except (OSError, UnicodeError) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"Can't reach a Ray cluster at {address}: {cause}. {_ADDRESSES}") from None
+
+
+def _require_node_here(address: str) -> None:
+    """A driver works through a node on its own machine. This also catches a port that is not the head's."""
+    from ray._private.services import find_gcs_addresses
+
+    find_gcs_addresses.cache_clear()  # type: ignore[attr-defined]
+    if not (heads := sorted(find_gcs_addresses())):
+        raise InputError(
+            f"Can't use Ray at {address}: no Ray node runs on this machine. Give --ray local, run the command on a "
+            "node of the cluster, or make this machine one: ray start --address HOST:PORT --num-cpus 0"
+        )
+    if address != AUTO and _host_and_port(address)[1] not in (_host_and_port(head)[1] for head in heads):
+        raise InputError(f"Can't use Ray at {address}: this machine is a node of {', '.join(heads)}. Give that.")
 
 
 def _host_and_port(address: str) -> tuple[str, int]:

@@ -107,8 +107,12 @@ class RemoteWorker:
             answers = {number: getattr(services, name)(*given) for number, (name, given) in requests.items()}
 
     async def _call(self, method: str, *arguments: object) -> Any:
+        result = getattr(self.actor, method).remote(*arguments)
         try:
-            return await getattr(self.actor, method).remote(*arguments)
+            return await result
+        except asyncio.CancelledError:
+            ray.cancel(result)  # or Ray would report that it is trying the call again, when the actor is stopped
+            raise
         except RayActorError as error:
             raise RecflectError(
                 f"A Ray worker could not start, or died more than {RESTARTS} times. Check that every node has Recflect "

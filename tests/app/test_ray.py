@@ -2,7 +2,9 @@
 
 import json
 import os
+import pickle
 import secrets
+import shutil
 import signal
 import socket
 import subprocess
@@ -10,13 +12,14 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
 
 import pytest
 
 import recflect
+from recflect.core.settings import make_settings
 from recflect.evaluation.distributed.cluster import NO_ACCELERATORS, kept_private
 from tests.server import Raw, careless
 
@@ -26,7 +29,7 @@ psutil = pytest.importorskip("psutil")
 KEY = "sk-only-the-server-may-see-this"
 PRICE, A_CALL = "1,10", 0.0011
 PLUG_INS = {
-    "helpers/words.py": "def length(text):\n    return len(text)\n",
+    "elsewhere/helpers/words.py": "def length(text):\n    return len(text)\n",
     "on_ray_rules.py": "import threading\nlock = threading.Lock()  # which no pickle holds\n"
     "def short(text, case):\n    with lock:\n        return 'Too long.' if len(text) > 110 else None\n",
     "elsewhere/measures.py": "from helpers.words import length\ndef size(text, case):\n    return length(text)\n",
@@ -91,10 +94,10 @@ def stored_cases(db):
 
 def test_a_run_with_plug_ins_equals_that_of_one_process_and_shows_no_key(cluster, ray_folder, server, monkeypatch):
     for name, source in PLUG_INS.items():
-        Path(name).parent.mkdir(exist_ok=True)
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(source)
     Path("mine").mkdir()
-    Path("mine/refine.txt").write_text('### user\nRecommended: "{{ item.title }}"\nMend it.\n"{{ history[1].title }}"')
+    Path("mine/refine.txt").write_text("### user\nRecommended: {{ item }}\nMend it.\n{{ history[1] }}")
     monkeypatch.setenv("SERVER_KEY", KEY)  # after the nodes have started, so they can't inherit it
     opening = "Try"
     settings = server.settings | {
@@ -112,7 +115,8 @@ def test_a_run_with_plug_ins_equals_that_of_one_process_and_shows_no_key(cluster
     sent = sorted(map(json.dumps, server.requests))
     server.requests.clear()
     server.script = meeting(careless, after=3)
-    ray.init(cluster)
+    with kept_private():
+        ray.init(cluster)
     try:
         shared = recflect.compare(db="ray.db", ray=cluster, **settings)
         records = [ray._private.state.jobs(), ray._private.state.actors(), ray.nodes()]
@@ -149,12 +153,15 @@ def test_a_run_stops_at_its_budget_and_resumes_with_or_without_ray(cluster, serv
     assert not ray.is_initialized()
 
 
-def test_generate_shares_a_pause_and_the_cache_and_survives_a_killed_worker(cluster, server, cli, shop):
-    pairs = [f"{user},{item.id}" for user in shop.users[:12] for item in shop.items[:3]]
-    Path("recs.csv").write_text("\n".join(["user,item", *pairs]))
-    Path("few.csv").write_text("\n".join(["user,item", *pairs[-3:]]))
+def test_generate_shares_a_pause_and_the_cache_and_survives_a_killed_worker(cluster, server, cli):
+    log = [f"u{user},Film {user + day},{1 + day},{1700000000 + day}" for user in range(12) for day in range(5)]
+    Path("log.csv").write_text("\n".join(["user,title,rating,timestamp", *log]))
+    pairs = [f"u{user},Film {user + ahead}" for user in range(12) for ahead in (5, 6, 7)]
+    Path("recs.csv").write_text("\n".join(["user,title", *pairs]))
+    Path("few.csv").write_text("\n".join(["user,title", *pairs[-3:]]))
     Path("killer.py").write_text(KILLER)
-    job = "generate", *server.flags, "--agents", "single-pass", "--rules", "killer.py:once", "--concurrency", 1
+    job = "generate", "--data", "log.csv", *server.flags, "--agents", "single-pass", "--rules", "killer.py:once"
+    job += "--concurrency", 1
     cli(*job, "--recommendations", "recs.csv", "--out", "alone.jsonl", "--no-cache")
     cli(*job, "--recommendations", "few.csv", "--out", "few.jsonl")
     cached, arrivals = server.requests[-3:], []
@@ -180,7 +187,7 @@ def test_generate_shares_a_pause_and_the_cache_and_survives_a_killed_worker(clus
 
 def test_a_local_cluster_keeps_to_loopback_and_ends_with_ctrl_c(ray_folder, server):
     facts = {"history": [{"title": "Alien", "rating": 5}], "item": {"title": "Heat"}, "scale": [1, 5]}
-    rows = [{"id": n, "text": f'You rated "Alien" {n} of 5.', **facts} for n in (1, 2, 3, 4)]
+    rows = [{"id": n, "text": f'You gave "Alien" {n} stars.', **facts} for n in (1, 2, 3, 4)]
     Path("texts.jsonl").write_text("\n".join(map(json.dumps, rows)))
     asked, released = threading.Event(), threading.Event()
 
@@ -188,7 +195,7 @@ def test_a_local_cluster_keeps_to_loopback_and_ends_with_ctrl_c(ray_folder, serv
         if len(server.requests) == 3:
             asked.set()
             released.wait(120)
-        return 'You rated "Alien" 5 of 5.'
+        return 'You gave "Alien" 5 stars.'
 
     server.script = answer
     command = [sys.executable, "-m", "recflect", "audit", "texts.jsonl", "--repair", "--concurrency", "1"]
@@ -196,13 +203,15 @@ def test_a_local_cluster_keeps_to_loopback_and_ends_with_ctrl_c(ray_folder, serv
         [*command, *server.flags, "--ray", "local"], stderr=subprocess.PIPE, text=True, start_new_session=True
     ) as job:
         try:
-            assert asked.wait(120)
+            while not asked.wait(0.1):
+                assert job.poll() is None
             started = psutil.Process(job.pid).children(recursive=True)
             commands = " ".join(word for process in started for word in process.cmdline())
             sockets = [each for process in (psutil.Process(job.pid), *started) for each in process.net_connections()]
             switches = {each.environ()["RAY_USAGE_STATS_ENABLED"] for each in started if each.name() == "raylet"}
         finally:
-            os.killpg(job.pid, signal.SIGINT)
+            with suppress(ProcessLookupError):
+                os.killpg(job.pid, signal.SIGINT)
             said = job.communicate(timeout=120)[1]
             released.set()
     assert {end.ip.removeprefix("::ffff:") for each in sockets for end in (each.laddr, each.raddr) if end} <= {
@@ -210,11 +219,26 @@ def test_a_local_cluster_keeps_to_loopback_and_ends_with_ctrl_c(ray_folder, serv
         "::1",
     }
     assert switches == {"0"} and "gcs_server" in commands and "dashboard.py" not in commands
-    assert (job.returncode, "Traceback" in said) == (130, False)
+    assert (job.returncode, "Traceback" in said, "raylet" in said) == (130, False, False)
     assert [each for each in psutil.wait_procs(started, timeout=20)[1] if each.status() != psutil.STATUS_ZOMBIE] == []
     assert recflect.runs()[0]["done"] == 4
     assert [row["repaired_verdict"] for row in recflect.resume()["rows"]] == ["sound"] * 4
     assert len(server.requests) == 5
+
+
+def test_plug_ins_load_where_their_files_are_not():
+    from recflect.evaluation.distributed.plug_ins import PlugIns
+
+    Path("gone/unshared").mkdir(parents=True)
+    Path("gone/unshared/twice.py").write_text("def twice(text):\n    return 2 * len(text)\n")
+    Path("gone/own.py").write_text("from unshared.twice import twice\nsize = lambda text, case: twice(text)\n")
+    packed = pickle.dumps(PlugIns.of(make_settings({"metrics": "gone/own.py:size"})))
+    shutil.rmtree("gone")
+    program = (
+        "import pickle, sys; from recflect.core.registry import load_object; pickle.load(sys.stdin.buffer).install(); "
+        "sys.exit(load_object('gone/own.py:size', 'metric')('abcd', None))"
+    )
+    assert subprocess.run([sys.executable, "-c", program], input=packed).returncode == 8
 
 
 def test_an_object_that_cannot_travel_is_named(cluster, server):
@@ -229,6 +253,8 @@ def test_what_cannot_work_is_refused_before_anything_is_read_or_stored(cli, serv
         unused.bind(("127.0.0.1", 0))
         address = f"127.0.0.1:{unused.getsockname()[1]}"
         assert address in cli(*absent, *server.flags, "--ray", address, status=2).stderr
+    no_ray = server.origin.removeprefix("http://")
+    assert no_ray in cli(*absent, *server.flags, "--ray", no_ray, status=2).stderr
     for address in ("ray://127.0.0.1:10001", "127.0.0.1", "127.0.0.1:port", "127.0.0.1:99999"):
         assert "HOST:PORT" in cli(*absent, *server.flags, "--ray", address, status=2).stderr
     assert "--base-url" in cli(*absent, "--ray", "local", status=2).stderr
