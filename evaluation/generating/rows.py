@@ -65,6 +65,6 @@ class Rows:
             "findings": " ".join(each.message for each in result.audit.findings if each.hard or each.kind == "unsure"),
             "status": "skipped" if case.skipped else "failed" if result.problem else "ok",
             "problem": result.problem,
-            "cost": result.cost,
+            "cost": float(result.cost),
             "key": self.key(case.user, case.item.id),
         }

@@ -3,6 +3,7 @@
 import json
 import os
 import pickle
+import re
 import secrets
 import shutil
 import signal
@@ -85,6 +86,8 @@ def timeless(value):
         return {key: timeless(each) for key, each in value.items() if key not in varying and "seconds" not in key}
     if isinstance(value, list):
         return list(map(timeless, value))
+    if isinstance(value, str):
+        return re.sub(r"[\d.]+ seconds", "", value)
     return pytest.approx(value) if isinstance(value, float) else value
 
 
