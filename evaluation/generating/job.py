@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from operator import attrgetter
 
 from recflect.agents.tasks import TASKS
 from recflect.checks.rules import chosen_rules
@@ -127,7 +126,7 @@ async def _explain_all(
             finished(case, await worker.explain(case))
             await asyncio.sleep(0)  # an agent with no model never waits, and Ctrl-C is heard only here
 
-    await pool.work_through(cases, attrgetter("user"), take)
+    await pool.work_through(cases, lambda case: case, take)
     if stopped:
         raise BudgetError(f"{tally.spent:.4g} of the budget of {budget:g} is spent. Give a larger --budget.")
 

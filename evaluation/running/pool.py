@@ -11,6 +11,8 @@ from typing import TypeVar
 from recflect.core.cache import ReplyCache
 from recflect.core.calls import Call
 from recflect.core.progress import Progress
+from recflect.core.records import Case
+from recflect.evaluation.running.ordering import by_shared_start
 from recflect.evaluation.running.worker import LocalWorker, Plan, Worker
 from recflect.models.session import Models, Servers, connect
 
@@ -31,14 +33,16 @@ class Pool:
     async def work_through(
         self,
         work: Iterator[T],
-        user_of: Callable[[T], str],
+        case_of: Callable[[T], Case],
         take: Callable[[Worker, Iterator[T]], Awaitable[None]],
         after_first: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
         """Run many `take`s at once, each of which takes cases in turn. A user's cases go to one worker."""
-        shards, begun, first_done = _shards(work, user_of), False, asyncio.Event()
+        shards, begun, first_done = _shards(work, lambda each: case_of(each).user), False, asyncio.Event()
         # The engine's slots share nothing, so each takes whole users, and reads their cases' common start once.
         embedded = any(model.embedded for model in self.models.actors.values())
+        if embedded:
+            shards = (by_shared_start(shard, case_of) for shard in shards)
         unready: set[asyncio.Task[None]] = set()
 
         async def employ(worker: Worker) -> None:

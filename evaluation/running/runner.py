@@ -82,7 +82,7 @@ class _Runner:
         self._progress.started(run.id, run.planned - left, run.planned)
         work = ((case_id, store.runs.case(case_id), labels) for case_id, labels in outstanding)
         exam = partial(examine, store, run, pool.models, self._progress) if TASKS[run.settings.task].proves else None
-        await until_stopped(store, run, pool.work_through(work, lambda each: each[1].user, self._take, exam))
+        await until_stopped(store, run, pool.work_through(work, lambda each: each[1], self._take, exam))
         self._recorder.catch_up()
         if self._stopped_by_budget:
             require_budget(store, run)
