@@ -26,7 +26,7 @@ def one_line(text: str, limit: int = 200) -> str:
 
 def whole_characters(text: str) -> str:
     """Replace half an emoji, which SQLite refuses to store."""
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def words(text: str) -> list[str]:

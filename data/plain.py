@@ -117,6 +117,8 @@ def _names(value: Any) -> tuple[str, ...]:
 
 
 def _text(value: Any) -> str:
+    if type(value) is str:
+        return whole_characters(value).replace("\x00", "").strip()
     if _is_blank(value):
         return ""
     if isinstance(value, Mapping):
@@ -127,7 +129,7 @@ def _text(value: Any) -> str:
 
 
 def _is_list(value: Any) -> bool:
-    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+    return type(value) is list or (isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping))
 
 
 def _is_blank(value: Any) -> bool:

@@ -58,6 +58,8 @@ class Database:
         db.execute("PRAGMA foreign_keys = ON")
         # With WAL this survives a killed process, and spares a disk flush for every case.
         db.execute("PRAGMA synchronous = NORMAL")
+        # A checkpoint does flush, and SQLite's default would make one about every 50 traces.
+        db.execute("PRAGMA wal_autocheckpoint = 8000")
 
     def _enable_wal(self) -> None:
         """Switch to WAL, waiting for the lock: here SQLite does not, and two processes may start at once."""
