@@ -14,6 +14,7 @@ import resource
 import sys
 import tempfile
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypedDict
@@ -123,6 +124,7 @@ def timed(job: Callable[..., Job], cases: int, settings: dict[str, object]) -> d
 
 if __name__ == "__main__":
     chosen, count, given = globals()[sys.argv[1]], int(sys.argv[2]), json.loads(sys.argv[3])
+    warnings.simplefilter("ignore")  # of what a made-up log repeats
     changes = given.pop("warm_up", {})
     timed(chosen, WARM_UP, given | changes)
     figures = timed(chosen, count, given)

@@ -67,11 +67,14 @@ def audit(options: argparse.Namespace) -> None:
 def row(options: argparse.Namespace) -> None:
     """What `generate` spends on a row, and what follows for ten million."""
     users, items = 1500, 500
-    data = made_up_log(options.folder, 30 * users, users, items)
-    with server.running() as url, server.running() as other:
-        timed = job("generate", users * options.scale, url=url, data=data, items=items, warm_up={"url": other})
-        timed["calls"] = len(server.arrival_times(url))
-    sent, cpu, output, cache = (timed[name] / timed["rows"] for name in ("calls", "cpu", "output", "cache"))
+    data, runs = made_up_log(options.folder, 30 * users, users, items), []
+    # The difference of two runs leaves out what is spent once, on the log and its models.
+    for rows in (users // 15, users):
+        with server.running() as url, server.running() as other:
+            timed = job("generate", rows * options.scale, url=url, data=data, items=items, warm_up={"url": other})
+            runs.append(timed | {"calls": len(server.arrival_times(url))})
+    more = {name: runs[1][name] - runs[0][name] for name in runs[0]}
+    sent, cpu, output, cache = (more[name] / more["rows"] for name in ("calls", "cpu", "output", "cache"))
     print(f"A row: {sent:.1f} calls, {1000 * cpu:.1f} ms of processor, {output:,.0f} B of output, {cache:,.0f} cached.")
     hours, rate = MANY_USERS * cpu / 3600, MANY_USERS * sent / NIGHT_HOURS / 3600
     print(f"{MANY_USERS:,} rows: {hours:.0f} core-hours, {MANY_USERS * output / 1e9:.1f} GB of output, ", end="")
