@@ -19,7 +19,9 @@ from recflect.tui.screens.comparison import ComparisonScreen
 from recflect.tui.screens.dialogs import HelpDialog
 from recflect.tui.screens.runs import RunsScreen
 from recflect.tui.screens.study import StudyScreen
-from recflect.tui.services import ForkStep, OpenRun, Services
+from recflect.tui.services import ForkStep, OpenRun, Services, StartSearch
+from recflect.tui.stress.live import SearchScreen
+from recflect.tui.stress.results import StressScreen
 
 
 class Browser(Services):
@@ -53,6 +55,8 @@ class Browser(Services):
             from recflect.tui.forking.result import ForkScreen
 
             self.push_screen(ForkScreen(traces[-1]))
+        elif run.job == "stress":
+            self.push_screen(SearchScreen(run.id) if run.parent else StressScreen(run.id))
         else:
             self.push_screen(ComparisonScreen(run.id) if run.job == "compare" else StudyScreen(run.id))
 
@@ -63,6 +67,17 @@ class Browser(Services):
             ForkFlow(self, event.record, event.step, event.listed).ask()
         except RecflectError as error:
             self.notify(printable(str(error)), severity="error", timeout=12, markup=False)
+
+    def on_start_search(self, event: StartSearch) -> None:
+        from recflect.evaluation.stress.job import plan_for_trace
+
+        try:
+            run = plan_for_trace(self.store, event.record)
+        except RecflectError as error:
+            self.notify(printable(str(error)), severity="error", timeout=12, markup=False)
+        else:
+            self.launcher.start("resume", str(run))
+            self.push_screen(SearchScreen(run))
 
     def action_help(self) -> None:
         if not self.screen.is_modal:

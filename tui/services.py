@@ -35,6 +35,11 @@ class OpenRun(Message):
 
 
 @dataclass
+class StartSearch(Message):
+    record: TraceRecord
+
+
+@dataclass
 class ForkStep(Message):
     """`listed` are the traces now filtered, on which the edit can be tried afterwards."""
 

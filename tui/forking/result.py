@@ -10,7 +10,7 @@ from textual.binding import Binding
 from textual.widgets import Static
 
 from recflect.core.errors import RecflectError
-from recflect.core.runs import Result
+from recflect.core.runs import TraceRecord
 from recflect.core.text import counted
 from recflect.evaluation.forks.plan import Fork
 from recflect.evaluation.report.tables import number
@@ -21,6 +21,7 @@ from recflect.tui.render.styles import HEADING, QUIET, lines
 from recflect.tui.screens.dialogs import FormDialog
 from recflect.tui.screens.diff import DiffScreen
 from recflect.tui.screens.trace import TraceScreen
+from recflect.tui.stress.effects import effect_of
 
 _OF_LISTS = ("alongside", "case", "severity")
 
@@ -58,14 +59,25 @@ class ForkScreen(TraceScreen):
 
     def on_mount(self) -> None:
         if self._parent_id:
-            before, after = self.store.traces.result(self._parent_id), self._record.result
+            before, after = self.store.traces.record(self._parent_id), self._record
             wait = f" · first word in {self._first_word:.1f} s" if self._first_word else ""
             scores = Text.assemble(
-                ("Parent ", HEADING), _facts(before), ("  Fork ", HEADING), _facts(after), (wait, QUIET)
+                ("Parent ", HEADING), self._facts(before), ("  Fork ", HEADING), self._facts(after), (wait, QUIET)
             )
             banner = self.query_one("#banner", Static)
-            banner.update(lines(scores, word_diff(before.text, after.text)))
+            banner.update(lines(scores, word_diff(before.result.text, after.result.text)))
             banner.display = True
+
+    def _facts(self, record: TraceRecord) -> Text:
+        """Of a counterexample, what matters is whether it still breaks."""
+        if record.case.changes.edits:
+            return effect_of(self.store, record)
+        scores = record.result.scores
+        figures = f" robustness {number(scores.robustness)}, evidence {number(scores.evidence)}" if scores else ""
+        return Text.assemble(results.state(record.result), figures)
+
+    def _show_edits(self, record: TraceRecord) -> None:
+        """The banner takes their place."""
 
     def action_save(self) -> None:
         suggested = f"fork-{self._record.result.id}"
@@ -91,9 +103,10 @@ class ForkScreen(TraceScreen):
             self.say("A critique or a row belongs to one case. Fork with a template or a model to try it on others.")
         elif not self._listed:
             self.say("No cases are filtered here. Save the pack with s, and give it to --prompts.")
+        elif (source := self.store.runs.get(self.store.traces.result(self._listed[0]).run)).job == "stress":
+            self.say("Save the pack with s, and the counterexamples with S in their run. Then use compare --suite.")
         else:
             try:
-                source = self.store.runs.get(self.store.traces.result(self._listed[0]).run)
                 trial = self.store.runs.get(plan_trial(self.store, self._fork, self._listed))
             except RecflectError as error:
                 self.say(str(error), error=True)
@@ -101,9 +114,3 @@ class ForkScreen(TraceScreen):
             self.services.launcher.start("resume", str(trial.id))
             self.say(f"Run {trial.id} has started: {counted(trial.planned, 'case')}, controls included.")
             self.app.push_screen(DiffScreen(source, trial))
-
-
-def _facts(result: Result) -> Text:
-    scores = result.scores
-    figures = f" robustness {number(scores.robustness)}, evidence {number(scores.evidence)}" if scores else ""
-    return Text.assemble(results.state(result), figures)

@@ -9,6 +9,7 @@ from rich.text import Text
 from recflect.core.runs import TraceRecord
 from recflect.tui.render import results, steps
 from recflect.tui.render.calls import exchanges
+from recflect.tui.render.edits import edit_line
 from recflect.tui.render.history import history_lines, history_title, legend
 from recflect.tui.render.styles import HEADING, lines, plain
 
@@ -18,6 +19,7 @@ def trace_parts(record: TraceRecord, with_messages: bool) -> Iterator[Renderable
     findings = result.audit.findings
     yield Text.assemble((f"Trace {result.id} of run {result.run}  ", HEADING), results.title(record))
     yield results.recommended(record)
+    yield from map(edit_line, case.changes.edits)
     yield Text.assemble((f"\n{history_title(record.task)}  ", HEADING), legend(case, findings))
     yield lines(*history_lines(case, steps.cited_at(record, trace.kept), findings))
     for index, step in enumerate(trace.steps):

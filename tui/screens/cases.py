@@ -26,6 +26,7 @@ from recflect.tui.reports import LARGE_RUN
 from recflect.tui.screens.base import TALL, Page
 from recflect.tui.screens.shortcuts import BY_STATE, WORST, preset
 from recflect.tui.screens.trace import TraceScreen
+from recflect.tui.stress.suites import SAVE_SUITE, ask_to_save_suite
 from recflect.tui.widgets.case_list import CaseList, Column
 
 PREVIEWED = 600
@@ -48,6 +49,9 @@ class CasesScreen(Page):
         Binding("v", "cycle('severity')", "Filter by the next severity", show=False),
         Binding("s", "cycle('state')", "Filter by the next status", show=False),
         Binding("u", "same_user", "Filter by this row's user", show=False),
+        Binding("plus", "mark('good')", "Mark as good", show=False),
+        Binding("minus", "mark('bad')", "Mark as bad", show=False),
+        replace(SAVE_SUITE, show=False),
         Binding("c", "preset('')", "Clear the filters", show=False),
     ]
     BINDINGS = [*KEYS]  # noqa: RUF012
@@ -247,6 +251,19 @@ class CasesScreen(Page):
         if changes.get("kind") in UNPERTURBED and self._query.state == "perturbed":
             changes["state"] = None
         self._load(**changes)
+
+    def action_mark(self, mark: str) -> None:
+        """Mark the trace, or take that mark off, and go on to the next."""
+        if current := self._current:
+            result, cases = self.store.traces.result(current), self.query_one(CaseList)
+            try:
+                self.store.traces.annotate(current, "" if result.mark == mark else mark, result.note)
+            except RecflectError as error:
+                self.say(str(error), error=True)
+            cases.show(cases.ids, self._query.order, self._query.descending, cases.cursor + 1)
+
+    def action_save_suite(self) -> None:
+        ask_to_save_suite(self, self._run.id)
 
     def action_reverse(self) -> None:
         self._load(descending=not self._query.descending)

@@ -29,7 +29,7 @@ from recflect.tui.widgets.report_view import ReportView
 from recflect.tui.widgets.run_list import RunList
 from recflect.tui.widgets.scrolling import Scroller
 
-DIFFABLE = ("compare", "reviews")
+DIFFABLE = ("compare", "reviews", "stress")
 
 
 class RunsScreen(Page):

@@ -11,6 +11,7 @@ BY_STATE = [
     Binding("f", "preset('fixed')", "Fixed", tooltip="Cases where reflection fixed the draft"),
     Binding("b", "preset('broke')", "Cases where reflection broke the draft", show=False),
     Binding("x", "preset('failed')", "Cases that failed", show=False),
+    Binding("M", "preset('marked')", "Cases that you marked or wrote a note on", show=False),
 ]
 
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import ClassVar
 
 from rich.text import Text
@@ -22,7 +23,10 @@ from recflect.tui.render.styles import lines
 from recflect.tui.screens.audits import AuditsScreen
 from recflect.tui.screens.base import Page
 from recflect.tui.screens.dialogs import ChoiceDialog, FormDialog
-from recflect.tui.services import ForkStep
+from recflect.tui.services import ForkStep, StartSearch
+from recflect.tui.stress.effects import effect_of
+from recflect.tui.stress.suites import SAVE_SUITE, ask_to_save_suite
+from recflect.tui.widgets.edit_view import EditView
 from recflect.tui.widgets.scrolling import Scroller
 from recflect.tui.widgets.trace_pane import TracePane
 
@@ -37,6 +41,7 @@ class TraceScreen(Page):
         Binding(
             "f", "fork", "Fork", tooltip="Fork from this step: edit its template, the critique, a row or the model"
         ),
+        Binding("b", "search", "Break", tooltip="Search for the smallest edit of this user's history that breaks it"),
         Binding("n", "case(1)", "Next", tooltip="The next case in the list"),
         Binding("p", "case(-1)", "The case before", show=False),
         Binding("right_square_bracket", "severity(1)", "The next severity", show=False),
@@ -47,6 +52,7 @@ class TraceScreen(Page):
         Binding("e", "note", "Write a note on this trace", show=False),
         Binding("plus", "mark('good')", "Mark as good", show=False),
         Binding("minus", "mark('bad')", "Mark as bad", show=False),
+        replace(SAVE_SUITE, show=False),
         Binding("y", "copy", "Copy a text", show=False),
     ]
     BINDINGS = [*KEYS]  # noqa: RUF012
@@ -80,6 +86,7 @@ class TraceScreen(Page):
         yield Static(id="crumbs")
         yield Static(id="recommended")
         yield Static(id="banner")
+        yield EditView()
         with Horizontal():
             with Scroller(id="history", classes="panel"):
                 yield Static()
@@ -101,7 +108,16 @@ class TraceScreen(Page):
         self.set_crumbs(f"Run {record.result.run}", f"{self._position + 1:,}/{len(self._ids):,}", results.title(record))
         self.query_one("#recommended", Static).update(results.recommended(record))
         self.query_one("#history").border_title = history_title(record.task)
+        self._show_edits(record)
         self.action_step(0)
+
+    def _show_edits(self, record: TraceRecord) -> None:
+        self.set_class(bool(record.case.changes.edits), "edited")
+        if record.case.changes.edits:
+            result = record.result
+            search = self.store.searches.get(result.run, result.user, result.agent)
+            confirmed = search if search and search.trace == result.id else None
+            self.query_one(EditView).show(record, effect_of(self.store, record), confirmed)
 
     def action_step(self, step: int) -> None:
         records = [record for record in (self._record, self._other) if record]
@@ -113,9 +129,10 @@ class TraceScreen(Page):
         rows = history_lines(self._record.case, steps.cited_at(self._record, index), findings)
         self.query_one("#history Static", Static).update(lines(*rows))
         self.query_one("#history").border_subtitle = legend(self._record.case, findings)
-        # On a short screen, the rows to keep in view are those that refute the text, or else those that it cites.
+        # On a short screen, the rows to keep in view are those edited, or else refuting the text, or else cited.
         refuting, cited = ([at for at, row in enumerate(rows) if row.plain[0] == mark] for mark in (REFUTES, CITED))
-        if places := refuting or cited:
+        edited = [at for at, row in enumerate(rows) if self._record.case.changes.edits and row.plain[1] != " "]
+        if places := edited or refuting or cited:
             region = Region(0, places[0], 1, places[-1] - places[0] + 1)
             self.call_after_refresh(self.query_one("#history").scroll_to_region, region, animate=False)
 
@@ -151,6 +168,12 @@ class TraceScreen(Page):
 
     def action_fork(self) -> None:
         self.post_message(ForkStep(self._record, self.query_one("#own", TracePane).index, self.listed))
+
+    def action_search(self) -> None:
+        self.post_message(StartSearch(self._focused_pane.record or self._record))
+
+    def action_save_suite(self) -> None:
+        ask_to_save_suite(self, self._record.result.run)
 
     def action_audits(self) -> None:
         record = self._focused_pane.record or self._record
