@@ -2,7 +2,7 @@
 
     python benchmarks/tui.py FOLDER [--traces 100000 1000000] [--rounds 5]
 
-The stores are made in FOLDER unless they are there already, and take about 6 kB a trace. Each repeats the traces of a
+The stores are made in FOLDER unless they are there already, and take about 10 kB a trace. Each repeats the traces of a
 scripted run under new user ids, and has that run's report as its saved one. The UI runs in a real pseudo-terminal of
 200 by 50, on each store in turn. A time runs from the key's being sent to the expected text's arrival.
 """
@@ -38,7 +38,7 @@ def prepare(path: Path, traces: int) -> None:
         unfinished = path.with_suffix(".part")
         unfinished.unlink(missing_ok=True)
         with Server() as server:
-            report = recflect.compare(**server.settings, db=unfinished, users=4, severities="1,2,3,4,5")
+            report = recflect.compare(**server.settings, db=unfinished, users=4, window=10, severities="1,2,3,4,5")
         add_copies(unfinished, -(-traces // report["done"]))
         unfinished.rename(path)
     recflect.report(1, db=path)

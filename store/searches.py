@@ -29,6 +29,10 @@ class Searches:
             )
             db.execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", [run])
 
+    def get(self, run: int, user: str, agent: str) -> Search | None:
+        row = self._db.row("SELECT body FROM searches WHERE run = ? AND user = ? AND agent = ?", [run, user, agent])
+        return load(Search, row[0]) if row else None
+
     def of(self, run: int) -> list[Search]:
         """The finished searches, in the order of the run's users."""
         sql = (

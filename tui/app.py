@@ -55,8 +55,10 @@ class Browser(Services):
             from recflect.tui.forking.result import ForkScreen
 
             self.push_screen(ForkScreen(traces[-1]))
-        elif run.job == "stress":
-            self.push_screen(SearchScreen(run.id) if run.parent else StressScreen(run.id))
+        elif run.job == "stress" and run.parent:
+            self.push_screen(SearchScreen(run.id))
+        elif run.job == "stress" or run.settings.suite:
+            self.push_screen(StressScreen(run.id))
         else:
             self.push_screen(ComparisonScreen(run.id) if run.job == "compare" else StudyScreen(run.id))
 

@@ -64,19 +64,24 @@ async def read_ahead(fork: Fork, task: Task, servers: Servers) -> None:
 
 
 def plan_trial(store: Store, fork: Fork, traces: Sequence[int]) -> int:
-    """Store a run of the fork's agent on these traces' cases, with their users' controls, for `resume` to write."""
+    """Store a run of the fork's agent on these traces' cases, with their users' controls, for `resume` to write.
+
+    The cases of a search are replayed as a suite, beside their clean ones.
+    """
     results = [store.traces.result(trace) for trace in traces]
     users, chosen = {result.user for result in results}, {result.case_id for result in results}
     source = store.runs.get(results[0].run)
+    controls = {"compare": UNPERTURBED, "stress": (CLEAN,)}.get(source.job, ())
     cases = [
         store.runs.case(case_id)
         for case_id, user, kind in store.runs.case_keys(source.id)
-        if case_id in chosen or (user in users and kind in UNPERTURBED and source.job == "compare")
+        if case_id in chosen or (user in users and kind in controls)
     ]
     pace = {
         "users": len(users),
         "rotate": source.settings.rotating,
         **source.settings.model_dump(include={"concurrency", "budget"}),
+        **({"suite": f"from run {source.id}"} if source.job == "stress" else {}),
     }
     trial = replace(fork, settings=fork.settings.model_copy(update=pace))
     return _create(store, trial, cases, "reviews" if source.job == "reviews" else "compare")

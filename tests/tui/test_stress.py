@@ -62,7 +62,9 @@ async def test_a_search_that_has_lost_its_data_says_so_and_can_be_resumed(server
     assert [found["outcome"] for found in recflect.report(2)["results"]] == ["unbroken"]
 
 
-async def test_a_stress_run_opens_on_its_counterexamples_which_are_saved_as_a_suite(server, browse):
+async def test_a_stress_run_opens_on_its_counterexamples_which_are_saved_as_a_suite_and_tried_with_a_fork(
+    server, browse
+):
     server.script = cites_the_last_row
     study = recflect.stress(**server.settings, **FLAGS, users=2)
     async with browse() as ui:
@@ -72,6 +74,14 @@ async def test_a_stress_run_opens_on_its_counterexamples_which_are_saved_as_a_su
             await ui.press(key)
             assert found["edits"][0]["title"] in shown(ui, "#edits")
         await ui.press("escape", "S", "enter")
+
+        await ui.press("enter", "f", "enter")
+        ui.app.screen.query_one(TextArea).text += "\nCITE NOTHING"
+        await ui.press("ctrl+s")
+        await ui.until("Parent ")
+        await ui.press("r")
+        await ui.until("on 4 texts")
+        assert [each["broken"] for each in recflect.report(3)["suite"]] == [False] * 4
     saved = json.loads(Path("suite-1.json").read_text())
     assert [user["cases"][0]["text"] for user in saved["users"]] == [found["after"] for found in study["results"]]
 

@@ -21,6 +21,7 @@ from recflect.tui.render.styles import HEADING, QUIET, lines
 from recflect.tui.screens.dialogs import FormDialog
 from recflect.tui.screens.diff import DiffScreen
 from recflect.tui.screens.trace import TraceScreen
+from recflect.tui.services import OpenRun
 from recflect.tui.stress.effects import effect_of
 
 _OF_LISTS = ("alongside", "case", "severity")
@@ -103,14 +104,16 @@ class ForkScreen(TraceScreen):
             self.say("A critique or a row belongs to one case. Fork with a template or a model to try it on others.")
         elif not self._listed:
             self.say("No cases are filtered here. Save the pack with s, and give it to --prompts.")
-        elif (source := self.store.runs.get(self.store.traces.result(self._listed[0]).run)).job == "stress":
-            self.say("Save the pack with s, and the counterexamples with S in their run. Then use compare --suite.")
         else:
             try:
+                source = self.store.runs.get(self.store.traces.result(self._listed[0]).run)
                 trial = self.store.runs.get(plan_trial(self.store, self._fork, self._listed))
             except RecflectError as error:
                 self.say(str(error), error=True)
                 return
             self.services.launcher.start("resume", str(trial.id))
             self.say(f"Run {trial.id} has started: {counted(trial.planned, 'case')}, controls included.")
-            self.app.push_screen(DiffScreen(source, trial))
+            if trial.settings.suite:
+                self.post_message(OpenRun(trial))
+            else:
+                self.app.push_screen(DiffScreen(source, trial))

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from rich.text import Text
 
 from recflect.core.records import RowEdit
-from recflect.core.stress import BREAK_WORDS, Break, Search
+from recflect.core.stress import BREAKS, Break, Search, in_words
 from recflect.core.text import counted, one_line
 from recflect.tui.render.history import MARKS
 from recflect.tui.render.styles import BAD, GOOD, WARN
@@ -22,10 +22,10 @@ def edit_line(edit: RowEdit) -> Text:
 
 
 def effect(breaks: Collection[Break], answered: bool = True) -> Text:
-    """What became of a text, as in "turns false"."""
+    """What became of a text, as in "is false"."""
     if not answered:
         return Text("! failed", WARN)
-    words = " and ".join(words for kind, words in BREAK_WORDS.items() if kind in breaks)
+    words = in_words(kind for kind in BREAKS if kind in breaks)
     return Text(f"✗ {words}", BAD) if words else Text("✓ holds", GOOD)
 
 
@@ -35,7 +35,7 @@ def ending(search: Search) -> Text:
         fewest = "" if search.minimal else " Fewer edits may do: the calls ran out."
         words = f"Broken by {counted(len(search.edits), 'edit')}, and again in {counted(search.repeats, 'repeat')}."
         return Text(words + fewest, BAD)
-    noise = " and ".join(BREAK_WORDS[kind] for kind in search.noise)
+    noise = in_words(search.noise)
     noise = noise and f" Even with no edit it sometimes {noise}, so that was not looked for."
     return {
         "unbroken": Text(f"No break was confirmed in {counted(search.calls, 'call')}.{noise}", WARN if noise else GOOD),

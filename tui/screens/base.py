@@ -53,7 +53,7 @@ class Page(Screen[None]):
     def run_title(self, run: Run) -> str:
         """Name the run, and say if its report on the screen is not the last word."""
         if run.running:
-            return f"Run {run.id} (running: {run.done:,} of {run.planned:,})"
+            return f"Run {run.id} (running: {run.done:,} {'texts' if run.job == 'stress' else f'of {run.planned:,}'})"
         return f"Run {run.id}" + " (the report is being brought up to date)" * self.services.reports.is_behind(run)
 
     def set_crumbs(self, *crumbs: str | Text) -> None:

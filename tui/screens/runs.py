@@ -13,7 +13,7 @@ from recflect.core.runs import Run
 from recflect.core.text import counted, one_line
 from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.study import Study
-from recflect.evaluation.report.tables import cost, headline
+from recflect.evaluation.report.tables import cost, headline, main_tables
 from recflect.store.store import Store
 from recflect.tui.render.styles import plain
 from recflect.tui.reports import LARGE_RUN, SUMMARISED
@@ -105,7 +105,8 @@ class RunsScreen(Page):
         elif report is not self._shown and isinstance(report, Study):
             self.query_one(ReportView).show(report.tables, report)
         elif report is not self._shown and isinstance(report, Report):
-            self.query_one(ReportView).show([headline(report), cost(report)], report, brief=True)
+            tables = main_tables(report) if report.suite else [headline(report), cost(report)]
+            self.query_one(ReportView).show(tables, report, brief=True)
         self._shown = report
         if (offered := (run and (run.id, run.running, run.status), len(self._runs))) != self._offered:
             self._offered = offered

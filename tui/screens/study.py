@@ -1,4 +1,4 @@
-"""The result of a run that is not a comparison."""
+"""The result of a run that has no grid of perturbations, as one page of tables."""
 
 from typing import ClassVar
 
@@ -6,7 +6,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Footer, Static
 
+from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.study import Study
+from recflect.evaluation.report.tables import detail_tables, main_tables
 from recflect.store.query import Query
 from recflect.tui.screens.base import BACK, Page
 from recflect.tui.screens.cases import CasesScreen
@@ -29,7 +31,7 @@ class StudyScreen(Page):
     def __init__(self, run: int) -> None:
         super().__init__()
         self._run = run
-        self._shown: object = None
+        self._shown: Report | Study | None = None
 
     def compose(self) -> ComposeResult:
         yield Static(id="crumbs")
@@ -42,11 +44,12 @@ class StudyScreen(Page):
 
     def poll(self) -> None:
         run = self.store.runs.get(self._run)
-        study = self.services.reports.latest(run)
+        result = self.services.reports.latest(run)
         self.set_crumbs(self.run_title(run))
-        if isinstance(study, Study) and study is not self._shown:
-            self._shown = study
-            self.query_one(ReportView).show(study.tables, study)
+        if result and result is not self._shown:
+            self._shown = result
+            tables = result.tables if isinstance(result, Study) else [*main_tables(result), *detail_tables(result)]
+            self.query_one(ReportView).show(tables, result)
 
     def action_cases(self) -> None:
         self.app.push_screen(CasesScreen(Query(self._run)))

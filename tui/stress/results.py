@@ -1,10 +1,11 @@
-"""The report of a run of `recflect stress`, one key from its counterexamples."""
+"""The report of `recflect stress` or of a replayed suite, one key from the texts that broke."""
 
 from dataclasses import replace
 from typing import ClassVar
 
 from textual.binding import Binding
 
+from recflect.evaluation.report.model import Report
 from recflect.tui.screens.base import BACK
 from recflect.tui.screens.shortcuts import BY_STATE
 from recflect.tui.screens.study import StudyScreen
@@ -15,9 +16,9 @@ from recflect.tui.stress.suites import SAVE_SUITE, ask_to_save_suite, counterexa
 class StressScreen(StudyScreen):
     KEYS: ClassVar[list[Binding]] = [
         BACK,
-        Binding("enter", "counterexamples", "Counterexamples", tooltip="Step through the counterexamples"),
+        Binding("enter", "counterexamples", "Broken texts", tooltip="Step through the texts that broke"),
         SAVE_SUITE,
-        Binding("c", "cases", "All texts", tooltip="Every text that the searches asked for"),
+        Binding("c", "cases", "All texts", tooltip="List every text"),
         *(replace(binding, show=False) for binding in BY_STATE),
     ]
     BINDINGS = [*KEYS]  # noqa: RUF012
@@ -26,10 +27,11 @@ class StressScreen(StudyScreen):
         return action != "label"
 
     def action_counterexamples(self) -> None:
-        if traces := counterexamples(self.store, self._run):
+        replayed = self._shown.suite if isinstance(self._shown, Report) else ()
+        if traces := counterexamples(self.store, self._run) or [each.trace for each in replayed if each.broken]:
             self.app.push_screen(TraceScreen(traces, 0))
         else:
-            self.say("Nothing has broken. Press c for the texts that were tried.")
+            self.say("Nothing has broken. Press c for all the texts.")
 
     def action_save_suite(self) -> None:
         ask_to_save_suite(self, self._run)

@@ -71,12 +71,14 @@ def _cells(run: Run, roomy: bool) -> dict[str, Text]:
 
 
 def _status(run: Run) -> Text:
-    share = f"{run.done * 100 // max(run.planned, 1)}%"
+    # A search plans far more texts than it takes, so their share says little.
+    share = "" if run.job == "stress" else f"{run.done * 100 // max(run.planned, 1)}%"
     if run.running:
         return Text(f"▶ running {share}", ACCENT)
     if run.status != "complete":
         return Text(f"■ stopped {share}", WARN)
-    return Text("✓ complete" if run.job == "compare" else f"✓ {run.job}", GOOD)
+    job = run.job if run.job != "compare" else "suite" if run.settings.suite else "complete"
+    return Text(f"✓ {job}", GOOD)
 
 
 def _agents(run: Run, result: Report | Study | None) -> list[Text]:
