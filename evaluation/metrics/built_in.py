@@ -116,17 +116,17 @@ def fidelity_margin(result: Result) -> float | None:
 
 @ranked(label="rank fall, cited rows", better="higher", least=-RIVALS, most=RIVALS)
 def rank_fall(result: Result) -> float | None:
-    return result.audit.falls and result.audit.falls.cited
+    return result.audit.falls.cited if result.audit.falls else None
 
 
 @ranked(label="rank fall, other liked rows", least=-RIVALS, most=RIVALS, compared=False)
 def rank_fall_others(result: Result) -> float | None:
-    return result.audit.falls and result.audit.falls.others
+    return result.audit.falls.others if result.audit.falls else None
 
 
 @ranked(label="rank fall, best rows", least=-RIVALS, most=RIVALS, compared=False)
 def rank_fall_best(result: Result) -> float | None:
-    return result.audit.falls and result.audit.falls.best
+    return result.audit.falls.best if result.audit.falls else None
 
 
 @ranked(label="recommendation changed", rate=True, least=0, most=1, cases=perturbed, compared=False, mapped=True)
