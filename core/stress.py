@@ -47,5 +47,9 @@ class Search:
     failed: int = 0
 
     @property
+    def edit(self) -> str:
+        return "; ".join(map(str, self.edits))
+
+    @property
     def broken(self) -> bool:
         return self.outcome == "broken"

@@ -60,7 +60,7 @@ def stress_study(store: Store, run: Run) -> Study:
         f"Stress: {counted(users, 'user')}, {settings.calls} calls each, {settings.strategy} edits · {run.data} · "
         f"{settings.model_names if settings.needs_model else 'your own agents'} · temperature {settings.temperature:g}"
     )
-    tables = [_agents_table(by_agent), _gaps_table(gaps), _counterexamples(searches)]
+    tables = [_agents_table(by_agent), _gaps_table(gaps), *_counterexamples(searches)]
     verdict = [*(_sentence(label, each) for label, each in by_agent.items() if each), *_contrasts(gaps)]
     figures = {
         "agents": {label: _figures(each) for label, each in by_agent.items()},
@@ -145,16 +145,17 @@ def _gap(gap: dict[str, Any]) -> str:
     return interval(Estimate(gap["mean"], gap["low"], gap["high"]), True)
 
 
-def _counterexamples(searches: Sequence[Search]) -> Table:
-    broken = sorted(
-        (each for each in searches if each.broken), key=lambda each: (len(each.edits), "false" not in each.breaks)
-    )
-    rows = [
-        [str(each.trace), each.user, each.agent, "; ".join(map(str, each.edits)), in_words(each.breaks)]
-        for each in broken[:LISTED]
-    ]
+def _counterexamples(searches: Sequence[Search]) -> Iterator[Table]:
+    """List the smallest, lies first, and show each agent's first in full."""
+    broken = [each for each in searches if each.broken]
+    broken.sort(key=lambda each: (len(each.edits), "false" not in each.breaks))
+    rows = [[str(each.trace), each.user, each.agent, each.edit, in_words(each.breaks)] for each in broken[:LISTED]]
     note = f"The smallest {LISTED} of {len(broken):,}; --json has all." * (len(broken) > LISTED)
-    return Table("Counterexamples", ["trace", "user", "agent", "edit", "the text"], rows, note)
+    yield Table("Counterexamples", ["trace", "user", "agent", "edit", "the text"], rows, note)
+    for agent in dict.fromkeys(each.agent for each in broken):
+        first = next(each for each in broken if each.agent == agent)
+        rows = [["before", first.before], ["edit", first.edit], ["after", first.after or ""]]
+        yield Table(f"Trace {first.trace}", ["", f"{agent}, user {first.user}: it {in_words(first.breaks)}"], rows)
 
 
 def _sentence(label: str, searches: Sequence[Search]) -> str:
