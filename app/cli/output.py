@@ -56,7 +56,13 @@ def print_report(report: Report, db: str, as_json: bool, details: bool = False) 
     if report.summary:
         out.print()
         out.print(first_page_view(report))
-    more = tables.detail_tables(report) if details else () if report.summary else tables.by_perturbation(report)
+    more = (
+        tables.detail_tables(report)
+        if details
+        else ()
+        if report.summary or report.suite
+        else tables.by_perturbation(report)
+    )
     for table in (*tables.main_tables(report), *more):
         if table.rows:
             out.print()
@@ -95,6 +101,8 @@ def exit_on_failures(study: Study, db: str) -> None:
 
 def _next_steps(report: Report, db: str, details: bool) -> list[tuple[str, str]]:
     found = [(f"tui {report.run}", "step through every trace")]
+    if report.suite:
+        return found + [(f"show {each.trace}", "the first that breaks") for each in report.suite if each.broken][:1]
     with Store(db) as store:
         for state, order, purpose in (
             ("fixed", "case", "a draft that was mended"),

@@ -77,7 +77,7 @@ def _suite_tables(report: Report) -> Iterator[Table]:
     rows = [[str(each.trace), each.user, each.agent, each.edit, in_words(each.breaks)] for each in broken[:LISTED]]
     note = f"The first {LISTED} of {len(broken):,}; --json has all." * (len(broken) > LISTED)
     yield Table("Broken", ["trace", "user", "agent", "case", "the text"], rows, note)
-    note = "Shares of the suite's texts, with 95% intervals over users."
+    note = "Each user's share of texts, averaged, with 95% intervals."
     yield _estimates(report, "Agents", ("broken", "sound", "faulty", "unsure", "personal", *_own(report)), note)
     yield from differences(report, ["broken", "sound", *_own(report)])
     yield cost(report)

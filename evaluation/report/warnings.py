@@ -46,7 +46,11 @@ def warnings(
         yield f"{counted(each_skip.cases, f'{each_skip.perturbation} case')} skipped: {each_skip.reason}."
     about: dict[str, list[str]] = {}
     for name, agent in agents.items():
-        for warning in (*_about_scores(agent), *_about_texts(agent, auditor), *_about_failures(agent)):
+        for warning in (
+            *(() if run.settings.suite else _about_scores(agent)),
+            *_about_texts(agent, auditor),
+            *_about_failures(agent),
+        ):
             about.setdefault(warning, []).append(name)
     for warning, names in about.items():
         yield f"{listed(names)}: {warning}"

@@ -122,7 +122,9 @@ def _agents_table(by_agent: ByAgent) -> Table:
     columns = by_agent.values()
     rows = [[figure.label, *(interval(figure.estimate(each)) for each in columns)] for figure in FIGURES.values()]
     for kind, words in BREAK_WORDS.items():
-        rows.append([words, *(str(sum(one.broken and kind in one.breaks for one in each)) for each in columns)])
+        rows.append(
+            [f"then {words}", *(str(sum(one.broken and kind in one.breaks for one in each)) for each in columns)]
+        )
     rows.append(["users / calls", *(f"{len(each)} / {sum(one.calls for one in each):,}" for each in columns)])
     note = "Shares of users, and means over those broken, with 95% intervals. Unbroken means only: within this budget."
     return Table("Agents", ["", *by_agent], rows, note, by_agent=True)
