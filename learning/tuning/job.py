@@ -95,6 +95,8 @@ def _examples(db: str, settings: Settings, plan: Plan, progress: Progress) -> It
                 pack = load_packs(own, None)[0] if settings.prompts else None
                 sources.append(from_accepted(store, run, plan.pupil, settings.pool, pack))
             else:
-                raise InputError(f"A reflector learns from the runs of `recflect teach`, and run {run.id} is not one.")
+                raise InputError(
+                    f"A reflector learns from the knowledge of `recflect teach`, and run {run.id} holds none."
+                )
         found = list(chain.from_iterable(sources))
     yield from sorted(found, key=lambda example: derive_seed(settings.seed, example.user))
