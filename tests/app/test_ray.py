@@ -3,7 +3,6 @@
 import json
 import os
 import pickle
-import re
 import secrets
 import shutil
 import signal
@@ -82,12 +81,10 @@ def meeting(script, after):
 def timeless(value):
     """Without what depends on the clock, or on the order in which cases finished."""
     if isinstance(value, dict):
-        varying = ("run", "id", "trace", "created", "latency")
+        varying = ("run", "id", "trace", "created", "summary")
         return {key: timeless(each) for key, each in value.items() if key not in varying and "seconds" not in key}
     if isinstance(value, list):
         return list(map(timeless, value))
-    if isinstance(value, str):
-        return re.sub(r"[\d.]+ seconds", "", value)
     return pytest.approx(value) if isinstance(value, float) else value
 
 
