@@ -98,7 +98,7 @@ with ExitStack() as stack:
     LOG, sizes = Path(home, "log"), map(str, (30 * USERS, USERS, ITEMS))
     subprocess.run([sys.executable, Path(__file__).with_name("made_up_log.py"), LOG, *sizes], check=True)
     slow, instant = stack.enter_context(running(LATENCY)), stack.enter_context(running())
-    cluster = Cluster(shutdown_at_exit=False)
+    cluster = Cluster()
     stack.callback(cluster.shutdown)
 
     by_nodes = []

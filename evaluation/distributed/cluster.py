@@ -94,7 +94,7 @@ def _connect(address: str) -> None:
             if address != LOCAL:
                 os.environ.setdefault("RAY_gcs_server_port_wait_time_s", "1")  # one try, and not twenty
             ray.init(address, logging_level=logging.ERROR, **options)
-    except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+    except Exception as error:  # a node that is slow to start raises a bare one
         cure = "See the logs in Ray's folder, /tmp/ray or RAY_TMPDIR." if address == LOCAL else _ADDRESSES
         raise InputError(f"Can't use Ray at {address}: {one_line(str(error), 400).rstrip('.')}. {cure}") from None
     finally:

@@ -57,7 +57,7 @@ def cluster(ray_folder):
     from ray.cluster_utils import Cluster
 
     with ExitStack() as stack:
-        nodes = Cluster(shutdown_at_exit=False)
+        nodes = Cluster()
         stack.callback(nodes.shutdown)
         with kept_private():
             for _ in range(2):
