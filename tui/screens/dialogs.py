@@ -12,7 +12,7 @@ from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
 from recflect.tui.render.styles import HEADING, QUIET, plain
-from recflect.tui.widgets.scrolling import Scroller
+from recflect.tui.widgets.scrolling import Options, Scroller
 
 
 class HelpDialog(ModalScreen[None]):
@@ -34,11 +34,7 @@ class HelpDialog(ModalScreen[None]):
 
 
 class ChoiceDialog(ModalScreen[int | None]):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("escape", "dismiss", "Cancel"),
-        Binding("j", "move(1)"),
-        Binding("k", "move(-1)"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Cancel")]
 
     def __init__(self, title: str, choices: Sequence[str]) -> None:
         super().__init__()
@@ -47,11 +43,7 @@ class ChoiceDialog(ModalScreen[int | None]):
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as box:
             box.border_title, box.border_subtitle = plain(self._title), "enter chooses · esc cancels"
-            yield OptionList(*map(plain, self._choices), compact=True)
-
-    def action_move(self, step: int) -> None:
-        options = self.query_one(OptionList)
-        options.highlighted = ((options.highlighted or 0) + step) % options.option_count
+            yield Options(*map(plain, self._choices), compact=True)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(event.option_index)

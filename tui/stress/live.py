@@ -20,6 +20,7 @@ from recflect.tui.screens.base import BACK, Page
 from recflect.tui.screens.trace import TraceScreen
 from recflect.tui.stress.effects import effect_of
 from recflect.tui.stress.suites import SAVE_SUITE, ask_to_save_suite
+from recflect.tui.widgets.scrolling import Options
 
 LONGEST_TEXT = 400
 
@@ -32,7 +33,7 @@ class SearchScreen(Page):
         Binding("r", "resume", "Resume", tooltip="Go on with the search"),
         SAVE_SUITE,
     ]
-    BINDINGS = [*KEYS, Binding("j", "move(1)", show=False), Binding("k", "move(-1)", show=False)]  # noqa: RUF012
+    BINDINGS = [*KEYS]  # noqa: RUF012
     GUIDE = (
         "The search tries several edits at once. When the text breaks, it leaves edits out until each is needed, and "
         "then asks again, with the edits and without, to rule out chance. It goes on after you leave this screen."
@@ -49,7 +50,7 @@ class SearchScreen(Page):
     def compose(self) -> ComposeResult:
         yield Static(id="crumbs")
         yield Static(id="recommended")
-        yield OptionList(compact=True)
+        yield Options(compact=True)
         yield Static(id="ending", classes="panel")
         yield Footer(compact=True, show_command_palette=False)
 
@@ -82,15 +83,15 @@ class SearchScreen(Page):
             self.query_one("#recommended", Static).update(results.recommended(record))
             name, found = "The clean history", verdict_text(result.audit)
         else:
-            name = "Edited" if case.changes.edits else "The clean history"
-            name += ", again" * bool(case.changes.repeat or not case.changes.edits)
+            edited = "Those edits, again" if case.changes.repeat else "Edited"
+            name = edited if case.changes.edits else "The clean history, again"
             found = effect_of(self.store, record)
         same = record.clean is not None and record.clean.text == result.text
         text = marked_line(result.text, result.audit.findings, LONGEST_TEXT)
         self.query_one(OptionList).add_option(
             lines(
                 Text.assemble((f"{len(self._traces)}. {name} ", "bold"), found, (" · the same text" * same, QUIET)),
-                *(Text("   ") + edit_line(edit) for edit in case.changes.edits),
+                *(Text("   ") + edit_line(edit) for edit in case.changes.edits if not case.changes.repeat),
                 None if same else Text("   ") + text,
             )
         )
@@ -114,10 +115,6 @@ class SearchScreen(Page):
 
     def on_option_list_option_selected(self) -> None:
         self.action_open()
-
-    def action_move(self, step: int) -> None:
-        options = self.query_one(OptionList)
-        options.action_cursor_down() if step > 0 else options.action_cursor_up()
 
     def action_open(self) -> None:
         self.app.push_screen(TraceScreen(self._traces, self.query_one(OptionList).highlighted or 0))

@@ -24,5 +24,6 @@ class EditView(Horizontal):
         edits, change = self.query(Scroller)
         edits.border_title = "Counterexample" if search else "The edit"
         edits.query_one(Static).update(lines(*map(edit_line, record.case.changes.edits), search and ending(search)))
-        change.border_title = Text.assemble("The text ", effect)
-        change.query_one(Static).update(word_diff(record.clean.text if record.clean else "", record.result.text))
+        change.border_title = "The text, against the clean history's"
+        diff = word_diff(record.clean.text, record.result.text) if record.clean else None
+        change.query_one(Static).update(lines(effect, diff))
