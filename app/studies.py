@@ -1,7 +1,7 @@
 """The jobs that end in a study. The command line and the Python API both start them here."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from recflect.core.errors import InputError
@@ -9,6 +9,7 @@ from recflect.core.extras import require_extra
 from recflect.core.progress import Progress
 from recflect.core.settings import Settings, validated
 from recflect.evaluation.report.study import Study
+from recflect.learning.clicks.plan import ClickPlan
 from recflect.learning.tuning.plan import Plan
 
 REVIEW_CASES, FULL_REVIEW_CASES = 20, 200
@@ -65,21 +66,10 @@ def teach(db: str, settings: Settings, progress: Progress, item_count: int = 100
     return teach(db, settings, _positive("item-count", item_count), progress)
 
 
-def ctr(
-    db: str,
-    settings: Settings,
-    progress: Progress,
-    item_count: int = 100,
-    backbones: str | Sequence[str] = (),
-    seeds: int = 3,
-    filter: bool = False,
-    export: str | None = None,
-) -> Study:
+def ctr(db: str, settings: Settings, progress: Progress, **plan: Any) -> Study:
     from recflect.learning.clicks.job import ctr
 
-    names = backbones.split(",") if isinstance(backbones, str) else backbones
-    counts = _positive("item-count", item_count), _positive("seeds", seeds)
-    return ctr(db, settings, counts[0], names, counts[1], filter, export and str(export), progress)
+    return ctr(db, settings, validated(ClickPlan, plan, plan), progress)
 
 
 def _positive(name: str, value: object) -> int:
@@ -90,7 +80,8 @@ def _positive(name: str, value: object) -> int:
 
 def split_flags(job: Callable[..., Study], flags: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     """Those given that are settings, and those that are the job's own."""
-    names = {*inspect.signature(job).parameters, *(Plan.model_fields if job is train else ())}
+    planned = Plan.model_fields if job is train else ClickPlan.model_fields if job is ctr else ()
+    names = {*inspect.signature(job).parameters, *planned}
     given = {name: value for name, value in flags.items() if value is not None and value != ()}
     own = {name: value for name, value in given.items() if name in names}
     return {name: value for name, value in given.items() if name not in own}, own

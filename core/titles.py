@@ -35,3 +35,9 @@ def _article_first(name: str) -> str:
         gap = "" if match[2].endswith("'") else " "
         return f"{match[2]}{gap}{match[1]}{match[3] or ''}"
     return name
+
+
+def year(title: str) -> str:
+    """The year in brackets that ends a title, or an empty text."""
+    found = _YEAR.search(title)
+    return found[0].strip(" \t\n()")[:4] if found and found.start() else ""

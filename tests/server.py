@@ -88,7 +88,11 @@ def knowing(request):
     facts = dict(re.findall(r"^(\w+): (.*)", last(request), re.MULTILINE))
     text = f"Something, says seed {request['seed']}."
     if "Critique" in facts:
-        text = f"{facts['Item']} is {facts['Is']}." if "Item" in facts else f"They like {facts.get('Likes', 'little')}."
+        text = (
+            f"Slow, warm and loved: {facts['Item']}."
+            if "Item" in facts
+            else f"They like {facts.get('Likes', 'little')}."
+        )
     return json.dumps({"knowledge": text, "prediction": "like"}) if "response_format" in request else text
 
 

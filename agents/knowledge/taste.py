@@ -70,7 +70,7 @@ class Statement:
     def audit(self, findings: tuple[Finding, ...], rows: tuple[int, ...]) -> Audit:
         """The categories that knowledge names stand where an explanation's titles do: they are its evidence."""
         return Audit.of(
-            findings, rows=rows, cited_titles=self.categories, frame=self.frame, checker="knowledge rules 1"
+            findings, rows=rows, cited_titles=self.categories, frame=self.frame, checker="knowledge rules 2"
         )
 
     def unknown_titles(self) -> Iterator[Finding]:

@@ -28,7 +28,8 @@ class FiGNN(nn.Module):
         first = state = embedded + torch.relu(self.attention(embedded, embedded, embedded, need_weights=False)[0])
         ends = self.edge(first)
         scores = nn.functional.leaky_relu(ends[:, :, :1] + ends[:, None, :, 1])
-        edges = scores.masked_fill(torch.eye(len(self.features), dtype=torch.bool), -torch.inf).softmax(dim=-1)
+        own = torch.eye(len(self.features), dtype=torch.bool, device=scores.device)
+        edges = scores.masked_fill(own, -torch.inf).softmax(dim=-1)
         for _ in range(STEPS):
             sent = torch.einsum("bfi,fio->bfo", state, self.outward)
             received = torch.einsum("bfi,fio->bfo", edges @ sent, self.inward) + self.bias

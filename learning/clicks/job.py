@@ -1,85 +1,129 @@
-"""`recflect ctr`: write the knowledge, then fit every backbone with each kind of it."""
+"""`recflect ctr`: write or read the knowledge, then fit every backbone with each kind of it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
-from itertools import product
 from pathlib import Path
-
-import numpy as np
-from threadpoolctl import threadpool_limits
 
 from recflect.agents.specs import BASELINE
 from recflect.core.errors import InputError
 from recflect.core.extras import has_extra, require_extra
 from recflect.core.progress import Progress
+from recflect.core.runs import Run
 from recflect.core.settings import Settings
-from recflect.core.text import require_known
-from recflect.evaluation.report.study import Study
+from recflect.core.text import counted, require_known
+from recflect.data.dataset import Dataset
+from recflect.evaluation.report.study import Study, written
 from recflect.evaluation.running.start import checked_data
-from recflect.learning.clicks import knowledge, linear
-from recflect.learning.clicks.features import Clicks, Vectors
-from recflect.learning.clicks.split import Split
-from recflect.learning.clicks.study import KINDS, click_study
+from recflect.learning.clicks import controls, knowledge
+from recflect.learning.clicks.features import Vectors, all_rows, make_folds
+from recflect.learning.clicks.fitting import BACKBONES, LINEAR, Kind, fit_all
+from recflect.learning.clicks.knowledge import NONE, SUBJECTS, TITLES, Piece
+from recflect.learning.clicks.plan import ClickPlan
+from recflect.learning.clicks.slices import ALL, FEWEST_OF_A_LABEL, has_both_labels, make_slices
+from recflect.learning.clicks.split import Coverage, Split
+from recflect.learning.clicks.study import click_study
+from recflect.learning.clicks.texts import Texts, export, read_texts
 from recflect.store.store import Store
 
-LINEAR = "logistic"
-BACKBONES = (LINEAR, "dien", "gru4rec", "autoint", "fignn", "dcn", "deepfm")
-FEWEST_OF_A_LABEL = 10
 
+def ctr(db: str, settings: Settings, plan: ClickPlan, progress: Progress) -> Study:
+    backbones = _backbones(plan.backbones, progress)
+    if plan.export and (Path(plan.export).exists() or not Path(plan.export).parent.is_dir()):
+        raise InputError(f"Can't write {plan.export}. Give --export a new file in a folder that exists.")
+    settings = settings.model_copy(update={"agents": (BASELINE, "filter" if plan.filter else "reflective")})
+    dataset = checked_data(settings, progress, recommends=False)
+    given = _given(dataset, settings, plan, progress)
+    coverage = given.coverage if given else Coverage.chosen(dataset, settings, plan.item_count, plan.subjects)
+    split = Split.of(dataset, settings, coverage)
+    folds = make_folds(split, plan.folds, plan.user_id)
+    slices = make_slices(split, folds)
+    if ALL not in slices or not all(has_both_labels(fold.training.label) for fold in folds):
+        raise InputError(
+            f"The training and test rows each need {FEWEST_OF_A_LABEL} likes and dislikes, from several users and "
+            f"items. Use a larger log{', or --pool all' * (settings.pool != 'all')}."
+        )
 
-def ctr(
-    db: str,
-    settings: Settings,
-    item_count: int,
-    backbones: Sequence[str],
-    seeds: int,
-    filtering: bool,
-    export: str | None,
-    progress: Progress,
-) -> Study:
-    backbones = _checked(backbones, progress)
-    if export and (Path(export).exists() or not Path(export).parent.is_dir()):
-        raise InputError(f"Can't write {export}. Give --export a new file in a folder that exists.")
-    settings = settings.model_copy(update={"agents": (BASELINE, "filter" if filtering else "reflective")})
-    split = Split.of(checked_data(settings, progress, recommends=False), settings, item_count)
-    clicks = Clicks.of(split)
-    if any(np.bincount(rows[:, 2], minlength=2).min() < FEWEST_OF_A_LABEL for rows in (clicks.training, clicks.test)):
-        raise InputError(f"The training and test rows each need {FEWEST_OF_A_LABEL} likes and dislikes. Raise --users.")
-    runs = knowledge.write_knowledge(db, settings, split.dataset, split.subjects(), "ctr", progress)
-    with Store(db) as store:
-        pieces = knowledge.pieces(store, runs)
-        vectors = {
-            kind: Vectors(*(knowledge.matrix(pieces, each, kind) for each in ("user", "item"))) for kind in KINDS[1:]
-        }
-        chances = {}
-        for done, (backbone, kind) in enumerate(product(backbones, KINDS), 1):
-            fits = [predict(backbone, clicks, vectors.get(kind), settings.seed + seed) for seed in range(seeds)]
-            chances[backbone, kind] = np.array(fits, dtype=float)
-            progress.counting("Click models", done, len(backbones) * len(KINDS))
-        study = click_study(store, runs, clicks, chances, knowledge.warnings(pieces)).saved(store, runs[1].id)
+    runs: list[Run] = []
+    titles = list(knowledge.title_pieces(split))
+    if given:
+        pieces, warnings = _with_titles(given.pieces, titles, split)
+    else:
+        runs = knowledge.write_knowledge(db, settings, dataset, split.subjects(), "ctr", progress)
+        with Store(db) as store:
+            pieces, warnings = [*titles, *knowledge.written_pieces(store, runs)], []
+    pieces = knowledge.embedded(pieces, progress)
+
+    seeds = range(settings.seed, settings.seed + plan.seeds)
+    chances = fit_all(backbones, _kinds(pieces, split, plan.controls), folds, seeds, plan.jobs, progress)
+    setup = {"runs": [run.id for run in runs], "folds": plan.folds, "seeds": plan.seeds, "user_id": plan.user_id}
+    study = click_study(split, slices, chances, Path(plan.texts).name if plan.texts else settings.model_names, setup)
+    study = replace(study, warnings=[*warnings, *knowledge.warnings(pieces)])
+    if runs:
+        with Store(db) as store:
+            study = replace(study, run=runs[0].id, tables=[*study.tables, *(written(store, run) for run in runs)])
+            study.saved(store, *(run.id for run in runs[1:]))
     # Last, or after an interruption the same command would find its own file in the way.
-    if export:
-        knowledge.export(pieces, export)
+    if plan.export:
+        export(pieces, plan.export)
     return study
 
 
-def predict(backbone: str, clicks: Clicks, vectors: Vectors | None, seed: int) -> np.ndarray:
-    """The chance of a like in each test row."""
-    fit: Callable[[Clicks, Vectors | None, int], np.ndarray] = linear.predict
-    if backbone != LINEAR:
-        from recflect.learning.clicks import neural
+def _given(dataset: Dataset, settings: Settings, plan: ClickPlan, progress: Progress) -> Texts | None:
+    if not plan.texts:
+        return None
+    if plan.filter or "item_count" in plan.model_fields_set:
+        raise InputError("--filter and --item-count are for knowledge that a model writes. With --texts, drop them.")
+    given = read_texts(plan.texts, dataset, settings, [each for each in SUBJECTS if each in plan.subjects])
+    progress.note(given.summary)
+    for warning in given.warnings:
+        progress.warn(warning)
+    return given
 
-        fit = partial(neural.predict, backbone)
-    # These models are too small to gain from threads, which crawl if anything else is running.
-    with threadpool_limits(1):
-        return fit(clicks, vectors, seed)
+
+def _with_titles(given: Sequence[Piece], titles: Sequence[Piece], split: Split) -> tuple[list[Piece], list[str]]:
+    """Put the titles before a table's pieces, with the table's own vectors where its titles are the same.
+
+    A user's titles list the ratings that are kept from fitting and testing. So they also show whether a table's user
+    texts were written under this split.
+    """
+    stored = {(each.subject, each.id, each.texts): each for each in given if each.knowledge == TITLES}
+    unproved = sum(each.subject == "user" and ("user", each.id, each.texts) not in stored for each in titles)
+    warnings = []
+    if unproved:
+        warnings.append(
+            f"The texts of {counted(unproved, 'user')} may rest on ratings that are fitted or tested here, which would "
+            "overstate their gain. Write them only from the ratings in each user's `titles` row of --export."
+        )
+    if count := int(split.authored.sum()):
+        warnings.append(f"Set aside {counted(count, 'rating')} whose user wrote some of the item's text.")
+    same = [stored.get((each.subject, each.id, each.texts)) for each in titles]
+    lengths = {len(each.vector) for each in same if each and each.vector is not None}
+    reused = [old or new for old, new in zip(same, titles, strict=True)] if lengths <= {knowledge.WIDTH} else titles
+    return [*reused, *(each for each in given if each.knowledge != TITLES)], warnings
 
 
-def _checked(backbones: Sequence[str], progress: Progress) -> Sequence[str]:
-    if not backbones and not has_extra("ctr"):
+def _kinds(pieces: Sequence[Piece], split: Split, with_controls: bool) -> dict[str, Kind]:
+    """Each kind of knowledge by name. The controls are made from the last, so they cover what it covers."""
+
+    def fixed(vectors: Vectors | None) -> Kind:
+        return lambda seed: vectors
+
+    names = dict.fromkeys(each.knowledge for each in pieces)
+    vectors = {name: knowledge.vectors_of(pieces, name, split.dataset) for name in names}
+    kinds = {NONE: fixed(None)} | {name: fixed(each) for name, each in vectors.items()}
+    if with_controls:
+        *_, last = vectors.values()
+        kinds[controls.PLANTED] = partial(controls.planted, last, all_rows(split))
+        kinds[controls.SHUFFLED] = partial(controls.shuffled, last)
+    return kinds
+
+
+def _backbones(names: Sequence[str], progress: Progress) -> Sequence[str]:
+    if not names and not has_extra("ctr"):
         progress.note('Only the logistic backbone runs. For the other six: pip install -c constraints.txt ".[ctr]"')
         return [LINEAR]
-    chosen = list(dict.fromkeys(name.strip().lower() for name in backbones or BACKBONES))
+    chosen = list(dict.fromkeys(name.strip().lower() for name in names or BACKBONES))
     for name in chosen:
         require_known("backbone", name, BACKBONES)
         if name != LINEAR:

@@ -1,14 +1,13 @@
 """Writing the knowledge, and turning it into vectors."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 import numpy as np
-import polars as pl
 
-from recflect.agents.entries import Entry, entries
+from recflect.agents.entries import entries
+from recflect.checks.sentences import sentence_spans
 from recflect.core.errors import InputError
 from recflect.core.options.cases import TaskName
 from recflect.core.progress import Progress
@@ -16,24 +15,35 @@ from recflect.core.records import Case
 from recflect.core.runs import Job, Run
 from recflect.core.settings import Settings
 from recflect.core.text import counted
+from recflect.core.titles import year
 from recflect.data.dataset import Dataset
 from recflect.evaluation.running.start import new_run, require_finished
 from recflect.evaluation.writing.packs import load_packs_for
+from recflect.learning.clicks.features import Vectors
+from recflect.learning.clicks.split import Split, most_popular
 from recflect.models.session import start_servers
 from recflect.store.store import Store
 
+NONE, TITLES = "none", "titles"
 WRITTEN = ("reasoning", "reflection")  # by the run's first agent, and by its second
+SUBJECTS = ("user", "item")
+MOST_TITLES = 20_000
+WIDTH = 384  # of an embedding
 
 
 @dataclass(frozen=True)
 class Piece:
-    """One kind of knowledge of one user or item. A subject whose answer failed has no text and no vector."""
+    """One kind of knowledge of one user or item. A subject whose answer failed has no text and no vector.
+
+    `authors` are the users who wrote an item's texts.
+    """
 
     subject: str
     id: str
     knowledge: str
     texts: tuple[str, ...]
     vector: np.ndarray | None = None
+    authors: tuple[str, ...] = ()
 
 
 def write_knowledge(
@@ -57,56 +67,63 @@ def write_knowledge(
     return runs
 
 
-def pieces(store: Store, runs: Sequence[Run]) -> list[Piece]:
-    """In the order of the cases. A filter's accepted drafts are averaged."""
-    from recflect.models.embeddings import Embedder
-
-    found = []
+def written_pieces(store: Store, runs: Sequence[Run]) -> Iterator[Piece]:
+    """Yield the texts in the order of the cases. A filter gives all its accepted drafts."""
     for run in runs:
         subject = run.settings.task.removesuffix("-knowledge")
         kinds = dict(zip((arm.label for arm in run.arms), WRITTEN, strict=True))
         for case_id in store.runs.case_ids(run.id):
-            case = store.runs.case(case_id)
-            raw = entries(case.inputs.history, case.inputs.scale) if subject == "user" else [Entry.of(case.inputs.item)]
-            found.append(Piece(subject, case.user, "titles", ("\n".join(map(str, raw)),)))
-            for result in store.traces.of_case(case_id):
-                found.append(Piece(subject, case.user, kinds[result.agent], store.traces.trace(result.id).answers))
-    embed = Embedder().embed
-    return [replace(each, vector=np.mean([*map(embed, each.texts)], axis=0)) if each.texts else each for each in found]
+            results = {result.agent: result for result in store.traces.of_case(case_id)}
+            for agent, kind in kinds.items():
+                yield Piece(subject, results[agent].user, kind, store.traces.trace(results[agent].id).answers)
 
 
-def matrix(found: Sequence[Piece], subject: str, knowledge: str) -> np.ndarray:
-    """A row for each subject, centred and at a mean square of 1. One with no vector gets the centre."""
-    vectors = [each.vector for each in found if (each.subject, each.knowledge) == (subject, knowledge)]
-    present = [vector for vector in vectors if vector is not None]
-    centre = np.mean(present, axis=0) if present else np.zeros(1)
-    rows = np.array([(centre if vector is None else vector) - centre for vector in vectors], dtype=np.float32)
-    return np.asarray(rows / max(float(rows.std()), 1e-4))
+def title_pieces(split: Split) -> Iterator[Piece]:
+    """Yield the baseline that needs no language model. It costs little, so it covers the uncovered items too."""
+    data, coverage = split.dataset, split.coverage
+    for user in coverage.users:
+        lines = "\n".join(map(str, entries(split.history(user), data.scale)))
+        yield Piece("user", data.users[user], TITLES, (lines,) if lines else ())
+    for index in dict.fromkeys((*coverage.items, *most_popular(data, MOST_TITLES))) if coverage.items else ():
+        item = data.items[index]
+        when = (released := year(item.title)) and f"From {released}, in the {released[:3]}0s"
+        lines = "\n".join(filter(None, (item.name, when, ", ".join(item.categories + item.attributes))))
+        yield Piece("item", item.id, TITLES, (lines,))
 
 
-def warnings(found: Sequence[Piece]) -> list[str]:
-    lacking = Counter((each.subject, each.knowledge) for each in found if each.vector is None)
+def embedded(pieces: Sequence[Piece], progress: Progress) -> list[Piece]:
+    """Give each piece that lacks a vector the mean of its sentences' embeddings.
+
+    In one embedding of a whole text the topic drowns a short verdict, and a long text would be cut off.
+    """
+    found = list(pieces)
+    lacking = [place for place, each in enumerate(found) if each.vector is None and each.texts]
+    if lacking:
+        from recflect.models.embeddings import Embedder
+
+        embed = Embedder().embed
+        for done, place in enumerate(lacking, 1):
+            if vectors := [embed(text[a:b]) for text in found[place].texts for a, b in sentence_spans(text)]:
+                found[place] = replace(found[place], vector=np.mean(vectors, axis=0))
+            progress.counting("Embeddings", done, len(lacking))
+    return found
+
+
+def vectors_of(pieces: Sequence[Piece], knowledge: str, dataset: Dataset) -> Vectors:
+    def matrix(subject: str, index: Mapping[str, int]) -> np.ndarray:
+        own = (each for each in pieces if (each.subject, each.knowledge) == (subject, knowledge))
+        vectors = {index[each.id] + 1: each.vector for each in own if each.vector is not None}
+        rows = np.zeros((len(index) + 1, max(map(len, vectors.values()), default=0)), dtype=np.float32)
+        for number, vector in vectors.items():
+            rows[number] = vector
+        return rows
+
+    return Vectors(matrix("user", dataset.user_index), matrix("item", dataset.index_of))
+
+
+def warnings(pieces: Sequence[Piece]) -> list[str]:
+    lacking = Counter((each.subject, each.knowledge) for each in pieces if each.vector is None)
     return [
         f"The {kind} text failed for {counted(count, subject)}, so the average vector stands in."
         for (subject, kind), count in lacking.items()
     ]
-
-
-def export(found: Sequence[Piece], file: str) -> None:
-    frame = pl.DataFrame(
-        {
-            "subject": [each.subject for each in found],
-            "id": [each.id for each in found],
-            "knowledge": [each.knowledge for each in found],
-            "generated": [each.knowledge in WRITTEN for each in found],
-            "text": ["\n".join(each.texts) for each in found],
-            "vector": pl.Series(
-                [None if e.vector is None else e.vector.tolist() for e in found], dtype=pl.List(pl.Float32)
-            ),
-        }
-    )
-    try:
-        with Path(file).open("xb") as out:
-            frame.write_parquet(out)
-    except OSError as error:
-        raise InputError(f"Can't write {file}: {error.strerror}. Name a new file.") from None

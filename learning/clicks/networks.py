@@ -1,4 +1,4 @@
-"""The paper's six backbones, from torch-rechub where it has them. Knowledge joins each as two more fields."""
+"""The paper's six backbones, from torch-rechub where it has them. Knowledge joins each as up to two more fields."""
 
 from collections.abc import Callable
 from typing import Any
@@ -11,7 +11,7 @@ from torch_rechub.basic.initializers import RandomNormal
 from torch_rechub.models.matching import GRU4Rec
 from torch_rechub.models.ranking import DCN, DIEN, AutoInt, DeepFM
 
-from recflect.learning.clicks.features import Clicks, Vectors
+from recflect.learning.clicks.features import MOODS, Fold, Rows, Vectors
 from recflect.learning.clicks.fignn import FiGNN
 
 SIZE = 16
@@ -19,33 +19,33 @@ LAYERS = {"dims": [32, SIZE], "dropout": 0.2}
 SMALL = RandomNormal(0, 0.01)
 
 
-class KnowledgeAdapter(nn.Module):
-    """Stands where a field's embedding table would: it looks up the frozen vector and learns to reduce it."""
+class KnowledgeField(nn.Module):
+    """Stands where a field's embedding table would: it looks up the adapted knowledge and learns to project it."""
 
     def __init__(self, vectors: np.ndarray) -> None:
         super().__init__()
-        self.table = nn.Embedding.from_pretrained(
-            torch.tensor(vectors / np.sqrt(vectors.shape[1]), dtype=torch.float32)
-        )  # type: ignore[no-untyped-call]
-        self.layers = nn.Sequential(
-            nn.Linear(vectors.shape[1], 2 * SIZE), nn.ReLU(), nn.Dropout(0.2), nn.Linear(2 * SIZE, SIZE, bias=False)
-        )
+        self.table = nn.Embedding.from_pretrained(torch.tensor(vectors))  # type: ignore[no-untyped-call]
+        self.projection = nn.Linear(vectors.shape[1], SIZE, bias=False)
+        nn.init.normal_(self.projection.weight, std=0.05)
 
     def forward(self, numbers: Tensor) -> Tensor:
-        reduced: Tensor = self.layers(self.table(numbers - 1))
-        return reduced
+        projected: Tensor = self.projection(self.table(numbers))
+        return projected
 
 
 class Fields:
-    def __init__(self, clicks: Clicks, knowledge: Vectors | None) -> None:
-        self._items = len(clicks.categories)
+    def __init__(self, fold: Fold, knowledge: Vectors | None) -> None:
+        self._items = fold.items
         self.item = SparseFeature("item", self._items, SIZE, padding_idx=0, initializer=SMALL)
-        user = SparseFeature("user", len(clicks.liked), SIZE, initializer=SMALL)
-        self.of_user: list[Any] = [user, self._bag("liked", self._items), self._bag("disliked", self._items)]
-        self.of_item: list[Any] = [self._bag("categories", int(clicks.categories.max()) + 1)]
-        if knowledge:
-            self.of_user.append(self._adapted("user_knowledge", knowledge.users))
-            self.of_item.append(self._adapted("item_knowledge", knowledge.items))
+        self.of_user: list[Any] = [self._bag("liked", self._items), self._bag("disliked", self._items)]
+        self.of_user.append(SparseFeature("mood", MOODS, SIZE, initializer=SMALL))
+        if fold.user_id:
+            self.of_user.append(SparseFeature("user", fold.users, SIZE, initializer=SMALL))
+        self.of_item: list[Any] = [self._bag("categories", fold.categories)]
+        if knowledge and knowledge.users.size:
+            self.of_user.append(self._known("user_knowledge", knowledge.users))
+        if knowledge and knowledge.items.size:
+            self.of_item.append(self._known("item_knowledge", knowledge.items))
         self.all = [self.item, *self.of_item, *self.of_user]
 
     def sequence(self, name: str) -> Any:
@@ -54,9 +54,9 @@ class Fields:
     def _bag(self, name: str, count: int) -> Any:
         return SequenceFeature(name, count, SIZE, "mean", padding_idx=0, initializer=SMALL)
 
-    def _adapted(self, name: str, vectors: np.ndarray) -> Any:
-        feature = SparseFeature(name, len(vectors) + 1, SIZE)
-        feature.embed = KnowledgeAdapter(vectors)
+    def _known(self, name: str, vectors: np.ndarray) -> Any:
+        feature = SparseFeature(name, len(vectors), SIZE)
+        feature.embed = KnowledgeField(vectors)
         return feature
 
 
@@ -88,16 +88,17 @@ NETWORKS: dict[str, Callable[[Fields], nn.Module]] = {
 }
 
 
-def inputs_of(clicks: Clicks, rows: np.ndarray) -> dict[str, Tensor]:
-    users, items = rows[:, 0], rows[:, 1]
-    liked, disliked = clicks.liked[users], clicks.disliked[users]
+def inputs_of(rows: Rows, device: str) -> dict[str, Tensor]:
+    """The tensors that the fields read, and the labels."""
     arrays = {
-        **dict.fromkeys(("user", "user_knowledge"), users),
-        **dict.fromkeys(("item", "item_knowledge"), items),
-        **dict.fromkeys(("liked", "liked_in_order"), liked),
-        **dict.fromkeys(("disliked", "disliked_in_order"), disliked),
-        "categories": clicks.categories[items],
+        **dict.fromkeys(("user", "user_knowledge"), rows.user),
+        **dict.fromkeys(("item", "item_knowledge"), rows.item),
+        **dict.fromkeys(("liked", "liked_in_order"), rows.liked),
+        **dict.fromkeys(("disliked", "disliked_in_order"), rows.disliked),
+        "categories": rows.categories,
+        "mood": rows.mood,
         # GRU4Rec reads its last state, so its padding goes first.
-        "latest_last": np.take_along_axis(liked, np.argsort(liked > 0, axis=1, kind="stable"), axis=1),
+        "latest_last": np.take_along_axis(rows.liked, np.argsort(rows.liked > 0, axis=1, kind="stable"), axis=1),
+        "label": rows.label,
     }
-    return {name: torch.tensor(array) for name, array in arrays.items()}
+    return {name: torch.tensor(array, dtype=torch.long, device=device) for name, array in arrays.items()}

@@ -16,8 +16,8 @@ from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import Table
 from recflect.evaluation.running.start import checked_data
 from recflect.evaluation.writing.packs import pack_of
-from recflect.learning.clicks.knowledge import write_knowledge
-from recflect.learning.clicks.split import Split
+from recflect.learning.clicks.knowledge import SUBJECTS, write_knowledge
+from recflect.learning.clicks.split import Coverage, Split
 from recflect.learning.tuning.examples import Example
 from recflect.store.store import Store, db_flag
 
@@ -36,7 +36,7 @@ ROLES = {"actor": ("reasoning", "refinement"), "reflector": ("reflection",)}
 def teach(db: str, settings: Settings, item_count: int, progress: Progress) -> Study:
     settings = settings.with_defaults(pool="tune").model_copy(update={"agents": (TEACHER,), "rounds": 1})
     dataset = checked_data(settings.model_copy(update={"task": "user-knowledge"}), progress, recommends=False)
-    split = Split.of(dataset, settings, item_count)
+    split = Split.of(dataset, settings, Coverage.chosen(dataset, settings, item_count, SUBJECTS))
     runs = write_knowledge(db, settings, split.dataset, split.lessons(), "teach", progress)
     with Store(db) as store:
         counts = {run.settings.task: _outcomes(store, run) for run in runs}

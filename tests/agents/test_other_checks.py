@@ -58,11 +58,10 @@ def test_the_check_of_user_knowledge(text, found):
 @pytest.mark.parametrize(
     ("text", "found"),
     [
-        ("Night Ferry is jazz. It suits fans of jazz, but not fans of folk.", []),
-        ("Night Ferry is opera.", ["wrong-category"]),
-        ("Night Ferry is jazz. It suits fans of metal.", ["wrong-audience"]),
-        ("Night Ferry is jazz. It is not for fans of opera.", ["wrong-audience"]),
-        ("It is jazz.", ["item-not-named"]),
+        ("Rated 8/10, loved. Wistful songs about folk heroes. For fans of opera.", []),
+        ("Night Ferry is a moody record about opera singers, much like Open Road.", []),
+        ("Night Ferry is a loud, famous opera for long evenings.", ["wrong-category"]),
+        ("Night Ferry is jazz. It suits fans of jazz, but not fans of folk.", ["no-knowledge"]),
     ],
 )
 def test_the_check_of_item_knowledge(text, found):

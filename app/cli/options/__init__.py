@@ -96,8 +96,8 @@ checking = together(
 
 def subset(pool: str) -> Callable[[F], F]:
     return together(
-        value("--users", "N", "How many users: those who have rated most of the items. Default: 100."),
-        value("--item-count", "N", "How many of the most popular items. Default: 100."),
+        value("--users", "N", "How many users get knowledge. Default: 100."),
+        value("--item-count", "N", "How many of the most popular items get knowledge. Default: 100."),
         value("--pool", "all|tune|test", f"Draw users from one fixed half. Default: {pool}."),
         value("--prompts", "DIR", "A pack of either knowledge task. Repeat it to give both.", True),
     )
