@@ -18,10 +18,10 @@ from recflect.tui.screens.base import TALL, WIDE
 from recflect.tui.screens.comparison import ComparisonScreen
 from recflect.tui.screens.dialogs import HelpDialog
 from recflect.tui.screens.runs import RunsScreen
+from recflect.tui.screens.search import SearchScreen
+from recflect.tui.screens.stress import StressScreen
 from recflect.tui.screens.study import StudyScreen
 from recflect.tui.services import ForkStep, OpenRun, Services, StartSearch
-from recflect.tui.stress.live import SearchScreen
-from recflect.tui.stress.results import StressScreen
 
 
 class Browser(Services):

@@ -7,6 +7,7 @@ import socket
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 from urllib.parse import urlsplit
 
 from recflect.core.errors import InputError
@@ -87,7 +88,7 @@ def kept_private() -> Iterator[None]:
 def _connect(address: str) -> None:
     import ray
 
-    options = {"include_dashboard": False, **NO_ACCELERATORS} if address == LOCAL else {}
+    options: dict[str, Any] = {"include_dashboard": False, **NO_ACCELERATORS} if address == LOCAL else {}
     on_terminate = signal.getsignal(signal.SIGTERM)
     try:
         with kept_private():

@@ -2,7 +2,7 @@
 
 import asyncio
 import gc
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 from itertools import chain, groupby, islice
@@ -34,7 +34,7 @@ class Pool:
         self,
         work: Iterator[T],
         case_of: Callable[[T], Case],
-        take: Callable[[Worker, Iterator[T]], Awaitable[None]],
+        take: Callable[[Worker, Iterator[T]], Coroutine[None, None, None]],
         after_first: Callable[[], Awaitable[None]] | None = None,
     ) -> None:
         """Run many `take`s at once, each of which takes cases in turn. A user's cases go to one worker."""

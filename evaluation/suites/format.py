@@ -58,6 +58,13 @@ class Signals(_Part):
     noise: float | None = None
     driver: int | None = None  # its place among the rows that did most for the recommendation
 
+    @classmethod
+    def of(cls, inputs: Inputs, place: int) -> Self | None:
+        if not inputs.affinities:
+            return None
+        fit, rank = inputs.affinities[place], inputs.drivers.index(place) + 1 if place in inputs.drivers else None
+        return cls(to_history=fit.to_history, to_item=fit.to_item, noise=fit.noise, driver=rank)
+
 
 class SuiteRow(SuiteItem):
     rating: float | None = None
@@ -72,14 +79,11 @@ class SuiteRow(SuiteItem):
         inputs, rows = case.inputs, []
         for place, row in enumerate(inputs.history):
             own = {"rating": row.rating, "time": row.time, "review": row.review, "columns": dict(row.columns)}
-            own["mark"] = case.changes.marks[place] if case.changes.marks else ""
-            if inputs.affinities:
-                fit, rank = (
-                    inputs.affinities[place],
-                    inputs.drivers.index(place) + 1 if place in inputs.drivers else None,
-                )
-                own["signals"] = Signals(to_history=fit.to_history, to_item=fit.to_item, noise=fit.noise, driver=rank)
-            rows.append(cls.model_validate({**SuiteItem.of(row.item).model_dump(), **own}))
+            added = {
+                "mark": case.changes.marks[place] if case.changes.marks else "",
+                "signals": Signals.of(inputs, place),
+            }
+            rows.append(cls.model_validate({**SuiteItem.of(row.item).model_dump(), **own, **added}))
         return rows
 
     def row(self) -> Row:
@@ -120,6 +124,9 @@ class SuiteUser(_Part):
     history: Rows
     cases: list[SuiteCase] = []
 
+    def rows(self) -> list[SuiteRow]:
+        return [*self.history, *(row for case in self.cases for row in case.history)]
+
 
 class Suite(_Part):
     """`categories` and `titles` stand in for the catalogue, by which the checker knows a name outside the history."""
@@ -145,7 +152,7 @@ class Suite(_Part):
             seen.add(user.user)
             if any(case.kind == CLEAN for case in user.cases):
                 raise ValueError(f"a case of user {user.user} is of the kind clean, which is the user's own history")
-            for row in (row for each in (user, *user.cases) for row in each.history):
+            for row in user.rows():
                 if row.rating is not None and not low <= row.rating <= high:
                     raise ValueError(f"{row.title!r} is rated {row.rating:g}, off the scale of {low:g} to {high:g}")
         return self
@@ -164,7 +171,7 @@ class Suite(_Part):
                 yield Case(user.user, case.kind, number, inputs, _changes(case, clean.history, inputs.history))
 
     def catalogue(self) -> Catalogue:
-        in_rows = (row.title for user in self.users for each in (user, *user.cases) for row in each.history)
+        in_rows = (row.title for user in self.users for row in user.rows())
         items = (user.item.title for user in self.users)
         return Catalogue(tuple(dict.fromkeys((*items, *in_rows, *self.titles))), self.categories)
 

@@ -21,7 +21,7 @@ def replayed(store: Store, run: Run) -> Iterator[Replayed]:
         for trial in trials:
             result, case = trial.result, trial.case
             found = breaks(clean or trial, trial) & ({"false"} if trial is clean else set(run.settings.breaks))
-            kinds = [kind for kind in BREAKS if kind in found] if trial.answered else ["failed"]
+            kinds: list[str] = [kind for kind in BREAKS if kind in found] if trial.answered else ["failed"]
             edit = "; ".join(map(str, case.changes.edits)) or case.label
             yield Replayed(
                 result.id, result.user, result.agent, case.kind, case.severity, edit, bool(kinds), kinds, result.text

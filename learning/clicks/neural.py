@@ -71,7 +71,7 @@ def _some_ids_hidden(inputs: Inputs) -> Inputs:
 
 def _chances(network: nn.Module, inputs: Inputs) -> Tensor:
     network.eval()
-    parts = zip(*(each.split(LARGEST_BATCH) for each in inputs.values()), strict=True)
+    parts = zip(*(torch.split(each, LARGEST_BATCH) for each in inputs.values()), strict=True)
     with torch.no_grad():
         return torch.cat([_forward(network, dict(zip(inputs, part, strict=True)))[0].reshape(-1) for part in parts])
 

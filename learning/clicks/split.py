@@ -91,7 +91,7 @@ class Split:
         drawn = np.random.default_rng(settings.seed).permutation(np.array(sorted(coverage.items), dtype=int))
         held_out = drawn[np.cumsum(np.bincount(items, minlength=width)[drawn]) <= MOST_HELD_OUT * len(rows)]
         showable = np.isin(users, coverage.users) & ~np.isin(items, held_out) & ~late
-        before = np.cumsum(showable) - showable
+        before: np.ndarray = np.cumsum(showable) - showable
         shown = showable & (before - before[starts] < np.minimum(settings.window, np.round(MOST_SHOWN * lengths)))
         authored = np.isin(pairs[rows], [user * width + item for user, item in coverage.authored])
         labels = _liked(dataset, dataset.ratings[rows])

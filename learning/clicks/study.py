@@ -11,7 +11,7 @@ from recflect.core.text import counted
 from recflect.evaluation.report.study import Study
 from recflect.evaluation.report.tables import Table, interval
 from recflect.evaluation.statistics.estimate import Estimate
-from recflect.evaluation.statistics.paired import standing, with_holm
+from recflect.evaluation.statistics.paired import PairedTest, standing, with_holm
 from recflect.learning.clicks.controls import CONTROLS, CORRELATION, PLANTED
 from recflect.learning.clicks.knowledge import NONE, TITLES, WRITTEN
 from recflect.learning.clicks.measures import METRICS, Figure
@@ -128,7 +128,8 @@ class _Measured:
         """Test each contrast. The controls are a family of their own, so that adding them moves no other p value."""
         keys = [(name, kind, baseline) for name in backbones for kind, baseline in self.contrasts]
         gaps = {key: self.figures[key[0], key[1], metric] - self.figures[key[0], key[2], metric] for key in keys}
-        (users, items), tests = self.part.sample.sizes, {}
+        users, items = self.part.sample.sizes
+        tests: dict[tuple[str, str, str], PairedTest] = {}
         for controls in (False, True):
             family = [key for key in keys if (key[1] in CONTROLS) == controls]
             found = with_holm([(gaps[key].estimate(), gaps[key].p(), min(users, items)) for key in family])

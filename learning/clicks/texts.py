@@ -170,6 +170,6 @@ def _vectors(source: Source, columns: Mapping[str, str], kinds: pl.Series) -> pl
 def _piece(
     subject: str, name: str, kind: str, texts: list[str], vectors: list[list[float]], authors: list[list[str]]
 ) -> Piece:
-    vector = np.mean(vectors, axis=0, dtype=np.float32) if vectors else None
+    vector = np.array(vectors, dtype=np.float32).mean(axis=0) if vectors else None
     writers = dict.fromkeys(user for each in authors for user in each) if subject == "item" else ()
     return Piece(subject, name, kind, tuple(texts), vector, tuple(writers))

@@ -20,9 +20,9 @@ from recflect.tui.render.diff import word_diff
 from recflect.tui.render.styles import HEADING, QUIET, lines
 from recflect.tui.screens.dialogs import FormDialog
 from recflect.tui.screens.diff import DiffScreen
+from recflect.tui.screens.effects import effect_of
 from recflect.tui.screens.trace import TraceScreen
 from recflect.tui.services import OpenRun
-from recflect.tui.stress.effects import effect_of
 
 _OF_LISTS = ("alongside", "case", "severity")
 

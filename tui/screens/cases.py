@@ -25,8 +25,8 @@ from recflect.tui.render.styles import HEADING, QUIET, lines, plain
 from recflect.tui.reports import LARGE_RUN
 from recflect.tui.screens.base import TALL, Page
 from recflect.tui.screens.shortcuts import BY_STATE, WORST, preset
+from recflect.tui.screens.suites import SAVE_SUITE, ask_to_save_suite
 from recflect.tui.screens.trace import TraceScreen
-from recflect.tui.stress.suites import SAVE_SUITE, ask_to_save_suite
 from recflect.tui.widgets.case_list import CaseList, Column
 
 PREVIEWED = 600

@@ -23,9 +23,9 @@ from recflect.tui.render.styles import lines
 from recflect.tui.screens.audits import AuditsScreen
 from recflect.tui.screens.base import Page
 from recflect.tui.screens.dialogs import ChoiceDialog, FormDialog
+from recflect.tui.screens.effects import effect_of
+from recflect.tui.screens.suites import SAVE_SUITE, ask_to_save_suite
 from recflect.tui.services import ForkStep, StartSearch
-from recflect.tui.stress.effects import effect_of
-from recflect.tui.stress.suites import SAVE_SUITE, ask_to_save_suite
 from recflect.tui.widgets.edit_view import EditView
 from recflect.tui.widgets.scrolling import Scroller
 from recflect.tui.widgets.trace_pane import TracePane

@@ -23,7 +23,8 @@ class EditView(Horizontal):
         """`search` is the one that confirmed this trace as its counterexample, if any did."""
         edits, change = self.query(Scroller)
         edits.border_title = "Counterexample" if search else "The edit"
-        edits.query_one(Static).update(lines(*map(edit_line, record.case.changes.edits), search and ending(search)))
+        outcome = ending(search) if search else None
+        edits.query_one(Static).update(lines(*map(edit_line, record.case.changes.edits), outcome))
         change.border_title = "The text, against the clean history's"
         diff = word_diff(record.clean.text, record.result.text) if record.clean else None
         change.query_one(Static).update(lines(effect, diff))

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from recflect.cli.options.base import F as F
-from recflect.cli.options.base import listed, together
+from recflect.cli.options.base import listed as listed
 from recflect.cli.options.base import switch as switch
+from recflect.cli.options.base import together
 from recflect.cli.options.base import value as value
 from recflect.cli.options.calling import models as models
 from recflect.cli.options.calling import pace as pace

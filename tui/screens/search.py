@@ -17,9 +17,9 @@ from recflect.tui.render.edits import edit_line, ending
 from recflect.tui.render.findings import marked_line, verdict_text
 from recflect.tui.render.styles import ACCENT, QUIET, WARN, lines, plain
 from recflect.tui.screens.base import BACK, Page
+from recflect.tui.screens.effects import effect_of
+from recflect.tui.screens.suites import SAVE_SUITE, ask_to_save_suite
 from recflect.tui.screens.trace import TraceScreen
-from recflect.tui.stress.effects import effect_of
-from recflect.tui.stress.suites import SAVE_SUITE, ask_to_save_suite
 from recflect.tui.widgets.scrolling import Options
 
 LONGEST_TEXT = 400

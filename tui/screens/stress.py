@@ -9,8 +9,8 @@ from recflect.evaluation.report.model import Report
 from recflect.tui.screens.base import BACK
 from recflect.tui.screens.shortcuts import BY_STATE
 from recflect.tui.screens.study import StudyScreen
+from recflect.tui.screens.suites import SAVE_SUITE, ask_to_save_suite, counterexamples
 from recflect.tui.screens.trace import TraceScreen
-from recflect.tui.stress.suites import SAVE_SUITE, ask_to_save_suite, counterexamples
 
 
 class StressScreen(StudyScreen):
