@@ -31,7 +31,8 @@ def ctr(db: str, settings: Settings, plan: ClickPlan, progress: Progress) -> Stu
     backbones = _backbones(plan.backbones, progress)
     if plan.export and (Path(plan.export).exists() or not Path(plan.export).parent.is_dir()):
         raise InputError(f"Can't write {plan.export}. Give --export a new file in a folder that exists.")
-    settings = settings.model_copy(update={"agents": (BASELINE, "filter" if plan.filter else "reflective")})
+    reflecting = ("filter",) if plan.filter else ("reflective",) if settings.rounds else ()
+    settings = settings.model_copy(update={"agents": (BASELINE, *reflecting)})
     dataset = checked_data(settings, progress, recommends=False)
     given = _given(dataset, settings, plan, progress)
     coverage = given.coverage if given else Coverage.chosen(dataset, settings, plan.item_count, plan.subjects)

@@ -25,7 +25,7 @@ from recflect.models.session import start_servers
 from recflect.store.store import Store
 
 NONE, TITLES = "none", "titles"
-WRITTEN = ("reasoning", "reflection")  # by the run's first agent, and by its second
+WRITTEN = ("reasoning", "reflection")  # by the run's first agent, and by its second if it has one
 SUBJECTS = ("user", "item")
 MOST_TITLES = 20_000
 WIDTH = 384  # of an embedding
@@ -71,7 +71,7 @@ def written_pieces(store: Store, runs: Sequence[Run]) -> Iterator[Piece]:
     """Yield the texts in the order of the cases. A filter gives all its accepted drafts."""
     for run in runs:
         subject = run.settings.task.removesuffix("-knowledge")
-        kinds = dict(zip((arm.label for arm in run.arms), WRITTEN, strict=True))
+        kinds = dict(zip((arm.label for arm in run.arms), WRITTEN, strict=False))
         for case_id in store.runs.case_ids(run.id):
             results = {result.agent: result for result in store.traces.of_case(case_id)}
             for agent, kind in kinds.items():
