@@ -180,6 +180,15 @@ def test_no_ratings_holds_for_knowledge_and_a_failed_text_is_named(server):
     assert found["warnings"] == ["The reasoning text failed for 1 item, so the average vector stands in."]
 
 
+@pytest.mark.real_model
+def test_with_no_rounds_each_subject_takes_one_call(server):
+    server.script = knowing
+    write_dense_log("log.csv")
+    found = recflect.ctr(**server.settings, **QUICK, data="log.csv", rounds=0)
+    assert [each["knowledge"] for each in found["results"]] == ["none", "titles", "reasoning"]
+    assert len(server.requests) == found["covered_users"] + found["covered_items"]
+
+
 def test_without_pytorch_the_networks_say_what_to_install(cli, monkeypatch):
     monkeypatch.setattr("recflect.core.extras.find_spec", lambda name: None)
     assert '".[ctr]"' in cli("ctr", "--backbones", "dcn", status=2).stderr
