@@ -1,5 +1,6 @@
 """What a release promises. `python -m tests.releases.record VERSION` saves today's promises beside this file."""
 
+import dataclasses
 import inspect
 import json
 import shutil
@@ -15,7 +16,7 @@ import recflect
 from recflect.cli import cli
 from recflect.core.options.cases import TaskName
 from recflect.core.settings import Settings
-from recflect.prompts.pack import built_in_pack, write_pack
+from recflect.prompts.pack import SHIPPED, built_in_pack, open_pack, write_pack
 from tests.data.samples import with_reviews, write_dense_log, write_log
 from tests.server import Server, careless, knowing
 
@@ -26,12 +27,10 @@ OPEN_ENDED = ("findings", "parameters", "reading", "prompts")
 
 def interface(server):
     """A line for each flag, setting, argument and JSON key. It leaves a store with a run of each job."""
-    functions = {name: each for name in recflect.__all__ if inspect.isfunction(each := getattr(recflect, name))}
     return {
         *_flags(cli, "recflect"),
         *(f"setting {name}" for name in Settings.model_fields),
-        *(f"recflect.{name}" for name in recflect.__all__),
-        *(line for name, function in functions.items() for line in _arguments(name, function)),
+        *(line for name in recflect.__all__ for line in _members(f"recflect.{name}", getattr(recflect, name))),
         *(key for name, result in _results(server).items() for key in _keys(result, name)),
     }
 
@@ -57,10 +56,18 @@ def _flags(command, path):
         yield from _flags(each, f"{path} {name}")
 
 
-def _arguments(name, function):
-    for place, each in enumerate(inspect.signature(function).parameters.values()):
-        if each.kind is not each.VAR_KEYWORD:
-            yield f"recflect.{name}({each.name})" + f" at {place}" * (each.kind is not each.KEYWORD_ONLY)
+def _members(path, public):
+    yield path
+    if inspect.isfunction(public):
+        for place, each in enumerate(inspect.signature(public).parameters.values()):
+            if each.kind is not each.VAR_KEYWORD:
+                yield f"{path}({each.name})" + f" at {place}" * (each.kind is not each.KEYWORD_ONLY)
+    elif public is recflect.Explainer:
+        for name, each in vars(public).items():
+            if name == "__init__" or not name.startswith("_"):
+                yield from _members(f"{path}.{name}", each)
+    elif dataclasses.is_dataclass(public):
+        yield from (f"{path}.{field.name}" for field in dataclasses.fields(public))
 
 
 def _keys(value, path):
@@ -94,7 +101,27 @@ def _results(server):
     results["teach"] = recflect.teach(**model, **dense)
     results["ctr"] = recflect.ctr(**model, **dense, backbones="logistic", seeds=1)
     results["train"] = recflect.train(data="reviews.csv", export="chat.jsonl")
-    return {**results, "runs": recflect.runs()}
+    server.script = careless
+    return {**results, **_later_results(model, grid), "runs": recflect.runs()}
+
+
+def _later_results(model, grid):
+    text = {"history": [{"title": "Alien", "rating": 1}], "item": "Heat", "scale": [1, 5], "text": "You loved Alien."}
+    Path("texts.jsonl").write_text(json.dumps(text))
+    Path("recs.csv").write_text("user,item\nu1,003\n")
+    Path("tags.csv").write_text("item,text\n" + "".join(f"{item:03},Kind {item // 6}\n" for item in range(20)))
+    dense = {"data": "dense.csv", "pool": "all"}
+    return {
+        "audit": recflect.audit("texts.jsonl"),
+        "repair": recflect.audit("texts.jsonl", repair=True, **model),
+        "stress": recflect.stress(**model, users=2, window=5, calls=20, out="suite.json"),
+        "suite": recflect.compare(**model, suite="suite.json"),
+        "fidelity": recflect.compare(**model, **grid, recommender="ease", agents="single-pass,faithful"),
+        "generate": recflect.generate(**model, data="dense.csv", recommendations="recs.csv", out="out.jsonl"),
+        "optimize": recflect.optimize(**model, calls=40, users=4, window=5, concurrency=1, out="best"),
+        "generated": json.loads(Path("out.jsonl").read_text()),
+        "ctr-texts": recflect.ctr(**dense, texts="tags.csv", controls=True, backbones="logistic", seeds=1),
+    }
 
 
 def main(version):
@@ -104,6 +131,9 @@ def main(version):
         (saved / "interface.txt").write_text("\n".join(promises))
         (saved / "stored.json").write_text(json.dumps(stored()))
         shutil.copy("recflect.db", saved)
+        shutil.copy("suite.json", saved)
+        for name in SHIPPED:
+            write_pack(open_pack(name), str(saved / "packs" / name))
         for task in get_args(TaskName):
             write_pack(built_in_pack(task), str(saved / "packs" / task))
         print(shutil.make_archive(str(HERE / version), "xztar", saved, owner="root", group="root"))

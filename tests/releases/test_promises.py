@@ -4,10 +4,14 @@ from pathlib import Path
 
 import pytest
 
+import recflect
 from tests.releases.record import HERE, interface, stored
+from tests.server import careless
+
+ARCHIVES = sorted(HERE.glob("*.tar.xz"))
 
 
-@pytest.fixture(params=sorted(HERE.glob("*.tar.xz")), ids=lambda path: path.name)
+@pytest.fixture(params=ARCHIVES, ids=lambda path: path.name)
 def release(request):
     with tarfile.open(request.param) as archive:
         archive.extractall("release", filter="data")
@@ -44,14 +48,17 @@ def without_corrected(then, now):
 
 
 @pytest.mark.real_model
-def test_every_released_flag_argument_and_json_key_is_still_there(release, server):
-    assert set((release / "interface.txt").read_text().splitlines()) - interface(server) == set()
+def test_every_released_flag_argument_and_json_key_is_still_there(server):
+    today = interface(server)
+    for path in ARCHIVES:
+        with tarfile.open(path) as archive:
+            assert set(archive.extractfile("./interface.txt").read().decode().splitlines()) - today == set()
 
 
 def test_a_released_store_opens_whole(release, monkeypatch):
     monkeypatch.chdir(release)
     then = json.loads(Path("stored.json").read_text())
-    assert {each["run"]["job"] for each in then} == {"compare", "reviews", "teach", "ctr"}
+    assert {each["run"]["job"] for each in then} >= {"compare", "reviews", "teach", "ctr"}
     now = stored()
     then = without_corrected(then, now)
     assert as_then(now, then) == then
@@ -59,4 +66,13 @@ def test_a_released_store_opens_whole(release, monkeypatch):
 
 
 def test_a_released_pack_still_renders(release, cli):
-    assert ["is sound" in cli("prompts", "check", pack).stdout for pack in release.glob("packs/*")] == [True] * 4
+    packs = list(release.glob("packs/*"))
+    assert len(packs) >= 4 and all("is sound" in cli("prompts", "check", pack).stdout for pack in packs)
+
+
+@pytest.mark.parametrize("release", ARCHIVES[1:], indirect=True, ids=lambda path: path.name)  # 0.1.0 had no suites
+def test_a_released_suite_still_breaks_the_agent_that_it_was_found_on(release, server):
+    server.script = careless
+    saved = json.loads((release / "suite.json").read_text())
+    replayed = recflect.compare(suite=release / "suite.json", agents="single-pass", **server.settings)["suite"]
+    assert {each["user"] for each in replayed if each["broken"]} == {each["user"] for each in saved["users"]}
