@@ -7,6 +7,7 @@ from typing import Any, Literal
 from recflect import studies
 from recflect.calling import Warner, awaited, blocking
 from recflect.core.codec import plain
+from recflect.core.options.data import Frame
 from recflect.core.registry import refer_to
 from recflect.core.settings import make_settings
 from recflect.evaluation.export.json_shapes import result_json, run_json, trace_json
@@ -35,11 +36,12 @@ def _compare(db: str | Path, dry_run: bool, settings: Json) -> Json:
     return _json(forecast(chosen, Warner()) if dry_run else jobs.compare(str(db), chosen, Warner()))
 
 
-def audit(file: str | Path, *, db: str | Path = DEFAULT_DB, repair: bool = False, **settings: Any) -> Json:
-    """Check a file of texts that exist already, store the run, and return each text's verdict with the report."""
+def audit(file: str | Path | Any, *, db: str | Path = DEFAULT_DB, repair: bool = False, **settings: Any) -> Json:
+    """Check a file or frame of texts that exist already, store the run, and return each text's verdict with the report."""
     from recflect.evaluation.auditing.job import audit_file
 
-    return blocking(lambda: audit_file(str(db), str(file), make_settings(settings), repair, Warner())).json()
+    texts = Frame.of(file) or str(file)
+    return blocking(lambda: audit_file(str(db), texts, make_settings(settings), repair, Warner())).json()
 
 
 def stress(
@@ -170,12 +172,15 @@ def show(trace: int | str, *, db: str | Path = DEFAULT_DB) -> Json:
 
 
 def score(
-    pairs: Iterable[tuple[str, str]], *, scorer: str | None = None, weights: Sequence[float] | None = None
+    pairs: Iterable[tuple[str, str]] | Any, *, scorer: str | None = None, weights: Sequence[float] | None = None
 ) -> list[dict[str, float]]:
-    """The four metrics and robustness of each (original, perturbed) pair."""
+    """The four metrics and robustness of each (original, perturbed) pair, or of each row of a frame."""
+    from recflect.data.reading.pairs import read_pairs
     from recflect.evaluation.metrics.scorers import score_pair
 
     settings = make_settings({"scorer": scorer, "weights": weights})
+    if frame := Frame.of(pairs) or Frame.of(pairs := list(pairs)):
+        pairs = read_pairs(frame)
     return [score_pair(original, perturbed, settings.scorer, settings.weights) for original, perturbed in pairs]
 
 

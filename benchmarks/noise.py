@@ -1,4 +1,4 @@
-"""Measure how well the noise detector spots inserted rows, against the hand-weighted score alone.
+"""Measure how well the noise detector spots inserted rows, against the fixed-weight score alone.
 
     python benchmarks/noise.py DATA [--pool tune] [--users 200]
 

@@ -5,6 +5,7 @@ from datetime import date
 import polars as pl
 import pytest
 
+import recflect
 from recflect.core.errors import InputError
 from recflect.core.options.data import DataOptions
 from recflect.core.records import Item, Row, Scale
@@ -85,3 +86,9 @@ def test_plain_rows_keep_their_other_keys_and_are_ordered_by_time():
 def test_bad_plain_rows_are_named(history, scale, named):
     with pytest.raises(InputError, match=named):
         inputs_from(history, "C", scale)
+
+
+def test_audit_takes_rows_from_memory():
+    row = {"history": [{"title": "Alien", "rating": 1}], "item": "Heat", "scale": [1, 5]}
+    found = recflect.audit([{**row, "text": "You loved Alien."}, {**row, "text": "You disliked Alien."}])
+    assert [each["verdict"] for each in found["rows"]] == ["faulty", "sound"]

@@ -1,6 +1,7 @@
 import json
 import math
 
+import polars
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -15,6 +16,12 @@ TEXTS = st.text(max_size=40) | st.lists(st.sampled_from(["you", "like", "because
 
 def score(original, perturbed, **options):
     return recflect.score([(original, perturbed)], **options)[0]
+
+
+@pytest.mark.parametrize("table", [list, iter, polars.DataFrame])
+def test_rows_with_named_sides_are_scored_by_their_texts(table):
+    rows = [{"perturbed": "You like rock.", "original": "You like jazz."}]
+    assert recflect.score(table(rows)) == [score("You like jazz.", "You like rock.")]
 
 
 def test_the_reference_scorer_matches_the_released_code(shared_data):
