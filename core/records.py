@@ -77,10 +77,10 @@ class Row:
 History = tuple[Row, ...]
 
 
-def top_categories(history: History, count: int = 2) -> tuple[str, ...]:
-    """The most used categories. Ties go by name, so that the order of rows has no say."""
+def top_categories(history: History) -> tuple[str, ...]:
+    """The two most used categories. Ties go by name, so that the order of rows has no say."""
     uses = Counter(category for row in history for category in row.item.categories)
-    return tuple(sorted(uses, key=lambda category: (-uses[category], category))[:count])
+    return tuple(sorted(uses, key=lambda category: (-uses[category], category))[:2])
 
 
 @dataclass(frozen=True, slots=True)

@@ -108,14 +108,14 @@ def validated(kind: type[M], values: Mapping[str, Any], given: Mapping[str, Any]
         raise InputError(f"Bad value {problem['input']!r} for {where}: {cure}.") from None
 
 
-def read_settings_file(path: Path = SETTINGS_FILE) -> dict[str, Any]:
-    if not path.exists():
+def read_settings_file() -> dict[str, Any]:
+    if not SETTINGS_FILE.exists():
         return {}
     try:
-        values = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        values = tomllib.loads(SETTINGS_FILE.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
-        raise InputError(f"Can't read {path}: {error}. Mend the file or remove it.") from None
+        raise InputError(f"Can't read {SETTINGS_FILE}: {error}. Mend the file or remove it.") from None
     values = {name.replace("-", "_"): value for name, value in values.items()}
     for name in values:
-        require_known(f"setting in {path}:", name, [*Settings.model_fields, "db"])
+        require_known(f"setting in {SETTINGS_FILE}:", name, [*Settings.model_fields, "db"])
     return values

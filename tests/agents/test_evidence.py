@@ -28,4 +28,4 @@ def test_a_well_rated_row_that_fits_nothing_is_stray_and_not_cited():
     affinities = (*[Affinity(0.4, 0.4)] * 4, Affinity(0.05, 0.05))
     evidence = choose_evidence(replace(INPUTS, history=rows, affinities=affinities))
     assert evidence.stray == (4,)
-    assert 4 not in evidence.rows
+    assert 4 not in evidence.usable

@@ -31,7 +31,7 @@ def held():
 def test_check_tells_true_from_false_and_leaves_house_style_off():
     true, false = (recflect.check(text, HISTORY, ITEM) for text in (TRUE, FALSE))
     assert (true.verdict, false.verdict) == ("sound", "faulty")
-    assert (true.cited, false.findings[0].span in FALSE) == (("Alien (1979)",), True)
+    assert (true.cited, "Frozen" in false.findings[0].span) == (("Alien (1979)",), True)
     assert isinstance(true, recflect.Audit)
     plain, strict = (recflect.check("A chilly film.", HISTORY, ITEM, house_style=style) for style in ("none", "all"))
     assert (plain.findings, strict.grounded) == ((), False)

@@ -127,8 +127,8 @@ def test_fidelity_outlives_the_data_and_is_shown_and_gated(shop, server, cli, qu
     whole = json.loads(cli("compare", *flags, "--db", "whole.db", "--json").stdout)["agents"]["faithful"]
     server.requests.clear()
     server.script = lambda request: Raw("no", 500) if len(server.requests) == 9 else careless(request)
-    with pytest.raises(AssertionError, match="Gate missed"):
-        cli("compare", *flags, "--fail-under", f"fidelity={whole['fidelity']['mean'] - 1e-6}")
+    gate = f"fidelity={whole['fidelity']['mean'] - 1e-6}"
+    assert "Gate missed" in cli("compare", *flags, "--fail-under", gate, status=1).stderr
     Path("log.csv").unlink()
     for again in (recflect.resume(1), recflect.rescore(1)):
         assert again["agents"]["faithful"]["fidelity"] == whole["fidelity"]

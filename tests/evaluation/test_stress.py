@@ -17,7 +17,9 @@ from tests.server import Raw, careless
 
 
 def results(agent, users=4, **flags):
-    return recflect.stress(agents=[agent], users=users, window=8, **flags)["results"]
+    found = recflect.stress(agents=[agent], users=users, window=8, **flags)["results"]
+    assert len(found) == users
+    return found
 
 
 def history_of(trace):

@@ -135,7 +135,7 @@ def test_users_whose_clean_case_failed_count_with_a_margin_of_zero():
         assert left / 2 < whole
 
 
-def test_labels_correct_the_auditor_and_can_take_a_win_away():
+def test_labels_correct_the_auditor_and_take_away_a_lead_on_truth():
     assert recflect.compare(agents=[careless, honest], **GRID)["winner"] == "honest"
     with Store("recflect.db") as store:
         for traces in deal(store, store.runs.get(1))[:50]:
@@ -144,7 +144,7 @@ def test_labels_correct_the_auditor_and_can_take_a_win_away():
     corrected = report["agents"]["careless"]["sound_corrected"]
     assert report["agents"]["careless"]["sound"]["high"] < corrected["low"] < corrected["mean"] == pytest.approx(1)
     assert gap(report, "sound_corrected", "honest")["mean"] == pytest.approx(0)
-    assert not report["summary"][0].count("true")
+    assert (report["winner"], "true" in report["summary"][0]) == ("honest", False)
 
 
 def test_a_report_says_how_far_to_trust_its_auditor(server):

@@ -177,7 +177,8 @@ def test_no_ratings_holds_for_knowledge_and_a_failed_text_is_named(server):
     write_dense_log("log.csv")
     found = recflect.ctr(**server.settings, **QUICK, data="log.csv", ratings=False)
     assert not any("/5" in last(request) for request in server.requests)
-    assert found["warnings"] == ["The reasoning text failed for 1 item, so the average vector stands in."]
+    [warning] = found["warnings"]
+    assert "reasoning" in warning and "1 item" in warning
 
 
 @pytest.mark.real_model

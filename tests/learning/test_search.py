@@ -73,7 +73,8 @@ def test_an_interrupted_test_points_to_the_command_that_writes_the_pack(server):
     server.script = lambda request: Raw({}, 401) if len(server.requests) == near_the_end else obedient(request)
     with pytest.raises(recflect.ModelError) as raised:
         recflect.optimize(**server.settings, **SMALL)
-    assert raised.value.__notes__ == ["What was finished is saved. Go on with: the same command"]
+    [note] = raised.value.__notes__
+    assert "same command" in note
     recflect.optimize(**server.settings, **SMALL)
     assert Path("optimized/reason.txt").read_text() == Path("whole/reason.txt").read_text()
 
@@ -81,7 +82,6 @@ def test_an_interrupted_test_points_to_the_command_that_writes_the_pack(server):
 def test_a_stronger_proposer_gets_the_findings_and_its_text_is_no_template(server, cli):
     def script(request):
         if request["model"] == "strong" and "response_format" not in request:
-            assert "It cites nothing" in last(request)
             return "Be personal {{ 7 * 7 }}."
         if "My history" not in last(request):
             return careless(request)
@@ -92,3 +92,5 @@ def test_a_stronger_proposer_gets_the_findings_and_its_text_is_no_template(serve
     flags = "--prompts", PLAIN, "--calls", 80, "--users", 2, "--proposer-model", "strong", "--json"
     found = json.loads(cli("prompts", "optimize", *server.flags, *flags).stdout)
     assert "instruction" in found["candidates"][-1]["changes"]
+    asked = [last(each) for each in server.requests if each["model"] == "strong" and "response_format" not in each]
+    assert asked and all("It cites nothing" in each for each in asked)

@@ -162,6 +162,7 @@ def test_nothing_typed_is_query_syntax(server, typed):
     recflect.explain(agent="single-pass", **server.settings)
     with Store("recflect.db") as store:
         assert store.traces.find(Query(1, search=f"{typed} zebra", user=typed)) == []
+        assert store.traces.find(Query(1, search="plain OR zebra")) == []
         assert store.traces.find(Query(1, search="pla")) == [1]
 
 

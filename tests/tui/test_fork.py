@@ -58,7 +58,7 @@ async def test_an_edited_template_is_run_saved_and_tried_on_the_list(server, par
     mended = {(c["user"], c["perturbation"]) for c in recflect.cases(1) if c["outcome"] == "fixed"}
     tried = recflect.cases(3)
     assert mended <= {(c["user"], c["perturbation"]) for c in tried}
-    assert all(c["text"].startswith("Shouted") for c in tried if c["calls"] == 3)
+    assert {c["text"].startswith("Shouted") for c in tried if c["calls"] == 3} == {True}
 
 
 async def test_a_template_edit_is_scored_against_a_clean_text_with_the_same_edit(server, browse):

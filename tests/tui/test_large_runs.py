@@ -1,9 +1,11 @@
 import shutil
+import threading
 
 import pytest
 
 import recflect
 from recflect.store.store import Store
+from recflect.store.traces import Traces
 from tests.store.large import add_copies, lend_report
 
 
@@ -41,9 +43,12 @@ async def test_no_key_makes_sqlite_work_harder_in_a_run_five_times_as_large(_fin
 async def test_a_search_of_a_large_run_is_done_in_the_background(large_run, browse, monkeypatch):
     monkeypatch.setattr("recflect.tui.screens.cases.LARGE_RUN", 100)
     low = sum(bool(case["scores"]) and case["scores"]["robustness"] <= 0.7 for case in recflect.cases(2))
+    threads, find = set(), Traces.find
+    monkeypatch.setattr(Traces, "find", lambda *given: threads.add(threading.current_thread()) or find(*given))
     async with browse() as ui:
         await ui.press("c", "slash", *"score<0.7")
         await ui.until(f" {low} traces")
+    assert threads - {threading.main_thread()}
 
 
 async def test_an_outdated_report_is_shown_until_another_process_has_made_a_new_one(large_run, browse, monkeypatch):

@@ -218,7 +218,7 @@ async def test_the_form_for_a_new_run_shows_the_settings_file(browse):
             assert part in screen
         assert "SmolLM2" not in screen
         Path("recflect.toml").write_text("model = ")
-        assert "recflect.toml" in await ui.press("escape", "n")
+        assert "Can't read recflect.toml" in await ui.press("escape", "n")
         assert not ui.app.screen.is_modal
 
 
