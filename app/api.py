@@ -37,7 +37,7 @@ def _compare(db: str | Path, dry_run: bool, settings: Json) -> Json:
 
 
 def audit(file: str | Path | Any, *, db: str | Path = DEFAULT_DB, repair: bool = False, **settings: Any) -> Json:
-    """Check a file or frame of texts that exist already, store the run, and return each text's verdict with the report."""
+    """Check existing texts in a file or frame, store the run, and return each text's verdict with the report."""
     from recflect.evaluation.auditing.job import audit_file
 
     texts = Frame.of(file) or str(file)
