@@ -82,7 +82,7 @@ def careless(request):
 
 
 def knowing(request):
-    """For the knowledge tasks: a vague draft, which the check rejects, and a revision from the facts given."""
+    """For the knowledge tasks: a vague draft, and a revision from the facts given."""
     if "\nFindings: " in last(request):
         return careless(request)
     facts = dict(re.findall(r"^(\w+): (.*)", last(request), re.MULTILINE))

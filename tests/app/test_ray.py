@@ -89,7 +89,9 @@ def timeless(value):
 
 
 def stored_cases(db):
-    return sorted(recflect.cases(db=db), key=lambda each: [each[key] for key in ("user", "kind", "severity", "agent")])
+    return sorted(
+        recflect.cases(db=db), key=lambda each: [each[key] for key in ("user", "perturbation", "severity", "agent")]
+    )
 
 
 def test_a_run_with_plug_ins_equals_that_of_one_process_and_shows_no_key(cluster, ray_folder, server, monkeypatch):

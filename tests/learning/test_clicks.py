@@ -137,8 +137,8 @@ def test_a_table_of_vectors_with_controls_and_without_user_ids():
         for number, row in enumerate(rows)
     ]
 
-    def conclusions(rows):
-        found = recflect.ctr(**QUICK, data="log.csv", texts=rows, controls=True, user_id=False)
+    def conclusions(rows, **flags):
+        found = recflect.ctr(**QUICK | flags, data="log.csv", texts=rows, controls=True, user_id=False)
         gaps = [
             g for g in found["slices"]["new_items"]["differences"] if (g["metric"], g["baseline"]) == ("auc", "none")
         ]
@@ -148,7 +148,7 @@ def test_a_table_of_vectors_with_controls_and_without_user_ids():
     found = conclusions(table)
     assert (found["quality"], found["planted"]) == ("ahead", "ahead")
     assert found["noise"] == found["shuffled"] == "no clear difference"
-    assert conclusions(table[:10])["noise"] == "inconclusive"
+    assert conclusions(table[:10], folds=5)["noise"] == "inconclusive"
 
 
 @pytest.mark.real_model

@@ -31,7 +31,7 @@ def test_the_papers_rule(first, verdict, second, sets):
 def test_the_pupils_get_the_prompts_that_they_will_meet(server):
     def teacher(request):
         """Its drafts are vague and say dislike; its revisions say like."""
-        answer = knowing(request)
+        answer = knowing(request).replace("Something, says seed", "It is")
         return answer if "Critique: " in last(request) else answer.replace('"like"', '"dislike"')
 
     server.script = teacher
