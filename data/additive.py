@@ -24,27 +24,27 @@ class Additive(ABC):
     def votes(self, item: int) -> Votes: ...
 
     def scores(self, history: History) -> np.ndarray:
-        scores = np.zeros(len(self._data.items))
-        for _, items, terms in self._terms(history):
-            scores[items] += terms
-        return scores.round(6)
+        _, voted, terms = self._terms(history)
+        return np.bincount(voted, terms, len(self._data.items)).astype(np.float64).round(6)
 
     def shares(self, history: History, items: list[int]) -> np.ndarray:
-        shares = np.zeros((len(history), len(items)))
-        for row, voted, terms in self._terms(history):
-            places = np.minimum(np.searchsorted(voted, items), len(voted) - 1)
-            shares[row] = np.where(voted[places] == items, terms[places], 0)
-        return np.vstack([shares.sum(axis=0), shares])
+        rows, voted, terms = self._terms(history)
+        column_of = np.full(len(self._data.items), -1)  # the last column takes the votes for all other items
+        column_of[items] = np.arange(len(items))
+        shares = np.zeros((len(history), len(items) + 1))
+        shares[rows, column_of[voted]] = terms
+        return np.vstack([shares.sum(axis=0), shares])[:, :-1]
 
-    def _terms(self, history: History) -> list[tuple[int, np.ndarray, np.ndarray]]:
-        """Each voting row, with its items and its term in their scores. If all rows are disliked, all vote."""
+    def _terms(self, history: History) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each vote: its row, its item, and its term in that item's score. If all rows are disliked, all vote."""
         scale, index_of = self._data.scale, self._data.index_of
         voters = [(place, row) for place, row in enumerate(history) if not scale.disliked(row.rating)]
-        terms = []
-        for place, row in voters or enumerate(history):
-            # The user's own perturbation may make an item up.
-            if row.item.id in index_of:
-                items, weights = self._votes(index_of[row.item.id])
-                strength = 1.0 if row.rating is None else scale.position(row.rating)
-                terms.append((place, items, weights.astype(np.float64) * strength))
-        return terms
+        # The user's own perturbation may make an item up.
+        voters = [(place, row) for place, row in voters or enumerate(history) if row.item.id in index_of]
+        if not voters:
+            return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
+        items, weights = zip(*(self._votes(index_of[row.item.id]) for _, row in voters), strict=True)
+        strengths = [1.0 if row.rating is None else scale.position(row.rating) for _, row in voters]
+        counts = list(map(len, items))
+        terms = np.concatenate(weights) * np.repeat(strengths, counts)
+        return np.repeat([place for place, _ in voters], counts), np.concatenate(items), terms

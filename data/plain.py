@@ -36,16 +36,16 @@ def inputs_from(history: Any, item: Any, scale: Any = None) -> Inputs:
 
 def columns_from(values: Mapping[Any, Any], without: Collection[str] = ()) -> Columns:
     """Each key that has a value, with that value as text."""
-    pairs = ((str(name), _text(value)) for name, value in values.items() if name not in without)
-    return tuple((whole_characters(name), text) for name, text in pairs if text)
+    pairs = [(str(name), _text(value)) for name, value in values.items() if name not in without]
+    return tuple([(whole_characters(name), text) for name, text in pairs if text])
 
 
 def _row(given: Any, where: str) -> Row:
     if isinstance(given, Row):
         return given
-    if not isinstance(given, Mapping):
+    if not isinstance(given, dict | Mapping):  # a dict is far quicker to recognise
         return Row(_item(given, where, _ROW_KEYS))
-    item = _item({name: value for name, value in given.items() if name in _ITEM_KEYS}, where, _ROW_KEYS)
+    item = _item({name: given[name] for name in _ITEM_KEYS if name in given}, where, _ROW_KEYS)
     rating, time = _number(given.get("rating"), f"{where} has a rating that"), _time(given.get("time"), where)
     return Row(item, rating, time, _text(given.get("review")), columns_from(given, _ROW_KEYS))
 
@@ -54,7 +54,7 @@ def _item(given: Any, where: str, roles: Collection[str]) -> Item:
     if isinstance(given, Item):
         return given
     fields = {"title": given} if isinstance(given, str) else given
-    if not isinstance(fields, Mapping):
+    if not isinstance(fields, dict | Mapping):
         raise InputError(f"{where} is {_shown(given)}. Give a title, or a dict like {_EXAMPLE}.")
     if not (title := " ".join(_text(fields.get("title")).split())):
         raise InputError(f'{where} has no "title". Give one, as in {_EXAMPLE}.')
@@ -112,6 +112,8 @@ def _time(value: Any, where: str) -> int | None:
 
 
 def _names(value: Any) -> tuple[str, ...]:
+    if value is None:
+        return ()
     parts = value if _is_list(value) else _text(value).split("|")
     return tuple(dict.fromkeys(filter(None, map(_text, parts))))
 
@@ -119,7 +121,7 @@ def _names(value: Any) -> tuple[str, ...]:
 def _text(value: Any) -> str:
     if type(value) is str:
         return whole_characters(value).replace("\x00", "").strip()
-    if _is_blank(value):
+    if value is None or _is_blank(value):
         return ""
     if isinstance(value, Mapping):
         return ", ".join(f"{name}: {text}" for name, text in columns_from(value))
@@ -136,6 +138,8 @@ def _is_blank(value: Any) -> bool:
     """None, an empty text, or the NaN, NaT or NA that a data frame puts in an empty cell."""
     if isinstance(value, str):
         return not value.strip()
+    if isinstance(value, int | float):
+        return value != value
     return value is None or (not isinstance(value, Iterable) and str(value) in ("nan", "NaT", "<NA>"))
 
 

@@ -69,4 +69,4 @@ class Recommender:
         for group in (scores > 0, (scores <= 0) & (scores > -np.inf)):  # most score 0, and need seldom be sorted
             among = np.flatnonzero(group)
             order = among[np.lexsort((-data.popularity[among], -scores[among]))]
-            yield from (index for index in map(int, order) if data.items[index].name not in taken)
+            yield from (index for index in order.tolist() if data.items[index].name not in taken)

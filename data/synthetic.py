@@ -63,7 +63,7 @@ def _shop(
         shelf = weights * (favoured == (rng.random() < FAVOURITE_SHARE))
         index = rng.choice(len(items), p=shelf / shelf.sum())
         weights[index] = 0
-        rating = np.clip(round(rng.normal(4.2 if favoured[index] else 2.9, 0.9)), 1, 5)
+        rating = min(max(round(rng.normal(4.2 if favoured[index] else 2.9, 0.9)), 1), 5)
         time += int(rng.exponential(7 * DAY)) + 1
         rows.append((user, items[index].id, float(rating), time))
     return rows

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextvars import ContextVar
 from dataclasses import is_dataclass
-from functools import lru_cache, wraps
+from functools import cached_property, lru_cache, wraps
 from typing import Any, TypeVar
 
 from jinja2 import StrictUndefined, Template, nodes, pass_context
@@ -17,6 +17,7 @@ MOST_STEPS = 200_000  # turns of loops, calls and filters
 MOST_SECONDS = 1  # of processor time, so that a busy machine changes nothing
 _MOST_CHARACTERS_IN_ALL = 100 * MOST_CHARACTERS
 _MOST_BITS = 10_000
+_UNTIMED_SECONDS = 0.02  # the processor's clock is slow to read, and most prompts are done before it is needed
 
 # These make a value about as long as a number that they are given.
 _PADDING = {"center", "ljust", "rjust", "zfill", "batch", "slice", "to_bytes", "round"}
@@ -36,17 +37,19 @@ class Allowance:
 
     def __init__(self) -> None:
         self._steps, self._characters = MOST_STEPS, _MOST_CHARACTERS_IN_ALL
-        self._deadline = time.thread_time() + MOST_SECONDS
-        # The processor's clock is slow to read, and can't pass its limit before the wall's does.
-        self._earliest = time.monotonic() + MOST_SECONDS
+        self._timed_from = time.monotonic() + _UNTIMED_SECONDS
 
     def step(self, characters: int = 0) -> None:
         self._steps -= 1
         self._characters -= characters
         if characters > MOST_CHARACTERS or self._characters < 0:
             raise LimitError(f"it makes more than the limit of {MOST_CHARACTERS:,} characters")
-        if self._steps < 0 or (time.monotonic() > self._earliest and time.thread_time() > self._deadline):
+        if self._steps < 0 or (time.monotonic() > self._timed_from and time.thread_time() > self._deadline):
             raise LimitError(f"it runs past the limit of {MOST_STEPS:,} steps or {MOST_SECONDS} second")
+
+    @cached_property
+    def _deadline(self) -> float:
+        return time.thread_time() + MOST_SECONDS
 
 
 _allowance: ContextVar[Allowance] = ContextVar("allowance")

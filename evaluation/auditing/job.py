@@ -54,6 +54,7 @@ def audit_file(db: str, path: str, settings: Settings, repair: bool, progress: P
         run = store.runs.create(
             settings, Path(path).name, make_arms(settings, packs), documents, catalogue, cases, "audit"
         )
+        texts.rows.clear()  # they are in the store now
         with claimed(store, run):
             generate(store, store.runs.get(run), servers, progress, settings.ray)
         return audit_study(store, store.runs.get(run))

@@ -35,7 +35,7 @@ def audit_study(store: Store, run: Run) -> Study:
         tallies[result.agent].add(result)
         by_agent[result.agent][result.case_id] = result
     given, repaired, *_ = *by_agent.values(), {}
-    texts = [(store.runs.case(case_id), given[case_id]) for case_id in sorted(given)]
+    texts = [(_without_history(store.runs.case(case_id)), given[case_id]) for case_id in sorted(given)]
     results, auditor = list(given.values()), auditor_of(store, run, tallies)
     shares = _verdicts(results)
     shares["grounded"] = _rate(results, lambda each: each.audit.grounded)
@@ -99,6 +99,11 @@ def audit_study(store: Store, run: Run) -> Study:
     description = f"Audit of {run.data}" + (f" · repaired by {run.settings.model_names}" if repair else "")
     shown = [table for table in tables if table.rows]
     return save_audit(store, run, Study(run.id, run.status, description, shown, verdict, warnings, figures))
+
+
+def _without_history(case: Case) -> Case:
+    """The histories are most of a large file, and the report needs none."""
+    return replace(case, inputs=replace(case.inputs, history=()))
 
 
 def _verdicts(results: Sequence[Result]) -> dict[str, Estimate]:

@@ -60,6 +60,7 @@ class CaseMaker:
         # Strangers come from these too, so that tuning never sees a test user.
         pooled = (user for user in long_enough if in_pool(dataset.users[user], settings.pool))
         self._eligible = np.array(sorted(pooled, key=lambda user: dataset.users[user]), dtype=int)
+        self._last_recommended: tuple[Subject, Item | None] | None = None
 
     def subject(self, user: int, item: Item | None = None) -> Subject | None:
         return self._subjects.of(user, item)
@@ -139,14 +140,22 @@ class CaseMaker:
         if self._subjects.task.takes_evidence:
             inputs = replace(inputs, affinities=self._affinities(owner, history, item))
             if self._settings.has_recommender(data.recommendations):
-                recommender, clean = self._subjects.recommender, subject.inputs.history
-                found = recommender.attribute(owner, history, item)
+                found, clean = self._subjects.recommender.attribute(owner, history, item), subject.inputs.history
                 table = ScoreTable.of(found.table)
                 inputs = replace(inputs, drivers=table.drivers(history, data.scale))
                 if stranger is None:
-                    changed = history != clean and found.best != recommender.recommend(owner, clean)
+                    changed = history != clean and found.best != self._recommended(subject)
                     ranking = Ranking(table.packed(), changed)
         return Case(data.users[subject.user], kind, severity, inputs, changes, truth=subject.truth, ranking=ranking)
+
+    def _recommended(self, subject: Subject) -> Item | None:
+        """The item for the clean history. A subject's cases come in a row, so the last answer is kept."""
+        if self._last_recommended is None or self._last_recommended[0] is not subject:
+            self._last_recommended = (
+                subject,
+                self._subjects.recommender.recommend(subject.owner, subject.inputs.history),
+            )
+        return self._last_recommended[1]
 
     def perturbed(self, subject: Subject, reference: str, severity: int) -> Case:
         name = short_name(reference)

@@ -18,7 +18,7 @@ def rank_falls(case: Case, cited: Sequence[int]) -> Falls | None:
     history, scale = case.history, case.scale
     table = ScoreTable.unpacked(case.ranking.table, len(history))
     citable = [row for row in range(len(history)) if row in cited or not scale.disliked(history[row].rating)]
-    strongest = sorted(citable or range(len(history)), key=table.share, reverse=True)[:MOST_TRIED]
+    strongest = sorted(citable or range(len(history)), key=lambda row: table.shares[row], reverse=True)[:MOST_TRIED]
     count = min(len(cited) or USUAL_CITED, MOST_REMOVED, len(strongest))
     best = float(table.falls(strongest, count).max())
     if not cited:

@@ -72,7 +72,8 @@ def check_pack(pack: Pack, columns: ColumnNames | None = NO_COLUMNS) -> None:
     inputs = Inputs(rows, items[2], Scale(1, 5), (), 4, rows, rows, Knowledge("A.", "B."), of_users, drivers=(0, 1))
     task = TASKS[pack.task](Catalogue(), CheckOptions())
     for agent in agents_for(pack.task):
-        likely_prompts(Prompter(inputs, task, AGENTS[agent], pack), '"Blue Hour" is a draft.')
+        # Plainly English, or the language identifier would be loaded for it.
+        likely_prompts(Prompter(inputs, task, AGENTS[agent], pack), '"Blue Hour" is the draft that they wrote.')
 
 
 def likely_prompts(prompter: Prompter, draft: str) -> dict[Node, tuple[Message, ...]]:
