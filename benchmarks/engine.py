@@ -9,6 +9,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -20,12 +21,13 @@ import server
 
 import recflect
 from recflect.core.progress import Progress
+from recflect.models.embedded import convert
 from recflect.models.embedded.engine import Tuning, serve
-from recflect.models.embedded.weights import gguf_file
+from recflect.models.embedded.weights import gguf_file, model_folder
 
 SMALLEST, DEFAULT = (f"HuggingFaceTB/SmolLM2-{size}-Instruct" for size in ("135M", "360M"))
 ROUNDS = 3
-REQUESTS = 4  # of each kind of work, in `settings`
+REQUESTS = 2  # of each kind of work, in `settings`
 EXAM = [json.loads(line) for line in (files("recflect.checks") / "exam.jsonl").read_bytes().splitlines()]
 
 
@@ -75,30 +77,37 @@ def grid(options: Namespace) -> None:
 
 
 def settings(options: Namespace) -> None:
-    """Seconds for three kinds of work, with one setting changed at a time. For another quantisation give its file."""
+    """Seconds for two kinds of work, with one setting changed at a time."""
     model, rows = options.model or DEFAULT, list({row["history"][0]["title"]: row for row in EXAM}.values())[:REQUESTS]
     work = {
-        "unrelated drafts": [draft(row, row) for row in rows],
         "drafts for one history": [draft(rows[0], row) for row in rows],
         "revisions": [revision(row) for row in rows],
     }
+    other, bits = requantised(model, Path(options.folder))
     changes = {
-        "as shipped": (1, Tuning()),
-        "no speculation": (1, Tuning(speculate=False)),
-        "one thread": (1, Tuning(threads=1)),
-        "micro-batches of 512": (1, Tuning(micro_batch=512)),
-        "no flash attention": (1, Tuning(flash_attention=False)),
-        "4 slots": (4, Tuning()),
-        "4 slots, flash attention": (4, Tuning(flash_attention=True)),
-        "4 slots, one KV cache": (4, Tuning(unified_cache=True)),
+        "as shipped": (model, 1, Tuning()),
+        "no speculation": (model, 1, Tuning(speculate=False)),
+        "one thread": (model, 1, Tuning(threads=1)),
+        "micro-batches of 512": (model, 1, Tuning(micro_batch=512)),
+        "no flash attention": (model, 1, Tuning(flash_attention=False)),
+        f"{REQUESTS} slots": (model, REQUESTS, Tuning()),
+        bits: (str(other), 1, Tuning()),
     }
     print(f"{model}, seconds for {len(rows)} requests | {' | '.join(work)}")
-    for name, (slots, tuning) in changes.items():
-        seconds = []
-        for requests in work.values():
-            with engine(model, slots, tuning) as http:
-                seconds.append(f"{timed(http, requests, slots):.1f}")
-        print(f"{name} | {' | '.join(seconds)}")
+    for name, (weights, slots, tuning) in changes.items():
+        with engine(weights, slots, tuning) as http:
+            timed(http, [{**asking("Hello."), "max_tokens": 1}])  # reads the weights from the disk
+            print(f"{name} | {' | '.join(f'{timed(http, requests, slots):.1f}' for requests in work.values())}")
+
+
+def requantised(model: str, folder: Path) -> tuple[Path, str]:
+    """The model in 4 bits if it is shipped in 8, and the other way round, with the name of that format."""
+    source, target = model_folder(model, Progress()), folder / "requantised.gguf"
+    family = convert.family_of(model, *(convert.read_json(source / f"{name}.json") for name in ("config", "tokenizer")))
+    other = replace(family, quantisation=convert.Q4 if family.quantisation == convert.Q8 else convert.Q8)
+    with patch.object(convert, "family_of", return_value=other):
+        convert.convert(source, target)
+    return target, other.quantisation.name
 
 
 def draft(user: dict, offer: dict) -> dict:

@@ -13,6 +13,7 @@ import os
 import pty
 import re
 import select
+import signal
 import statistics
 import struct
 import sys
@@ -70,6 +71,7 @@ class Terminal:
         return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{self.pid}/status").read_text())[1]) / 1024
 
     def quit(self) -> None:
+        os.kill(self.pid, signal.SIGKILL)  # under nohup, closing its terminal would not end it
         os.close(self._fd)
         os.waitpid(self.pid, 0)
 

@@ -28,7 +28,6 @@ class Tuning:
     threads: int | None = None
     micro_batch: int | None = None
     flash_attention: bool | None = None
-    unified_cache: bool = False
 
 
 @contextmanager

@@ -40,7 +40,7 @@ def parameters(settings: Mapping[str, Any], on_gpu: bool) -> xllamacpp.CommonPar
     params.n_parallel = slots
     params.n_ctx = CONTEXT_TOKENS * slots
     params.cache_ram_mib = PROMPT_CACHE_MIB
-    params.kv_unified = settings["unified_cache"]
+    params.kv_unified = False  # each slot has a context of its own
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = settings["threads"]
     if batch := settings["micro_batch"] or (None if on_gpu else CPU_BATCH_TOKENS):
         params.n_ubatch = batch
