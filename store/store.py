@@ -1,5 +1,6 @@
 """The store: one SQLite file."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
 
@@ -30,6 +31,10 @@ class Store:
         self.audits = Audits(self._db)
         self.searches = Searches(self._db)
         self.replies = Replies(self._db)
+
+    def transaction(self) -> AbstractContextManager[object]:
+        """Commit all the writes inside it together. It holds the write lock, so nothing inside may wait."""
+        return self._db.writing()
 
     def close(self) -> None:
         self._db.utils.close()

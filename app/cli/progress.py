@@ -66,7 +66,7 @@ class Bar(Notes):
             self._bar.stop()
 
     def started(self, run: int, done: int, planned: int) -> None:
-        self.note(f"Run {run}: {planned - done:,} texts to write. Ctrl-C stops it and loses nothing.")
+        self.note(f"Run {run}: {planned - done:,} texts to go. Ctrl-C stops it and loses nothing.")
         self._begin("Texts", done, planned)
 
     def counting(self, what: str, done: int, planned: int) -> None:

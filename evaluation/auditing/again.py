@@ -59,6 +59,7 @@ async def _copy_all(store: Store, old: Run, new: Run, servers: Servers, progress
     async def copy(models: Models, pairs: Iterator[tuple[int, int]]) -> None:
         nonlocal done
         for old_id, new_id in pairs:
+            await asyncio.sleep(0)  # the rules alone never wait, and Ctrl-C would not be heard
             if settings.budget and store.runs.spent(new.id) >= settings.budget:
                 raise BudgetError(f"The judge has spent the budget of {settings.budget:g}. Give a larger --budget.")
             case = store.runs.case(new_id)

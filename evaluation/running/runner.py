@@ -1,8 +1,8 @@
-"""Running a stored run's outstanding cases. Each trace is committed as it finishes."""
+"""Running a stored run's outstanding cases. Finished traces are committed several times a second."""
 
 import asyncio
 from collections.abc import Coroutine, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -16,11 +16,12 @@ from recflect.evaluation.auditing.exam import examine
 from recflect.evaluation.running.meter import Meter
 from recflect.evaluation.running.pool import Pool, open_pool
 from recflect.evaluation.running.recorder import Recorder
-from recflect.evaluation.running.worker import Plan, Worker
+from recflect.evaluation.running.worker import Finished, Plan, Worker
 from recflect.models.session import Servers
 from recflect.store.store import Store, db_flag
 
 STOP_POLL_SECONDS = 0.5
+SECONDS_BETWEEN_COMMITS = 0.1  # a commit costs as much as writing several traces
 TOKENS_FOR_REASONING = 8192
 
 Work = Iterator[tuple[int, Case, tuple[str, ...]]]  # a case's id, the case, and the arms that have yet to do it
@@ -72,6 +73,8 @@ class _Runner:
         self._store, self._run, self._progress, self._meter = store, run, progress, meter
         self._recorder = Recorder(store, run.id, run.settings)
         self._stopped_by_budget = False
+        self._finished: list[tuple[int, Case, Finished]] = []
+        self._any_finished = asyncio.Event()
 
     async def finish(self, pool: Pool) -> None:
         """Returns when no case is left, or when another process asks the run to stop."""
@@ -82,7 +85,13 @@ class _Runner:
         self._progress.started(run.id, run.planned - left, run.planned)
         work = ((case_id, store.runs.case(case_id), labels) for case_id, labels in outstanding)
         exam = partial(examine, store, run, pool.models, self._progress) if TASKS[run.settings.task].proves else None
-        await until_stopped(store, run, pool.work_through(work, lambda each: each[1], self._take, exam))
+        try:
+            async with asyncio.TaskGroup() as group:
+                committing = group.create_task(self._keep_committing())
+                await until_stopped(store, run, pool.work_through(work, lambda each: each[1], self._take, exam))
+                committing.cancel()
+        finally:
+            self._commit()
         self._recorder.catch_up()
         if self._stopped_by_budget:
             require_budget(store, run)
@@ -90,13 +99,27 @@ class _Runner:
     async def _take(self, worker: Worker, work: Work) -> None:
         for case_id, case, labels in work:
             async for done in worker.traces(case, labels, self._progress.step, self._within_budget):
-                self._recorder.record(case_id, case, done.label, done.trace, done.audit, done.measured)
-                self._meter.stored(calls := (*done.trace.calls, *done.audit.calls))
-                self._progress.advanced()
-                if case_id == self._first_case and any(call.reply.crowded_out for call in calls):
+                self._finished.append((case_id, case, done))
+                self._any_finished.set()
+                if case_id == self._first_case and any(call.reply.crowded_out for call in done.calls):
                     self._stop_for_want_of_tokens()
             if self._stopped_by_budget:
                 return
+
+    async def _keep_committing(self) -> None:
+        while await self._any_finished.wait():
+            self._commit()
+            await asyncio.sleep(SECONDS_BETWEEN_COMMITS)
+
+    def _commit(self) -> None:
+        finished, self._finished = self._finished, []
+        self._any_finished.clear()
+        with self._store.transaction() if finished else nullcontext():
+            for case_id, case, done in finished:
+                self._recorder.record(case_id, case, done.label, done.trace, done.audit, done.measured)
+                self._meter.stored(done.calls)
+        for _ in finished:
+            self._progress.advanced()
 
     def _stop_for_want_of_tokens(self) -> None:
         """Stop a new run that has the default token limit, before its other cases are paid for and cut off too."""

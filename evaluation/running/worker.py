@@ -1,5 +1,6 @@
 """What is done with one case: it is written, audited and measured. The same code runs here and on a Ray worker."""
 
+import asyncio
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -43,6 +44,10 @@ class Finished:
     trace: Trace
     audit: Audit
     measured: Measured | None
+
+    @property
+    def calls(self) -> tuple[Call, ...]:
+        return *self.trace.calls, *self.audit.calls
 
 
 class Worker(Protocol):
@@ -88,6 +93,7 @@ class LocalWorker:
         self, case: Case, labels: Sequence[str], on_step: OnStep, go_on: Callable[[], bool]
     ) -> AsyncIterator[Finished]:
         """The arms go one by one, to share the case's first draft and the server's prefix cache."""
+        await asyncio.sleep(0)  # an agent with no model never waits, and Ctrl-C would not be heard
         settings = self._settings
         identity = case_identity(settings.seed, case)
         caller, judge = Caller(identity, self._cache), judge_of(self._models, self._cache, settings, identity)

@@ -61,5 +61,5 @@ class Trials:
         require_budget(shared.store, shared.run)
         [done] = [each async for each in shared.worker.traces(case, [label], shared.progress.step, lambda: True)]
         trace_id = shared.recorder.record(case_id, case, label, done.trace, done.audit, done.measured)
-        shared.meter.stored((*done.trace.calls, *done.audit.calls))
+        shared.meter.stored(done.calls)
         return shared.store.traces.result(trace_id)

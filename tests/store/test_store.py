@@ -1,3 +1,4 @@
+import json
 import random
 import shutil
 import signal
@@ -8,6 +9,7 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -180,3 +182,28 @@ def test_a_store_of_the_first_schema_is_migrated_with_its_rows(server):
     without_exam = {"auditor": None, "summary": None}
     assert recflect.report() | without_exam == report | without_exam
     assert recflect.runs()[0]["job"] == "compare"
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_ctrl_c_is_heard_in_a_job_that_never_waits_for_a_model(again):
+    texts = [{"text": f"Try Dune, number {number}.", "history": ["Emma"], "item": "Dune"} for number in range(300)]
+    Path("texts.json").write_text(json.dumps(texts))
+    seen, interrupting = [], not again
+
+    def interrupts(text, case):
+        seen.append(text)
+        if interrupting and len(seen) == 20:
+            signal.raise_signal(signal.SIGINT)
+
+    job = partial(recflect.audit, "texts.json", rules=[interrupts])
+    if again:
+        job()
+        job, seen[:], interrupting = recflect.rescore, [], True
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            job()
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert 20 <= len(seen) < 100
+    assert [run["done"] for run in recflect.runs()] == [300 if again else len(seen)]
