@@ -1,7 +1,7 @@
 """`generate` on Ray nodes on loopback, against a scripted server: two nodes against one, a killed worker, memory and
 the cost of a row. python benchmarks/ray_scaling.py [SCALE]
 
-It takes under four minutes on two idle cores. SCALE multiplies the number of rows.
+SCALE multiplies the number of rows.
 """
 
 import json

@@ -22,7 +22,7 @@ HERE = Path(__file__).resolve().parent
 CONCURRENCY = 16
 CALLS = 1305
 REPEATS = 3  # of the two close rivals; Inspect AI runs once
-LATENCY, AT_ONCE = 0.5, 64
+LATENCY = 0.5
 MANY_USERS, NIGHT_HOURS = 10_000_000, 8
 
 
@@ -43,13 +43,15 @@ def calls(options: argparse.Namespace) -> None:
 
 def latency(options: argparse.Namespace) -> None:
     """The share of a slow server's limit that is reached, over the whole job and while its cases are under way."""
-    with server.running(LATENCY) as url, server.running() as instant:
-        timed = job("compare", 2900 * options.scale, url=url, calls=3, concurrency=AT_ONCE, warm_up={"url": instant})
-        times = server.arrival_times(url)
-    middle = times[len(times) // 10 : -len(times) // 10]
-    ideal, rate = AT_ONCE / LATENCY, timed["calls"] / timed["seconds"]
-    print(f"{timed['calls']:,} calls at {rate:.1f} a second: {rate / ideal:.1%} of the ideal {ideal:.0f}.")
-    print(f"The middle four fifths of them: {(len(middle) - 1) / (middle[-1] - middle[0]) / ideal:.1%}.")
+    for at_once in (16, 64):
+        with server.running(LATENCY) as url, server.running() as instant:
+            size = 45 * at_once * options.scale
+            timed = job("compare", size, url=url, calls=3, concurrency=at_once, warm_up={"url": instant})
+            times = server.arrival_times(url)
+        middle = times[len(times) // 10 : -len(times) // 10]
+        ideal, rate = at_once / LATENCY, timed["calls"] / timed["seconds"]
+        print(f"{timed['calls']:,} calls at {rate:.1f} a second: {rate / ideal:.1%} of the ideal {ideal:.0f}.")
+        print(f"The middle four fifths of them: {(len(middle) - 1) / (middle[-1] - middle[0]) / ideal:.1%}.")
 
 
 def audit(options: argparse.Namespace) -> None:

@@ -64,8 +64,13 @@ async def until_stopped(store: Store, run: Run, work: Coroutine[object, None, No
 
 
 def require_budget(store: Store, run: Run) -> None:
-    if (budget := run.settings.budget) is not None and (spent := store.runs.spent(run.id)) >= budget:
-        raise BudgetError(f"The run has spent {spent:.4g} of its budget of {budget:g}. Give a larger --budget.")
+    if run.settings.budget is not None and store.runs.spent(run.id) >= run.settings.budget:
+        raise _budget_spent(store, run)
+
+
+def _budget_spent(store: Store, run: Run) -> BudgetError:
+    spent, budget = store.runs.spent(run.id), run.settings.budget
+    return BudgetError(f"The run has spent {spent:.4g} of its budget of {budget:g}. Give a larger --budget.")
 
 
 class _Runner:
@@ -94,7 +99,7 @@ class _Runner:
             self._commit()
         self._recorder.catch_up()
         if self._stopped_by_budget:
-            require_budget(store, run)
+            raise _budget_spent(store, run)
 
     async def _take(self, worker: Worker, work: Work) -> None:
         for case_id, case, labels in work:
