@@ -9,7 +9,7 @@ from recflect.learning.clicks.features import Fold
 from recflect.learning.clicks.measures import Sample
 from recflect.learning.clicks.split import Split
 
-ALL = "all"
+ALL, NEW_ITEMS = "all", "new_items"
 RARE_BELOW, SHORT_BELOW = 5, 40  # training ratings
 FEWEST_OF_A_LABEL = 10
 
@@ -34,7 +34,7 @@ def make_slices(split: Split, folds: Sequence[Fold]) -> dict[str, Slice]:
     covered = np.isin(users - 1, split.coverage.users) | np.isin(items - 1, split.coverage.items)
     marks = {
         ALL: ~new,
-        "new_items": new,
+        NEW_ITEMS: new,
         "rare_items": ~new & (of_item < RARE_BELOW),
         "short_histories": ~new & (of_user < SHORT_BELOW),
     }

@@ -15,11 +15,12 @@ from recflect.evaluation.statistics.paired import PairedTest, standing, with_hol
 from recflect.learning.clicks.controls import CONTROLS, CORRELATION, PLANTED
 from recflect.learning.clicks.knowledge import NONE, TITLES, WRITTEN
 from recflect.learning.clicks.measures import METRICS, Figure
-from recflect.learning.clicks.slices import ALL, Slice
+from recflect.learning.clicks.slices import ALL, NEW_ITEMS, Slice
 from recflect.learning.clicks.split import Split
 
 MEAN = "mean of all"
 INCONCLUSIVE, NULL = "inconclusive", "no clear difference"
+FEW_ITEMS = 50
 NAMES = {"auc": "AUC", "logloss": "Log loss"}
 
 Chances = Mapping[tuple[str, str], np.ndarray]
@@ -44,6 +45,11 @@ def click_study(split: Split, slices: Mapping[str, Slice], chances: Chances, sou
     tables = [table for name, each in measured.items() for table in each.tables("auc", _words(name))]
     tables += measured[ALL].tables("logloss", _words(ALL))
     verdict = [each.verdict(_words(name).capitalize()) for name, each in measured.items()]
+    if NEW_ITEMS in slices and (new := slices[NEW_ITEMS].sample.sizes[1]) < FEW_ITEMS:
+        verdict.append(
+            f"With only {counted(new, 'new item')}, their intervals may be too narrow, and noise pass for a gain. "
+            "Cover 100 items or more before you rely on one."
+        )
     if PLANTED in measured[ALL].kinds:
         figures["planted_correlation"] = CORRELATION
         verdict.append(f"Planted knowledge has a correlation of {CORRELATION} with how well its subject is liked.")

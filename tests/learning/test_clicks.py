@@ -143,6 +143,7 @@ def test_a_table_of_vectors_with_controls_and_without_user_ids():
             g for g in found["slices"]["new_items"]["differences"] if (g["metric"], g["baseline"]) == ("auc", "none")
         ]
         assert all(gap["detectable"] > gap["high"] - gap["mean"] > 0 for gap in gaps)
+        assert ("too narrow" in str(found["verdict"])) == (len(rows) == 10)
         return {gap["knowledge"]: gap["conclusion"] for gap in gaps}
 
     found = conclusions(table)
