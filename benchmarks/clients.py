@@ -30,7 +30,7 @@ LOOP = asyncio.Runner()  # ChatOpenAI's client lasts as long as the process, and
 
 
 def compare(cases: int, url: str, calls: int, concurrency: int, data: str = "synthetic") -> Job:
-    """Reads the data, plans the cases, checks, scores and stores every trace, and works out the report."""
+    """Plans the cases, checks, scores and stores every trace, and works out the report."""
     import recflect
 
     agent = "single-pass" if calls == 1 else "reflective"

@@ -1,5 +1,7 @@
 """RobustExplain's shop: 200 items in 7 categories, and 100 users with two favourite categories each."""
 
+from functools import lru_cache
+
 import numpy as np
 import polars as pl
 
@@ -27,6 +29,7 @@ RANGES = {
 PRICES = ("budget", "mid-range", "premium")
 
 
+@lru_cache(maxsize=1)
 def synthetic_shop(seed: int) -> Dataset:
     rng = np.random.default_rng(derive_seed(seed, "shop"))
     items = _stock(rng)

@@ -72,8 +72,10 @@ def _proxy(endpoint: Endpoint) -> tuple[str, str | None]:
 
 def _certificates(endpoint: Endpoint) -> ssl.SSLContext | bool:
     """The CA bundle that the environment names, or True for the system's."""
+    if not endpoint.url.lower().startswith("https:"):
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # trusts no one, and saves reading a bundle
     variable = next((name for name in _CA_VARIABLES if os.environ.get(name)), None)
-    if variable is None or not endpoint.url.lower().startswith("https:"):
+    if variable is None:
         return True
     path = os.environ[variable]
     try:

@@ -1,7 +1,6 @@
 """The smallest real model, end to end."""
 
 import json
-import os
 import socket
 import subprocess
 import sys
@@ -21,7 +20,7 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def test_a_comparison_on_the_embedded_engine():
-    report = recflect.compare(model=MODEL, users=1, perturbations="noise", window=6, embeddings=True)
+    report = recflect.compare(model=MODEL, users=1, rotate=True, perturbations="noise", window=5, embeddings=True)
     reflective = report["agents"]["reflective"]
     assert (report["status"], reflective["scored"]) == ("complete", 1)
     assert 0 < reflective["embedding"]["mean"] <= 1
@@ -34,7 +33,7 @@ def test_a_comparison_on_the_embedded_engine():
 def test_exact_mode_repeats_itself_from_a_gguf_file():
     settings = {
         "model": gguf_file(MODEL, Progress()),
-        "agent": "single-pass",
+        "agent": "informed-pass",
         "window": 5,
         "exact": True,
         "cache": False,
@@ -74,11 +73,12 @@ def test_an_interrupted_conversion_leaves_nothing_broken(tmp_path, monkeypatch):
     gguf_file(MODEL, Progress())
     monkeypatch.setenv("HF_HUB_CACHE", constants.HF_HUB_CACHE)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    command = [sys.executable, "-m", "recflect", "explain", "--model", MODEL, "--agent", "single-pass", "--window", "5"]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL, env=os.environ) as first:
+    code = f"from recflect.models.embedded.weights import Progress, gguf_file; gguf_file({MODEL!r}, Progress())"
+    with subprocess.Popen([sys.executable, "-c", code]) as first:
         while not list(tmp_path.glob("recflect/*.partial")) and first.poll() is None:
             time.sleep(0.002)
         first.kill()
+    assert list(tmp_path.glob("recflect/*.partial"))
     assert not list(tmp_path.glob("recflect/*.gguf"))
     assert gguf_file(MODEL, Progress()).stat().st_size > 100_000_000
     assert not list(tmp_path.glob("recflect/*.partial"))

@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 import random
 import shutil
 import signal
@@ -16,6 +17,7 @@ import pytest
 import sqlite_utils
 
 import recflect
+from recflect.cli import cli as recflect_cli
 from recflect.core.calls import Reply
 from recflect.core.errors import StoreError
 from recflect.store.migrations import migrations
@@ -40,9 +42,13 @@ def start(*arguments):
     return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
 
 
-def wait_for_requests(server, count, process):
-    while len(server.requests) < count and process.poll() is None:
-        time.sleep(0.002)
+def command_line(*arguments):
+    recflect_cli(list(map(str, arguments)))
+
+
+def wait_for_requests(server, count, alive):
+    while len(server.requests) < count and alive():
+        time.sleep(0.005)
 
 
 def test_a_run_is_read_and_finished_with_its_data_gone(server):
@@ -83,12 +89,16 @@ def test_ten_kills_against_a_failing_server_end_with_the_clean_runs_scores(serve
     server.script = lambda r: (
         rng.choice(failures) if rng.random() < 0.2 else completion(f"<think>Hm.</think>{careless(r)}")
     )
+    forks = multiprocessing.get_context("forkserver")  # so that the imports are paid for once
+    forks.set_forkserver_preload(["recflect.evaluation.jobs", "recflect.models.client", "recflect.cli.output"])
     for kill in range(10):
-        with start("resume") if kill else start("compare", *server.flags, *flags) as process:
-            wait_for_requests(server, len(server.requests) + rng.randint(3, 20), process)
-            time.sleep(rng.random() / 50)
-            process.kill()
-        assert process.returncode == -signal.SIGKILL
+        process = forks.Process(target=command_line, args=["resume"] if kill else ["compare", *server.flags, *flags])
+        process.start()
+        wait_for_requests(server, len(server.requests) + rng.randint(3, 20), process.is_alive)
+        time.sleep(rng.random() / 50)
+        process.kill()
+        process.join()
+        assert process.exitcode == -signal.SIGKILL
     assert recflect.runs()[0]["status"] == "partial"
     assert scores(recflect.resume()) == scores(unbroken)
 
@@ -97,7 +107,7 @@ def test_a_run_under_way_cannot_be_resumed_twice_and_ctrl_c_says_how_to_go_on(se
     release = threading.Event()
     server.script = lambda request: (len(server.requests) < 10 or release.wait(60)) and careless(request)
     with start("compare", *server.flags, "--concurrency", 1) as process:
-        wait_for_requests(server, 10, process)
+        wait_for_requests(server, 10, lambda: process.poll() is None)
         assert recflect.runs()[0]["running"]
         assert "under way in another process" in cli("resume", status=2).stderr
         process.send_signal(signal.SIGINT)

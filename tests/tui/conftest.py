@@ -54,10 +54,11 @@ class Driver:
                 return
 
     async def until(self, wanted):
-        for _ in range(600):
+        """Looks less and less often, so as to leave the core to a run in another process."""
+        for look in range(1, 100):
             if wanted in self.text:
                 return
-            await self.pilot.pause(0.1)
+            await self.pilot.pause(min(look / 20, 1))
         pytest.fail(f"{wanted!r} never appeared in:\n{self.text}")
 
 
