@@ -25,7 +25,7 @@ from recflect.evaluation.distributed.cluster import NO_ACCELERATORS, kept_privat
 SCALE = float(sys.argv[1]) if len(sys.argv) > 1 else 1.0
 USERS, ITEMS, A_USER = 1_000, 2_000, 10
 LATENCY, IN_FLIGHT = 0.5, 8
-SLOW_ROWS, FEW_ROWS, MANY_ROWS = (int(rows * SCALE) for rows in (1_200, 800, 4_000))
+SLOW_ROWS, FEW_ROWS, MANY_ROWS = (int(rows * SCALE) for rows in (6_000, 800, 4_000))
 
 
 @dataclass

@@ -21,7 +21,6 @@ from recflect.core.records import Case
 from recflect.core.text import counted, one_line
 from recflect.evaluation.distributed.actor import Setup, WorkerActor
 from recflect.evaluation.distributed.plug_ins import PlugIns
-from recflect.evaluation.running.pool import cases_at_once
 from recflect.evaluation.running.worker import Finished, OnStep, Plan
 from recflect.evaluation.writing.serving import Explanation
 from recflect.models.session import REMOTE_CONCURRENCY, Servers
@@ -72,14 +71,15 @@ class RemoteWorker:
     """A worker on Ray. If it dies, Ray starts it again and gives it the cases that it had."""
 
     def __init__(self, node: str, concurrency: int) -> None:
-        self.concurrency = concurrency
+        # A case waits for the driver before and after its calls, and spare ones use its place at the server meanwhile.
+        self.cases_at_once = concurrency + concurrency // 2
         kind: Any = ray.remote(WorkerActor)
         self.actor = kind.options(
             num_cpus=RESERVED_CPU,
             scheduling_strategy=NodeAffinitySchedulingStrategy(node, soft=True),
             max_restarts=RESTARTS,
             max_task_retries=-1,
-            max_concurrency=cases_at_once(concurrency) + SPARE_TASKS,
+            max_concurrency=self.cases_at_once + SPARE_TASKS,
             enable_task_events=False,
         ).remote(concurrency)
 

@@ -18,7 +18,6 @@ from recflect.models.session import Models, Servers, connect
 
 T = TypeVar("T")
 
-SPARE_CASES = 8  # for every 32
 LARGEST_SHARD = 64
 OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
@@ -59,7 +58,7 @@ class Pool:
                 first_done.set()
             await first_done.wait()
             async with asyncio.TaskGroup() as group:
-                for slot in range(cases_at_once(worker.concurrency)):
+                for slot in range(worker.cases_at_once):
                     group.create_task(take(worker, chain.from_iterable(shards) if embedded and slot else mine))
             for task in unready:  # nothing is left for them
                 task.cancel()
@@ -89,11 +88,6 @@ async def open_pool(
 
             async with remote_workers(plan, servers, cache, progress, on_answer) as workers:
                 yield Pool(workers, models)
-
-
-def cases_at_once(concurrency: int) -> int:
-    """At high concurrency, spare cases have the next request ready while others are checked and stored."""
-    return concurrency + concurrency // 32 * SPARE_CASES
 
 
 @contextmanager

@@ -25,6 +25,8 @@ from recflect.prompts.pack import Pack
 
 OnStep = Callable[[str, Case, Step], None]  # with the arm's label
 
+SPARE_CASES = 8  # for every 32 requests in flight
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -51,9 +53,9 @@ class Finished:
 
 
 class Worker(Protocol):
-    """Works on any number of cases at once, and stores nothing. `concurrency` is the most requests that it sends."""
+    """Works on any number of cases at once, and stores nothing. It takes `cases_at_once` to keep it busy."""
 
-    concurrency: int
+    cases_at_once: int
 
     async def ready(self) -> None:
         """Wait until it can take a case."""
@@ -72,7 +74,9 @@ class LocalWorker:
 
     def __init__(self, plan: Plan, models: Models, cache: ReplyCache | None, on_answer: Callable[[Call], None]) -> None:
         settings = self._settings = plan.settings
-        self.concurrency, self._models, self._cache = models.concurrency, models, cache
+        self._models, self._cache = models, cache
+        # At high concurrency, spare cases have the next request ready while others are checked and stored.
+        self.cases_at_once = models.concurrency + models.concurrency // 32 * SPARE_CASES
         self._task, self._measurer = TASKS[settings.task](plan.catalogue, settings), Measurer(settings.metrics)
         self._agents = {
             arm.label: Agent.of(

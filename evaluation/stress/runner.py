@@ -69,7 +69,7 @@ class _Runner:
         for user in islice(self._left, 1):
             await Trials(self._shared, self._subject(user), self._case_ids[user]).ask(self._left[user][0], (), 0)
         async with asyncio.TaskGroup() as group:
-            for _ in range(self._shared.worker.concurrency):
+            for _ in range(self._shared.worker.cases_at_once):
                 group.create_task(self._worker(users))
 
     async def _worker(self, users: Iterator[str]) -> None:
