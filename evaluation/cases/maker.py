@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -55,7 +56,8 @@ class CaseMaker:
     def __init__(self, dataset: Dataset, settings: CaseOptions) -> None:
         self._data, self._settings = dataset, settings
         self._subjects = Subjects(dataset, settings)
-        self._detector = NoiseDetector(dataset, settings, lambda user: pool_of(user) == "tune")
+        detector = NoiseDetector(dataset, settings, lambda user: pool_of(user) == "tune")
+        self._noise_chances = lru_cache(maxsize=1)(detector.chances)  # a user's recommendations share one history
         long_enough = np.flatnonzero(dataset.lengths >= SHORTEST_HISTORY).tolist()
         # Strangers come from these too, so that tuning never sees a test user.
         pooled = (user for user in long_enough if in_pool(dataset.users[user], settings.pool))
@@ -206,6 +208,6 @@ class CaseMaker:
 
     def _affinities(self, owner: int, history: History, item: Item) -> tuple[Affinity, ...]:
         fit = affinities(self._data, owner, history, item)
-        if chances := self._detector.chances(owner, history):
+        if chances := self._noise_chances(owner, history):
             return tuple(replace(affinity, noise=chance) for affinity, chance in zip(fit, chances, strict=True))
         return fit
