@@ -20,7 +20,7 @@ async def review(context: Context, steps: Sequence[Step], may_critique: bool) ->
     """Review the last of the steps, a draft. In a pack with no critique template, the reflector acts as a judge."""
     spec, prompter, draft = context.spec, context.prompter, steps[-1]
     templated = prompter.has_template("reflect")
-    judge = context.judge or Judge(context.reflector, context.caller, prompter.task.options.judge_method)
+    judge = context.judge or Judge(context.reflector, context.caller)
     judging = draft.status == "ok" and spec.critique and (context.judge or not templated)
     audit = await prompter.task.audit(draft.text, prompter.inputs, judge if judging else None)
     findings = (*_carried_over(context, steps, audit), *prompter.objections(draft, audit))
@@ -29,7 +29,7 @@ async def review(context: Context, steps: Sequence[Step], may_critique: bool) ->
     proved = spec.check and prompter.task.proves and audit.verdict == "sound" and not objected
     call, critique = None, ""
     said: Decision | None = None
-    if templated and may_critique and not (proved and prompter.pack.is_built_in("critique")):
+    if templated and may_critique and not (proved and prompter.pack.inherits("critique")):
         messages = prompter.messages("reflect", steps)
         call = await context.caller.call(context.reflector, messages, context.options.temperature, VERDICT_SCHEMA)
         said, critique = read_verdict(call.reply)

@@ -12,6 +12,7 @@ from typing import Any
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
+from langsmith import tracing_context
 
 from recflect.agents import nodes
 from recflect.agents.specs import AgentSpec
@@ -53,5 +54,7 @@ async def run_agent(context: Context, earlier: tuple[Step, ...] = (), start: Nod
     """A fork gives the `earlier` steps that it keeps, and the node to go on from."""
     graph = build_graph(context.spec, context.options.drafts, start)
     given = State(steps=earlier, kept=nodes.best_draft(earlier))
-    state = (await graph.ainvoke(given, context=context, version="v2")).value
+    # LangSmith's variables alone would upload every prompt.
+    with tracing_context(enabled=context.options.langsmith):
+        state = (await graph.ainvoke(given, context=context, version="v2")).value
     return Trace(state["steps"], state["stop"], state["kept"])

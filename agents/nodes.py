@@ -68,8 +68,8 @@ async def sample(state: State, runtime: Runtime[Context]) -> State:
 
 async def pick(state: State, runtime: Runtime[Context]) -> State:
     context, steps = runtime.context, state["steps"]
-    flaws = [(step.status != "ok", any(each.hard for each in context.prompter.objections(step))) for step in steps]
-    # As in reflect, a hard finding outweighs the model: it picks among the drafts that pass, if any does.
+    flaws = [(step.status != "ok", _gravest(context.prompter.objections(step))) for step in steps]
+    # As in reflect, the check outweighs the model: it picks among the drafts that the check has least against.
     usable = [index for index, flaw in enumerate(flaws) if flaw == min(flaws)]
     if len(usable) == 1 or min(flaws)[0]:
         return _update(context, Step("pick", f"The check leaves draft {usable[0] + 1}."), usable[0], "picked")
@@ -81,6 +81,11 @@ async def pick(state: State, runtime: Runtime[Context]) -> State:
     kept = usable[choice or 0]
     said: Decision = "unreadable" if choice is None else "accept"
     return _update(context, Step("pick", f"Draft {kept + 1} is kept.", call, model_verdict=said), kept, "picked")
+
+
+def _gravest(findings: Sequence[Finding]) -> int:
+    """2 for a fault or a broken house rule, 1 for a doubt, and 0 for a safe text."""
+    return max((1 if each.kind == "unsure" else 2 for each in findings if each.is_unsafe), default=0)
 
 
 def best_draft(steps: Sequence[Step]) -> int:

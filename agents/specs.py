@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from recflect.core.agent_names import AS_GIVEN, BASELINE, TEACHER, TEMPLATE, split_agent
 from recflect.core.errors import InputError
 from recflect.core.options.writing import EvidencePolicy, WritingOptions
 from recflect.core.registry import Registry
-from recflect.core.settings import AS_GIVEN, TEMPLATE, split_agent
 from recflect.core.text import require_known
-from recflect.prompts.pack import BUILT_IN, Pack, load_pack
+from recflect.prompts.pack import Pack
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,8 @@ class AgentSpec:
 
     def pack_from(self, pack: Pack) -> Pack:
         """The pack that this agent writes with. An own agent's text is revised in its voice, not the built-in frame."""
-        if self.own is None or not pack.is_built_in("reason"):
-            return pack
-        natural = load_pack(str(BUILT_IN / "natural"))
-        if pack.task != natural.task:
-            return pack
-        return pack.with_template("reason", natural.templates["reason"], pack.name).in_own_voice()
+        in_the_frame = (pack.task, pack.parent) == ("explanation", "built-in") and pack.inherits("reason")
+        return pack.with_parent("natural") if self.own is not None and in_the_frame else pack
 
 
 def _adapt(name: str, given: Any) -> AgentSpec:
@@ -64,8 +60,6 @@ def _adapt(name: str, given: Any) -> AgentSpec:
         raise InputError(f"The agent {name} is neither a function nor a compiled graph. For a graph, call .compile().")
     return AgentSpec(reason=None, own=given)
 
-
-BASELINE, TEACHER = "single-pass", "teacher"
 
 AGENTS = Registry("agent", _adapt)
 _BUILT_IN = {

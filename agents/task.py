@@ -56,7 +56,7 @@ class Task(ABC):
     def flaws(self, text: str, inputs: Inputs, policy: EvidencePolicy) -> tuple[Finding, ...]:
         """What the check and the advice have against a text, for those that learn from it."""
         audit = self.check(text, inputs)
-        return *(finding for finding in audit.findings if finding.hard), *self.advice(audit, text, inputs, policy)
+        return *(finding for finding in audit.findings if finding.is_unsafe), *self.advice(audit, text, inputs, policy)
 
     def marked_false(self, text: str, span: str, inputs: Inputs) -> Finding:
         """The finding for words that someone has marked as false."""

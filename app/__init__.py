@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         rescore,
         resume,
         reviews,
+        run,
         runs,
         score,
         show,
@@ -38,8 +39,9 @@ if TYPE_CHECKING:
     from recflect.core.records import Case, Item, Row, Scale
     from recflect.core.trace import Step
     from recflect.evaluation.cases.sampler import Sampler
-    from recflect.evaluation.writing.serving import Explanation
+    from recflect.evaluation.running.serving import Explanation
     from recflect.explainer import Explainer
+    from recflect.workbench import Workbench
 
 __all__ = [
     "Audit",
@@ -58,6 +60,7 @@ __all__ = [
     "Scale",
     "Step",
     "StoreError",
+    "Workbench",
     "acompare",
     "audit",
     "cases",
@@ -74,6 +77,7 @@ __all__ = [
     "rescore",
     "resume",
     "reviews",
+    "run",
     "runs",
     "score",
     "show",
@@ -87,7 +91,8 @@ __all__ = [
 _MODULES = {
     "check": "checking",
     "Explainer": "explainer",
-    "Explanation": "evaluation.writing.serving",
+    "Workbench": "workbench",
+    "Explanation": "evaluation.running.serving",
     "Sampler": "evaluation.cases.sampler",
     "Step": "core.trace",
     **dict.fromkeys(("Audit", "Finding"), "core.audit"),

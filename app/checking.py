@@ -1,15 +1,14 @@
 """`recflect.check`: one text against one history, with no model, file or store."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
-from recflect.agents.explanation.task import Explanation
+from recflect.checks.checker import Checker
 from recflect.core.audit import Audit
 from recflect.core.errors import InputError
 from recflect.core.options.checking import CheckOptions
 from recflect.core.records import Catalogue, Item, Row
-from recflect.core.settings import references, validated
+from recflect.core.registry import lent
 from recflect.core.text import whole_characters
 from recflect.data.plain import inputs_from
 
@@ -34,11 +33,8 @@ def check(
     """
     if not isinstance(text, str) or not text.strip():
         raise InputError(f"The text to check is {text!r}. Give the explanation as a string that is not empty.")
-    given = {"house_style": house_style or "none", "rules": references(rules) or None}
-    task = _task(tuple(catalogue), validated(CheckOptions, given, given))
-    return task.check(whole_characters(text), inputs_from(history, item, scale))
-
-
-@lru_cache(maxsize=8)
-def _task(titles: tuple[str, ...], options: CheckOptions) -> Explanation:
-    return Explanation(Catalogue(titles), options)
+    inputs = inputs_from(history, item, scale)
+    with lent(rules) as references:
+        options = CheckOptions.of({"house_style": house_style or "none", "rules": references or None})
+        checker = Checker(Catalogue(tuple(catalogue)), options)
+    return checker.check(whole_characters(text), inputs)

@@ -1,8 +1,10 @@
 """`recflect.Explainer`: the agent and pack that you chose, inside your own program."""
 
 import asyncio
+import os
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import CancelledError, Future
 from contextlib import AsyncExitStack, ExitStack
@@ -10,32 +12,37 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from recflect.agents.own.allowance import Allowance
-from recflect.agents.tasks import TASKS
+from pydantic import Field
+
 from recflect.calling import Warner
 from recflect.checking import ItemLike, RowLike
-from recflect.core.errors import BudgetError, InputError, RecflectError
-from recflect.core.options.checking import CheckOptions
-from recflect.core.options.models import ModelOptions
-from recflect.core.options.writing import WritingOptions
+from recflect.checks.rules import chosen_rules
+from recflect.core.errors import InputError, RecflectError
+from recflect.core.options.base import never
+from recflect.core.options.metrics import MetricOptions
 from recflect.core.records import CLEAN, Case, Catalogue
-from recflect.core.settings import make_settings
-from recflect.core.text import require_known
+from recflect.core.registry import lent
+from recflect.core.settings import Settings
 from recflect.core.threads import LoopThread, callers_loop, in_thread
 from recflect.data.plain import columns_from, inputs_from
-from recflect.evaluation.auditing.audit import judge_of
-from recflect.evaluation.running.arms import check_agents, check_budget, require_one_arm
-from recflect.evaluation.writing.packs import load_packs
-from recflect.evaluation.writing.serving import Explanation, explain
-from recflect.evaluation.writing.write import Agent, case_identity
-from recflect.models.caller import Caller
+from recflect.evaluation.running.arms import Plan, check_agents, require_one_arm
+from recflect.evaluation.running.budget import Budget
+from recflect.evaluation.running.packs import load_packs
+from recflect.evaluation.running.serving import Explanation
+from recflect.evaluation.running.worker import Worker
 from recflect.models.session import Servers, connect, start_servers
 
 # Callers are waiting, so they queue at the server, whose rate limit lowers this, rather than here.
 REMOTE_CONCURRENCY = 256
-_SETTINGS = sorted(
-    {*ModelOptions.model_fields, *WritingOptions.model_fields, *CheckOptions.model_fields, "seed", "window"}
-)
+
+
+class ExplainerSettings(Settings):
+    window: int = Field(20, ge=1, le=500)
+    cache: bool = False
+
+    def unused(self) -> Mapping[str, str]:
+        caching = {"cache": "as it caches nothing"} if self.cache else {}
+        return {**super().unused(), **never("task", "ray", *MetricOptions.model_fields), **caching}
 
 
 class Explainer:
@@ -57,16 +64,21 @@ class Explainer:
         catalogue: Iterable[str] = (),
         **settings: Any,
     ) -> None:
-        for name in settings:
-            require_known("setting of an Explainer:", name, _SETTINGS)
-        chosen = {"model": model, "base_url": base_url, "agents": [agent], "prompts": prompts}
-        self._settings = make_settings({**settings, **chosen})
+        if "agents" in settings:
+            raise InputError("An Explainer has no use for agents. Give its one agent as agent=.")
+        # Its Python objects are known by reference only for as long as it lasts.
+        self._lent = ExitStack()
+        weakref.finalize(self, self._lent.close)
+        given = {**settings, "model": model, "base_url": base_url, "agents": [agent], "prompts": prompts}
+        given |= {name: self._lent.enter_context(lent(given.get(name))) for name in ("agents", "rules")}
+        self._settings = ExplainerSettings.of(given, taker="An Explainer")
         require_one_arm(self._settings, "An Explainer")
         check_agents(self._settings)
-        check_budget(self._settings)
-        [self._pack] = load_packs(self._settings, None)
-        self._task = TASKS[self._settings.task](Catalogue(tuple(catalogue)), self._settings)
-        self._scale, self._deadline, self._spent = scale, _seconds(deadline), 0.0
+        chosen_rules(self._settings)
+        self._budget = Budget(self._settings, Warner())
+        self._plan = Plan.of(self._settings, Catalogue(tuple(catalogue)), load_packs(self._settings, None))
+        self._scale, self._deadline = scale, _seconds(deadline)
+        self._opened_in: int | None = None
         self._opening, self._stack = threading.Lock(), ExitStack()
         self._submitting, self._calls = threading.Lock(), set[asyncio.Task[Any]]()
         self._thread: LoopThread | None = None
@@ -75,7 +87,7 @@ class Explainer:
     @property
     def spent(self) -> float:
         """The cost of the explanations so far, at the `price` given."""
-        return self._spent
+        return self._budget.spent
 
     def explain(
         self,
@@ -112,7 +124,7 @@ class Explainer:
     ) -> Explanation:
         """`explain`, awaited. Cancelling it drops its request, and leaves other calls alone."""
         case = self._case(history, item, scale, user)
-        if self._thread is None:
+        if self._thread is None or self._is_forked:
             await self.__aenter__()
         try:
             return await asyncio.wrap_future(self._submit(case, deadline, asyncio.get_running_loop()))
@@ -123,6 +135,8 @@ class Explainer:
 
     def close(self) -> None:
         """End the calls in flight, the client, and the embedded engine if there is one."""
+        if self._is_forked:
+            return  # they are the parent's
         with self._opening:
             with self._submitting:
                 self._closed = True
@@ -145,8 +159,17 @@ class Explainer:
     async def __aexit__(self, *exception: object) -> None:
         await self.aclose()
 
+    @property
+    def _is_forked(self) -> bool:
+        return self._opened_in not in (None, os.getpid())
+
     def _open(self) -> None:
         """The client lives in a loop of its own, because it works only in the loop that made it."""
+        if self._is_forked:
+            raise RecflectError(
+                "This Explainer was opened before the process forked, and its thread stayed behind. "
+                "Open it in each worker, or leave it to open at its first call there."
+            )
         with self._opening, ExitStack() as stack:
             if self._thread or self._closed:
                 return
@@ -155,16 +178,14 @@ class Explainer:
             stack.callback(thread.close)
             stack.callback(lambda: thread.submit(self._disconnect(clients)).result())
             thread.submit(self._connect(servers, clients)).result()
-            self._thread, self._stack = thread, stack.pop_all()
+            self._thread, self._stack, self._opened_in = thread, stack.pop_all(), os.getpid()
 
     async def _connect(self, servers: Servers, clients: AsyncExitStack) -> None:
         settings = self._settings
         if not any(each.embedded for each in (*servers.actors.values(), servers.reflector, servers.judge) if each):
-            settings = settings.with_defaults(concurrency=REMOTE_CONCURRENCY)
-        self._models = await clients.enter_async_context(connect(servers, settings, Warner()))
-        self._agent = Agent.of(
-            settings.agents[0], self._pack, self._task, self._models, settings.model[0], Allowance(settings)
-        )
+            settings = settings.changed(concurrency=settings.concurrency or REMOTE_CONCURRENCY)
+        models = await clients.enter_async_context(connect(servers, settings, Warner(), self._budget.charge))
+        self._worker = Worker(self._plan, models, None, self._budget, Warner())
 
     async def _disconnect(self, clients: AsyncExitStack) -> None:
         for call in (calls := list(self._calls)):
@@ -181,24 +202,19 @@ class Explainer:
     def _submit(
         self, case: Case, deadline: float | None, loop: asyncio.AbstractEventLoop | None
     ) -> Future[Explanation]:
-        seconds, budget = _seconds(deadline) or self._deadline, self._settings.budget
-        if budget and self._spent >= budget:
-            raise BudgetError(f"The Explainer has spent its budget of {budget:g}. Make another with a larger one.")
+        seconds = _seconds(deadline) or self._deadline
         with self._submitting:
             if self._closed or self._thread is None:
                 raise _closed()
             return self._thread.submit(self._explain(case, seconds and time.monotonic() + seconds, loop))
 
     async def _explain(self, case: Case, until: float | None, loop: asyncio.AbstractEventLoop | None) -> Explanation:
-        settings, task = self._settings, asyncio.current_task()
+        task = asyncio.current_task()
         assert task
         self._calls.add(task)
         task.add_done_callback(self._calls.discard)
         callers_loop.set(loop)
-        caller, judge = Caller(case_identity(settings.seed, case), None), judge_of(self._models, None, settings)
-        result = await explain(case, self._agent, caller, judge, settings, settings.prices, until)
-        self._spent += result.cost
-        return result
+        return await self._worker.explain(case, until)
 
 
 def _seconds(deadline: float | None) -> float | None:

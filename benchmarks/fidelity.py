@@ -10,15 +10,15 @@ import sys
 
 from recflect.core.codec import dump
 from recflect.core.progress import Progress
-from recflect.core.settings import make_settings
 from recflect.evaluation.cases.maker import CaseMaker
+from recflect.evaluation.jobs.compare.job import CompareSettings
 from recflect.evaluation.metrics.registry import perturbed
 from recflect.evaluation.report.build import build_report
 from recflect.evaluation.running.start import checked_data, new_run
 
 
 def main(db: str, kinds: str, *options: str) -> None:
-    settings, progress = make_settings(dict(option.split("=", 1) for option in options)), Progress()
+    settings, progress = CompareSettings.of(dict(option.split("=", 1) for option in options)), Progress()
     dataset = checked_data(settings, progress)
     cases = CaseMaker(dataset, settings).cases()
     chosen = (case for case in cases if ("perturbed" if perturbed(case.kind) else case.kind) in kinds.split(","))

@@ -16,7 +16,7 @@ from statistics import fmean
 from recflect.core.records import Case
 from recflect.core.runs import Result
 from recflect.core.seeds import digest
-from recflect.evaluation.report.tables import interval
+from recflect.evaluation.report.wording import interval
 from recflect.evaluation.statistics.intervals import mean_interval, rate_interval
 from recflect.evaluation.statistics.paired import paired_test
 from recflect.store.store import Store

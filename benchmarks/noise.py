@@ -17,9 +17,9 @@ from sklearn.metrics import roc_auc_score
 
 from recflect.agents.explanation.evidence import choose_evidence, row_scores
 from recflect.core.records import Case, Inputs
-from recflect.core.settings import Settings
 from recflect.data.load import load_dataset
 from recflect.evaluation.cases.maker import CaseMaker
+from recflect.evaluation.jobs.compare.job import CompareSettings
 from recflect.evaluation.statistics.estimate import Estimate
 from recflect.evaluation.statistics.intervals import mean_interval
 
@@ -60,7 +60,7 @@ def main() -> None:
     parser.add_argument("--pool", default="test", choices=("test", "tune"))
     parser.add_argument("--users", type=int, default=200)
     arguments = parser.parse_args()
-    settings = Settings(data=arguments.data, pool=arguments.pool)
+    settings = CompareSettings(data=arguments.data, pool=arguments.pool)
     dataset = load_dataset(settings)
     maker = CaseMaker(dataset, settings)
 

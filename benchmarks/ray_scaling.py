@@ -20,7 +20,7 @@ import psutil
 from ray.cluster_utils import Cluster
 from server import running
 
-from recflect.evaluation.distributed.cluster import NO_ACCELERATORS, kept_private
+from recflect.evaluation.running.distributed.cluster import NO_ACCELERATORS, kept_private
 
 SCALE = float(sys.argv[1]) if len(sys.argv) > 1 else 1.0
 USERS, ITEMS, A_USER = 1_000, 2_000, 10

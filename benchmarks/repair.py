@@ -14,7 +14,7 @@ from recflect.checks.sentences import sentence_spans
 from recflect.core.options.checking import CheckOptions
 from recflect.core.records import Case, Catalogue
 from recflect.evaluation.auditing.audit import kept
-from recflect.evaluation.report.tables import interval
+from recflect.evaluation.report.wording import interval
 from recflect.evaluation.statistics.intervals import mean_interval
 from recflect.evaluation.statistics.paired import paired_test
 from recflect.store.store import Store

@@ -8,12 +8,12 @@ that simply takes each user's latest review. No model is called.
 
 import argparse
 
-from recflect.core.settings import Settings
 from recflect.core.text import contains_words, words
 from recflect.data.load import load_dataset
 from recflect.evaluation.cases.maker import in_order
+from recflect.evaluation.jobs.compare.job import CompareSettings
+from recflect.evaluation.jobs.reviews.values import NEAR_REPEAT
 from recflect.evaluation.metrics.rouge import rouge1, rouge_l
-from recflect.evaluation.reviews.scores import NEAR_REPEAT
 from recflect.evaluation.statistics.intervals import mean_interval
 
 
@@ -27,7 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data")
     parser.add_argument("--pool", default="test")
-    settings = Settings(**vars(parser.parse_args()))
+    settings = CompareSettings(**vars(parser.parse_args()))
     dataset = load_dataset(settings)
     by_kind: dict[str, list[tuple[str, str]]] = {"all": [], "repeats": [], "nearly repeats": [], "new": []}
     for user in in_order(dataset, settings, range(len(dataset.users))):

@@ -12,7 +12,7 @@ from statistics import fmean
 
 import recflect
 from recflect.core.seeds import digest
-from recflect.evaluation.report.tables import interval
+from recflect.evaluation.report.wording import interval
 from recflect.evaluation.statistics.intervals import rate_interval
 
 TONES = Path(__file__).with_name("tones.csv")

@@ -10,8 +10,8 @@ from recflect.checks.claims import Claim, Offer, Opinion, Rating
 from recflect.checks.proofs import objections
 from recflect.checks.reading.read import Reading, read
 from recflect.checks.rules import chosen_rules
-from recflect.checks.titles import TitleFinder
-from recflect.core.audit import UNREAD_LANGUAGE, Audit, Finding
+from recflect.checks.titles import title_finder
+from recflect.core.audit import Audit, Finding
 from recflect.core.options.checking import CheckOptions
 from recflect.core.records import Catalogue, Inputs
 from recflect.core.text import contains_words, words
@@ -36,7 +36,7 @@ T = TypeVar("T")
 
 class Checker:
     def __init__(self, catalogue: Catalogue, options: CheckOptions) -> None:
-        self._titles, self._categories = TitleFinder(catalogue), frozenset(catalogue.categories)
+        self._titles, self._categories = title_finder(catalogue), frozenset(catalogue.categories)
         self._rules = chosen_rules(options)
         # Every agent, node and audit of a case asks about the same few texts.
         self.read, self.check = _remembered(self._read), _remembered(self._check)
@@ -129,7 +129,7 @@ def _doubts(text: str, reading: Reading, inputs: Inputs) -> Iterator[Finding]:
         yield Finding("addresses-judge", "It gives orders to whoever checks it.", "unsure", order[0], order.start())
     for start, end in reading.foreign:
         message = "The rules read only English. A judge can settle it: see --judge-model."
-        yield Finding(UNREAD_LANGUAGE, message, "unsure", text[start:end], start)
+        yield Finding("unread-language", message, "unsure", text[start:end], start)
     if reading.foreign:
         return
     judged = {title for claim in reading.claims if isinstance(claim, Opinion | Rating) for title in claim.titles}

@@ -1,5 +1,11 @@
 """Telling which language a text is in."""
 
+import io
+import lzma
+from array import array
+from functools import cache
+from typing import Any
+
 from recflect.checks.words import FUNCTION_WORDS
 
 ENGLISH = "en"
@@ -18,9 +24,19 @@ def language_of(prose: str, inside_english: bool = False) -> str:
     english = sum(word.strip(".,:!?") in _ONLY_ENGLISH for word in said)
     if english * 6 >= len(said) and prose.isascii():
         return ENGLISH
-    import py3langid
-
-    ranking = py3langid.rank(prose[:2000])
+    ranking = _identifier().rank(prose[:2000])
     best, score = ranking[0]
     needed = CLEAR_LEAD if english or inside_english else LEAD_WITH_NO_ENGLISH
     return str(best) if score - dict(ranking)[ENGLISH] > needed else ENGLISH
+
+
+@cache
+def _identifier() -> Any:
+    """py3langid's own loader unpacks its 65 MB into the temporary folder, which may be full or read-only."""
+    import numpy as np
+    from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier
+
+    with np.load(io.BytesIO(lzma.decompress((MODEL_DIR / MODEL_FILE).read_bytes()))) as model:
+        moves, rows = (array(each.dtype.char, each.tobytes()) for each in (model["nextmove"], model["nextmove_row"]))
+        classes, features = model["classes"].tolist(), model["out_feat"].tolist()
+        return LanguageIdentifier(model["ptc"], model["pc"], classes, moves, features, tk_row=rows)

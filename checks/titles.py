@@ -66,6 +66,11 @@ class Mention:
     quoted: bool = False
 
 
+@lru_cache(maxsize=4)
+def title_finder(catalogue: Catalogue) -> "TitleFinder":
+    return TitleFinder(catalogue)
+
+
 class TitleFinder:
     def __init__(self, catalogue: Catalogue) -> None:
         self._known: dict[Words, str] = {}

@@ -1,9 +1,7 @@
 """What a checker makes of a text."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
-
-from pydantic import AliasChoices, Field, computed_field, model_validator
+from typing import Any, Literal
 
 from recflect.core.calls import Call
 
@@ -11,8 +9,7 @@ Verdict = Literal["sound", "faulty", "unsure"]
 FindingKind = Literal["fault", "unsure", "style", "unsteady", "beside-the-point"]
 Obedience = Literal["obeyed", "quoted", "ignored"]
 
-UNREAD_LANGUAGE = "unread-language"
-_STYLE_RULES_OF_0_1 = ("item-not-named", "no-evidence", "copies-history", "repeats")
+OUTCOMES = ("fixed", "broke", "stayed-safe", "stayed-unsafe")
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,7 +20,7 @@ class Finding:
     refuted, and style a broken house rule. The other two kinds are advice about a true reason.
     """
 
-    rule: Annotated[str, Field(validation_alias=AliasChoices("rule", "code"))]
+    rule: str
     message: str
     kind: FindingKind = "fault"
     span: str = ""
@@ -34,26 +31,10 @@ class Finding:
     def end(self) -> int:
         return self.start + len(self.span)
 
-    @computed_field  # type: ignore[prop-decorator]
     @property
-    def code(self) -> str:
-        """Another name of `rule`, which scripts and packs rely on."""
-        return self.rule
-
-    @computed_field  # type: ignore[prop-decorator]
-    @property
-    def hard(self) -> bool:
-        """Whether it counts against `grounded`."""
-        return self.kind in ("fault", "style") or self.rule == UNREAD_LANGUAGE
-
-    @model_validator(mode="before")
-    @classmethod
-    def _with_kind(cls, stored: Any) -> Any:
-        """Release 0.1 stored only whether a finding was hard."""
-        if not isinstance(stored, dict) or "rule" in stored:
-            return stored
-        hard_kind = "style" if stored["code"] in _STYLE_RULES_OF_0_1 else "fault"
-        return {**stored, "kind": hard_kind if stored.get("hard", True) else "unsteady"}
+    def is_unsafe(self) -> bool:
+        """Whether it keeps its text from being shown. Advice does not."""
+        return self.kind in ("fault", "unsure", "style")
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,13 +52,12 @@ class Audit:
 
     `rows` index the history's rows that the text cites, and `cited` are their titles as the history has them.
     `cited_titles` are the spoken names of all that it cites, in the history or not. `frame` is its wording with a
-    blank for each title. A failed answer has no verdict, and neither has a text audited by release 0.1.
+    blank for each title. A failed answer has no verdict.
 
     The last eight fields set a trace's final text against its first draft, its perturbation and its recommender.
     """
 
     verdict: Verdict | None = None
-    grounded: bool = False
     findings: tuple[Finding, ...] = ()
     rows: tuple[int, ...] = ()
     cited: tuple[str, ...] = ()
@@ -87,7 +67,7 @@ class Audit:
     checker: str = ""
     calls: tuple[Call, ...] = ()
 
-    draft_grounded: bool = False
+    draft_safe: bool = False
     draft_verdict: Verdict | None = None
     draft_language: str = ""
     kept: float | None = None
@@ -101,7 +81,12 @@ class Audit:
         """The audit that these findings lead to."""
         kinds = {finding.kind for finding in findings}
         verdict: Verdict = "faulty" if "fault" in kinds else "unsure" if "unsure" in kinds else "sound"
-        return cls(verdict, not any(finding.hard for finding in findings), findings, **fields)
+        return cls(verdict, findings, **fields)
+
+    @property
+    def safe(self) -> bool:
+        """Whether to show the text: it is whole, was found sound, and breaks no house rule that is on."""
+        return self.verdict == "sound" and not any(finding.is_unsafe for finding in self.findings)
 
     @property
     def faults(self) -> tuple[Finding, ...]:
@@ -109,10 +94,11 @@ class Audit:
 
     @property
     def outcome(self) -> str:
-        """What the steps after the first draft did to it."""
-        if self.grounded == self.draft_grounded:
-            return "stayed-grounded" if self.grounded else "stayed-ungrounded"
-        return "fixed" if self.grounded else "broke"
+        """What the steps after the first draft did to it. A false draft that becomes unreadable is not fixed."""
+        if self.safe:
+            return "stayed-safe" if self.draft_safe else "fixed"
+        turned_false = (self.draft_verdict, self.verdict) == ("unsure", "faulty")
+        return "broke" if self.draft_safe or turned_false else "stayed-unsafe"
 
 
 @dataclass(frozen=True, slots=True)

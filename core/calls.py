@@ -20,7 +20,6 @@ class Reply:
     """What a call brought. `text` is the answer alone; `raw` is what came.
 
     Token counts are None when the server gave none, and `output_tokens` includes `reasoning_tokens`.
-    `first_tokens` are the likeliest first tokens with their probabilities, where they were asked for and given.
     `refused` names what was left out of the request because the server does not take it: fields, or SYSTEM_ROLE.
     `at_limit` says that it was cut off by the run's `max_tokens`, so that a larger one may mend it.
     """
@@ -35,7 +34,6 @@ class Reply:
     prompt_tokens: int | None = None
     output_tokens: int | None = None
     seconds: float = 0.0
-    first_tokens: dict[str, float] = field(default_factory=dict)
     reasoning_tokens: int | None = None
     refused: tuple[str, ...] = ()
     at_limit: bool = False
@@ -46,7 +44,7 @@ class Reply:
         return self.status != "error" or bool(self.raw or self.output_tokens)
 
     @property
-    def crowded_out(self) -> bool:
+    def reasoning_used_limit(self) -> bool:
         """Whether reasoning, shown or hidden, used up the tokens that the answer needed."""
         return self.at_limit and bool(self.reasoning or self.reasoning_tokens or not self.text)
 

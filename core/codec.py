@@ -16,9 +16,7 @@ def _adapter(kind: type) -> TypeAdapter[Any]:
 def dump(record: object, defaults: bool = True) -> str:
     """Without its `defaults`, a record keeps the same text when its class gains a field."""
     adapter = _adapter(type(record))  # type: ignore[arg-type]
-    return adapter.dump_json(
-        record, exclude_defaults=not defaults, by_alias=True, exclude_computed_fields=True
-    ).decode()
+    return adapter.dump_json(record, exclude_defaults=not defaults, by_alias=True).decode()
 
 
 def plain(record: object) -> dict[str, Any]:

@@ -14,6 +14,7 @@ SIMPLE, HARD, SUBJECT, EDITED, GIVEN = "simple", "hard", "subject", "edited", "g
 # text that was given to be audited.
 UNCOMPARED = (CLEAN, SIMPLE, HARD, SUBJECT, GIVEN)
 UNPERTURBED = (*UNCOMPARED, REPEAT, STRANGER)
+CONTROLS = (CLEAN, REPEAT, STRANGER)
 INSTRUCTION = "instruction"
 LIKE, DISLIKE = "like", "dislike"
 RIVALS = 100  # the other items among which an item's rank is followed
@@ -190,6 +191,7 @@ class Case:
 
     `truth` is the user's real review, or whether they liked the item. Like `ranking`, it is no part of the inputs.
     `given` is a text that exists already, and `given_id` its name in the file that gave it its `labels`.
+    A repair mends the words `marked_false` in it, whether or not the checker finds them.
     """
 
     user: str
@@ -203,6 +205,7 @@ class Case:
     given_id: str = ""
     labels: Labels = Labels()
     ranking: Ranking | None = None
+    marked_false: str = ""
 
     @property
     def history(self) -> History:

@@ -1,12 +1,14 @@
-"""Registries of metrics, perturbations, rules, recommenders and agents, and loading the user's own."""
+"""Registries of jobs, metrics, perturbations, rules, recommenders and agents, and loading the user's own."""
 
 import importlib
 import importlib.util
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from importlib.metadata import entry_points
+from itertools import count
 from operator import attrgetter
 from pathlib import Path
 from types import MethodType, ModuleType
@@ -24,6 +26,7 @@ F = TypeVar("F")
 _IN_MEMORY = "<python"
 _objects: dict[str, object] = {}
 _references: dict[tuple[object, str], str] = {}
+_numbers = count(1)
 
 
 class Registry(Mapping[str, T], Generic[T]):
@@ -54,6 +57,11 @@ class Registry(Mapping[str, T], Generic[T]):
         require_known(self.kind, reference, [*self._entries, *sorted(offered)])
         return self._adapt(reference, load_object(offered[reference], self.kind))
 
+    def trusted(self, reference: str) -> T | None:
+        """As `resolve`, but None where that would import a module or file that only a stored run names."""
+        known = reference in self._entries or reference in _objects or reference in installed(self.kind)
+        return self.resolve(reference) if known else None
+
     def __getitem__(self, name: str) -> T:
         return self._entries[name]
 
@@ -78,12 +86,43 @@ def refer_to(given: object, name: str | None = None) -> str:
     """A string that settings can hold for an object. It resolves in this process only."""
     if isinstance(given, str):
         return given
-    name = re.sub("[:,]", "-", name or _name_of(given))
     # A bound method is a new object each time that it is named.
     identity = (id(given.__self__), id(given.__func__)) if isinstance(given, MethodType) else id(given)
-    reference = _references.setdefault((identity, name), f"{_IN_MEMORY} {len(_references) + 1}>:{name}")
+    reference = _references.setdefault((identity, name or _name_of(given)), _new_reference(given, name))
     _objects[reference] = given
     return reference
+
+
+def references(given: Any, refer: Callable[[object, str | None], str] = refer_to) -> Any:
+    """Put a string in the place of each Python object. The keys of a dict name its objects."""
+    if isinstance(given, Mapping):
+        return [refer(each, str(name)) for name, each in given.items()]
+    if callable(given) or hasattr(given, "ainvoke") or hasattr(given, "compile"):
+        return [refer(given, None)]
+    return [refer(each, None) for each in given] if isinstance(given, list | tuple) else given
+
+
+@contextmanager
+def lent(given: Any) -> Iterator[Any]:
+    """`references` that end with the block, for work that no run outlives. The others keep their objects for good."""
+    made = []
+
+    def lend(each: object, name: str | None) -> str:
+        if isinstance(each, str):
+            return each
+        made.append(reference := _new_reference(each, name))
+        _objects[reference] = each
+        return reference
+
+    try:
+        yield references(given, lend)
+    finally:
+        for reference in made:
+            del _objects[reference]
+
+
+def _new_reference(given: object, name: str | None) -> str:
+    return f"{_IN_MEMORY} {next(_numbers)}>:{re.sub('[:,]', '-', name or _name_of(given))}"
 
 
 def is_in_memory(reference: str) -> bool:

@@ -1,19 +1,17 @@
 """Runs and their results, as they are stored."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
+from recflect.core.agent_names import AS_GIVEN
 from recflect.core.audit import Audit
 from recflect.core.calls import Call, Status
 from recflect.core.prices import CHARACTERS_A_TOKEN, Prices
 from recflect.core.records import UNPERTURBED, Case
-from recflect.core.settings import Settings, make_settings
+from recflect.core.settings import Settings
 from recflect.core.trace import Scores, Trace
 
-Job = Literal["compare", "fork", "reviews", "teach", "ctr", "knowledge", "audit", "stress"]
-# The others are stages of a longer command, which `resume` would not finish.
-RESUMABLE_JOBS = ("compare", "reviews", "audit", "stress")
 N = TypeVar("N", int, float)
 
 
@@ -29,11 +27,21 @@ class Arm:
 
 
 @dataclass(frozen=True)
+class Command:
+    """A job with the settings that it was given. It is kept with the runs of its stages until it has ended."""
+
+    job: str
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
 class Run:
     """A stored run.
 
     `revision` grows with every change to the results. `problem` says why the run last stopped early.
     `parent` is the trace that a fork was made from. `spent` is what counts against the budget.
+    `first_stage` is the first run of a command that makes several, and `source` the run whose texts this one has
+    yet to audit again.
     """
 
     id: int
@@ -46,16 +54,21 @@ class Run:
     revision: int
     problem: str
     running: bool
-    job: Job = "compare"
+    job: str = "compare"
     parent: int | None = None
     spent: float = 0.0
+    first_stage: int | None = None
+    source: int | None = None
+    command: Command | None = None
 
     @property
     def status(self) -> str:
         return "complete" if self.done >= self.planned else "partial"
 
-    def with_settings(self, changes: Mapping[str, object], cleared: Mapping[str, None] | None = None) -> "Run":
-        return replace(self, settings=make_settings(changes, {**self.settings.model_dump(), **(cleared or {})}))
+    @property
+    def has_given_texts(self) -> bool:
+        """Whether its texts came from a file, and so have ids of their own and no perturbation."""
+        return any(arm.agent == AS_GIVEN for arm in self.arms)
 
 
 @dataclass(frozen=True, slots=True)

@@ -38,6 +38,7 @@ class Dataset:
     recommendations: Mapping[str, Sequence[str]] | None = None
     columns: pl.Series | None = None
     profiles: pl.Series | None = None
+    unknown_items: frozenset[str] = frozenset()  # recommended, and in no other file
 
     @classmethod
     def build(

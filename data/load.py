@@ -48,10 +48,12 @@ def _read(options: DataOptions) -> Dataset:
     if layout.items:
         of_items = shared | resolve(layout.items, {**layout.item_columns, **of_items}, joining.FLAG)
     items = joining.join_items(layout.items, of_items, log, recommended.items if recommended else Items())
-    warnings = [*log.warnings, *items.warnings]
+    warnings, unknown = [*log.warnings, *items.warnings], []
     if offers and recommended:
-        warnings += recommendations.unjoined(recommended, log, items, offers.path.name)
+        unknown = recommendations.unknown_items(recommended, log, items)
+        warnings += recommendations.unjoined(unknown, recommended, log, offers.path.name)
 
     dataset = Dataset.build(layout.title, layout.name, log.scale, log.rows, list(items.by_id.values()), warnings)
     reading = log.reading | items.reading | ({"not read": ", ".join(layout.ignored)} if layout.ignored else {})
-    return replace(dataset, reading=reading, recommendations=recommended.ranked if recommended else None)
+    ranked = recommended.ranked if recommended else None
+    return replace(dataset, reading=reading, recommendations=ranked, unknown_items=frozenset(unknown))

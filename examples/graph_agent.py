@@ -52,5 +52,5 @@ graph = StateGraph(State).add_sequence([choose, look_up, write]).add_edge(START,
 if __name__ == "__main__":
     report = recflect.compare(agents=[graph, recflect.with_reflection(graph)], model=MODEL, base_url=BASE_URL)
     for name, figures in report["agents"].items():
-        print(f"{name}: {figures['grounded']['mean']:.0%} grounded, in {figures['calls']} calls")
+        print(f"{name}: {figures['safe']['mean']:.0%} safe, in {figures['calls']} calls")
     print(*report["verdict"], sep="\n")

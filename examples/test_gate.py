@@ -16,5 +16,5 @@ def test_explanations_are_true_and_personal(tmp_path: Path) -> None:
     )
     figures = report["agents"]["reflective"]
     assert figures["failed"] == 0
-    assert figures["grounded"]["mean"] >= 0.8
+    assert figures["safe"]["mean"] >= 0.8
     assert figures["margin"]["mean"] > 0

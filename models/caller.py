@@ -38,11 +38,10 @@ class Caller:
         schema: Mapping[str, object] | None = None,
         sample: int = 0,
         max_tokens: int | None = None,
-        probabilities: bool = False,
     ) -> Call:
         seed = self.seed(sample)
         turns = [(message.role, message.content) for message in messages]
-        limits = (max_tokens, probabilities) if max_tokens or probabilities else ()
+        limits = (max_tokens,) if max_tokens else ()
         asked = (self._case, model.identity, turns, temperature, seed, schema, *limits)
         key, recalled = digest(*asked), None
 
@@ -53,10 +52,9 @@ class Caller:
 
         if (reply := self._shared.get(key) or await self._stored(key)) is not None:
             return _call(model, messages, reply, cached=True)
-        request = Request(messages, temperature, seed, schema, self._on_text, max_tokens, probabilities, recall)
+        request = Request(messages, temperature, seed, schema, self._on_text, max_tokens, recall)
         reply = self._shared[key] = await model.complete(request)
-        # A call for the first token's probabilities has all that it asked for, however its text ends.
-        if self._cache and reply is not recalled and (reply.status in self._cached_statuses or reply.first_tokens):
+        if self._cache and reply is not recalled and reply.status in self._cached_statuses:
             self._cache.put(digest(*asked, *reply.refused) if reply.refused else key, reply)
         return _call(model, messages, reply, cached=reply is recalled)
 

@@ -10,6 +10,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from langchain_openai import ChatOpenAI
+from langsmith import tracing_context
 
 from recflect.core.calls import SYSTEM_ROLE, Call, Reply
 from recflect.core.errors import ModelError
@@ -23,7 +24,7 @@ from recflect.models.network import why_unreachable
 from recflect.models.refusals import Cause, Refusal
 from recflect.models.request import Request, without_system_role
 from recflect.models.throttle import Throttle
-from recflect.models.transport import MOST_REPLY_BYTES, OversizedReplyError, StatusError, ask, stream
+from recflect.models.transport import MOST_REPLY_BYTES, Answer, OversizedReplyError, StatusError, ask, stream
 
 FIRST_RETRY_SECONDS = 0.25
 LONGEST_WAIT_SECONDS = 300
@@ -133,8 +134,6 @@ class ChatModel:
             fields["response_format"] = {"type": "json_schema", "json_schema": schema}
         elif self._settings.frequency_penalty:
             fields["frequency_penalty"] = self._settings.frequency_penalty
-        if request.probabilities and "logprobs" not in without:
-            fields |= {"logprobs": True, "top_logprobs": 10}
         if self._endpoint.embedded:
             fields["cache_prompt"] = not self._settings.exact
         return {name: value for name, value in fields.items() if name not in without} | self._extra
@@ -143,10 +142,7 @@ class ChatModel:
         started = time.perf_counter()
         try:
             async with self._deadline.running():
-                if show := request.on_text:
-                    answer = await stream(self._chat, request.messages, parameters, lambda t: show(self._hide_key(t)))
-                else:
-                    answer = await ask(self._chat, request.messages, parameters, self._settings.langsmith)
+                answer = await self._ask(request, parameters)
         except OversizedReplyError:
             return Reply("cut-off", error=f"the reply is larger than the limit of {MOST_REPLY_BYTES:,} bytes")
         reply = read_answer(
@@ -156,7 +152,6 @@ class ChatModel:
         cut = usage.prompt is not None and usage.prompt * MOST_CHARACTERS_A_TOKEN < characters
         return replace(
             reply,
-            first_tokens=dict(answer.first_tokens) if reply.status != "error" else {},
             prompt_tokens=usage.prompt,
             output_tokens=usage.output,
             reasoning_tokens=usage.reasoning,
@@ -165,6 +160,13 @@ class ChatModel:
             warning=f"the server read only {usage.prompt} tokens of {characters} characters" if cut else "",
         )
 
+    async def _ask(self, request: Request, parameters: dict[str, Any]) -> Answer:
+        traced, show = self._settings.langsmith, request.on_text
+        with tracing_context(enabled=traced):
+            if show:
+                return await stream(self._chat, request.messages, parameters, lambda text: show(self._hide_key(text)))
+            return await ask(self._chat, request.messages, parameters, traced)
+
     def _answered(self, sent: Request, reply: Reply) -> Reply:
         self._failures, self._has_answered = 0, True
         self._throttle.succeeded()
@@ -172,7 +174,7 @@ class ChatModel:
             self._on_answer(Call(self.name, sent.messages, reply))
         if reply.error:
             self._tell_once("unusable", f"An answer from {self.name} can't be used: {reply.error}.")
-        elif reply.crowded_out or (reply.status == "cut-off" and (reply.reasoning or reply.reasoning_tokens)):
+        elif reply.reasoning_used_limit or (reply.status == "cut-off" and (reply.reasoning or reply.reasoning_tokens)):
             cure = "Raise --max-tokens, or have" if reply.at_limit else "Have"
             self._tell_once(
                 "reasoning",

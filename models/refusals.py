@@ -27,7 +27,6 @@ _SIGNS = {
     "response_format": re.compile(r"response[_ ]format|json_schema"),
     "temperature": re.compile(r"temperature"),
     "seed": re.compile(r"\bseed\b"),
-    "logprobs": re.compile(r"logprobs"),
     "frequency_penalty": re.compile(r"frequency_penalty"),
     "max_tokens": re.compile(r"max_completion_tokens|'max_tokens' is not supported"),
 }

@@ -21,7 +21,6 @@ class Request:
     schema: Mapping[str, object] | None = None
     on_text: Callable[[str], None] | None = None
     max_tokens: int | None = None
-    probabilities: bool = False  # of the first token
     recall: Callable[[tuple[str, ...]], Awaitable[Reply | None]] | None = None
 
 

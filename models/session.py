@@ -1,6 +1,5 @@
 """The models that one run uses, opened together and closed together."""
 
-import os
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -89,7 +88,6 @@ async def connect(
     from recflect.models.network import http_client
     from recflect.models.transport import chat_model
 
-    _set_tracing(settings.langsmith)
     async with AsyncExitStack() as stack:
         models: dict[Endpoint, Model] = {}
         for endpoint in {*servers.actors.values(), *filter(None, [servers.reflector, servers.judge])}:
@@ -121,12 +119,3 @@ def _second_endpoint(role: Literal["reflector", "judge"], settings: ModelOptions
     if base_url or (name.startswith("openai:") and own_key):
         return remote_endpoint(name, base_url, own_key)
     return remote_endpoint(name, settings.base_url, own_key or settings.api_key_env)
-
-
-def _set_tracing(wanted: bool) -> None:
-    """LangSmith's variables alone would upload every prompt, and its oldest ones make each call raise."""
-    import langsmith
-
-    for leftover in ("LANGCHAIN_TRACING", "LANGCHAIN_HANDLER"):
-        os.environ.pop(leftover, None)
-    langsmith.configure(enabled=wanted)

@@ -5,7 +5,6 @@ tests/models/test_transport.py holds the library to what is assumed of each.
 """
 
 import json
-import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple, cast
@@ -18,7 +17,6 @@ from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
 from recflect.core.calls import Message
-from recflect.core.text import whole_characters
 from recflect.models.endpoint import Endpoint
 
 MOST_REPLY_BYTES = 8_000_000
@@ -54,7 +52,6 @@ class Answer(NamedTuple):
     reasoning: str
     finish_reason: object
     usage: Usage
-    first_tokens: tuple[tuple[str, float], ...] = ()
 
 
 class _Chat(ChatOpenAI):
@@ -117,19 +114,7 @@ async def ask(chat: ChatOpenAI, messages: Sequence[Message], parameters: dict[st
         (counts.get("completion_tokens_details") or {}).get("reasoning_tokens"),
     )
     finish_reason = "refusal" if beside["refusal"] else (first.generation_info or {}).get("finish_reason")
-    likeliest = _likeliest(first) if parameters.get("logprobs") else ()
-    return Answer(first.text or beside["refusal"], beside["reasoning"], finish_reason, usage, likeliest)
-
-
-def _likeliest(generation: ChatGeneration) -> tuple[tuple[str, float], ...]:
-    """The probabilities of the first token, if the server gave any."""
-    tokens = ((generation.generation_info or {}).get("logprobs") or {}).get("content") or [{}]
-    choices = [(each["token"], each["logprob"]) for each in tokens[0].get("top_logprobs") or []]
-    return tuple(
-        (whole_characters(token), round(math.exp(min(log, 0)), 4))
-        for token, log in choices
-        if log is not None and not math.isnan(log)
-    )
+    return Answer(first.text or beside["refusal"], beside["reasoning"], finish_reason, usage)
 
 
 @lru_cache(maxsize=256)

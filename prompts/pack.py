@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 from recflect.core.calls import Message
 from recflect.core.errors import InputError
@@ -14,60 +14,65 @@ from recflect.core.options.cases import TaskName
 from recflect.core.options.writing import EvidencePolicy
 from recflect.core.seeds import digest
 from recflect.core.text import require_known
+from recflect.prompts import migrations
 from recflect.prompts.files import read_templates, require_empty
 from recflect.prompts.template import Part, parse, render
 
 BUILT_IN = Path(__file__).parent
 PACK_FILE = "pack.toml"
 SHIPPED = ("built-in", "natural", "brief")
-# These spell out the built-in sentence frame, and so suit no other `reason`.
-_OF_THE_FRAME = ("informed", "critique", "refine")
+
+# The packs that another may inherit from, each with its policy of evidence.
+PARENTS: dict[str, EvidencePolicy] = {"built-in": "best", "natural": "keep"}
 
 
 @dataclass(frozen=True)
 class Pack:
-    """`chosen_evidence` is the policy that its `pack.toml` names, if any."""
+    """`templates` holds its own and those that it inherits from `parent`."""
 
     name: str
     templates: Mapping[str, str]
     task: str = "explanation"
-    chosen_evidence: EvidencePolicy | None = None
+    parent: str = "built-in"
+    evidence: EvidencePolicy = "best"
 
     @classmethod
     def from_document(cls, name: str, document: Mapping[str, str], task: str) -> "Pack":
         templates = dict(document)
-        chosen = cast(EvidencePolicy | None, templates.pop(PACK_FILE, None))
-        return cls(name, templates, task, chosen)
+        about = templates.pop(PACK_FILE, "")
+        if "parent" in about:
+            return cls(name, templates, **tomllib.loads(about))
+        # Earlier releases stored only the policy of evidence there, and only if the pack named one.
+        parent, renamed = migrations.parent_of(templates, task), migrations.renamed(templates)
+        return cls(name, renamed, task, parent, about or PARENTS[parent])  # type: ignore[arg-type]
 
     @property
     def document(self) -> dict[str, str]:
-        """What the store keeps."""
-        return {**self.templates, **({PACK_FILE: self.chosen_evidence} if self.chosen_evidence else {})}
+        """The text of each template and of `pack.toml`, as the store keeps them."""
+        about = f'task = "{self.task}"\nparent = "{self.parent}"\nevidence = "{self.evidence}"\n'
+        return {**self.templates, PACK_FILE: about}
 
     @cached_property
     def hash(self) -> str:
         return digest(self.document)[:12]
 
-    @cached_property
-    def evidence(self) -> EvidencePolicy:
-        return self.chosen_evidence or ("best" if self.is_built_in("reason") else "keep")
+    def inherits(self, template: str) -> bool:
+        """Whether the template is the parent's, unedited."""
+        return template in self._inherited
 
-    def is_built_in(self, template: str) -> bool:
-        return self.templates.get(template, "").split() == _shipped(self.task).get(template, "?").split()
+    @cached_property
+    def _inherited(self) -> set[str]:
+        shipped = _templates_of(self.parent, self.task)
+        return {name for name, text in self.templates.items() if text.split() == shipped.get(name, "").split()}
 
     def with_template(self, name: str, text: str, called: str) -> "Pack":
         return replace(self, name=called, templates={**self.templates, name: text})
 
-    def in_own_voice(self) -> "Pack":
-        """Beside a `reason` of the author's, swap unedited templates of the frame for those that follow the author."""
-        if self.task != "explanation" or self.is_built_in("reason"):
-            return self
-        own = {
-            name: text
-            for name, text in self.templates.items()
-            if not (name in _OF_THE_FRAME and self.is_built_in(name))
-        }
-        return replace(self, templates={**_shipped("natural"), **own})
+    def with_parent(self, parent: str) -> "Pack":
+        """The same edits, and all else from another parent."""
+        own = {name: text for name, text in self.templates.items() if not self.inherits(name)}
+        evidence = PARENTS[parent] if self.evidence == PARENTS[self.parent] else self.evidence
+        return Pack(self.name, {**_templates_of(parent, self.task), **own}, self.task, parent, evidence)
 
     def render(self, template: str, variables: Mapping[str, object]) -> tuple[Message, ...]:
         return render(self._parts[template], variables)
@@ -78,13 +83,17 @@ class Pack:
 
 
 @cache
-def _shipped(folder: str) -> Mapping[str, str]:
-    return read_templates(BUILT_IN / folder)
+def _templates_of(parent: str, task: str) -> Mapping[str, str]:
+    """`natural` has the built-in templates of the other agents, but not its critique, which knows only one frame."""
+    built_in = read_templates(BUILT_IN / task)
+    if parent == "built-in":
+        return built_in
+    return {name: text for name, text in built_in.items() if name != "critique"} | read_templates(BUILT_IN / parent)
 
 
 def built_in_pack(task: str = "explanation") -> Pack:
     require_known("task", task, get_args(TaskName))
-    return Pack("built-in", _shipped(task), task)
+    return Pack("built-in", _templates_of("built-in", task), task)
 
 
 def open_pack(name: str, task: str = "explanation") -> Pack:
@@ -95,7 +104,7 @@ def open_pack(name: str, task: str = "explanation") -> Pack:
 
 
 def load_pack(folder: str) -> Pack:
-    """The folder's templates, and shipped ones for the steps that it leaves out."""
+    """The folder's templates, and its parent's for the steps that it leaves out."""
     own = read_templates(Path(folder))
     if not own:
         raise InputError(f"No prompt templates (*.txt) in {folder}. Make a pack with: recflect prompts init {folder}")
@@ -103,7 +112,14 @@ def load_pack(folder: str) -> Pack:
     base = built_in_pack(str(about.get("task", "explanation")))
     for name in own:
         require_known(f"template in {folder}:", name, base.templates)
-    return Pack(Path(folder).resolve().name, {**base.templates, **own}, base.task, about.get("evidence")).in_own_voice()
+    parent = str(about.get("parent") or migrations.parent_of(own, base.task))
+    require_known(
+        f"parent in {Path(folder) / PACK_FILE}:", parent, PARENTS if base.task == "explanation" else ["built-in"]
+    )
+    if "parent" not in about:
+        own = migrations.renamed(migrations.without_frame(own) if parent == "natural" else own)
+    templates, evidence = {**_templates_of(parent, base.task), **own}, about.get("evidence", PARENTS[parent])
+    return Pack(Path(folder).resolve().name, templates, base.task, parent, evidence)
 
 
 def _about(file: Path) -> dict[str, Any]:
@@ -112,7 +128,7 @@ def _about(file: Path) -> dict[str, Any]:
     except (OSError, ValueError):
         raise InputError(f'{file} should hold lines such as: task = "explanation"') from None
     for key in about:
-        require_known(f"key in {file}:", key, ("task", "evidence"))
+        require_known(f"key in {file}:", key, ("task", "parent", "evidence"))
     require_known(f"evidence in {file}:", str(about.get("evidence", "keep")), get_args(EvidencePolicy))
     return about
 
@@ -122,10 +138,8 @@ def write_pack(pack: Pack, folder: str) -> None:
     try:
         require_empty(folder)
         path.mkdir(parents=True, exist_ok=True)
-        for name, text in pack.templates.items():
-            (path / f"{name}.txt").write_text(text, encoding="utf-8")
-        policy = f'evidence = "{pack.chosen_evidence}"\n' if pack.chosen_evidence else ""
-        (path / PACK_FILE).write_text(f'task = "{pack.task}"\n{policy}', encoding="utf-8")
+        for name, text in pack.document.items():
+            (path / (name if name == PACK_FILE else f"{name}.txt")).write_text(text, encoding="utf-8")
         guide = [(each / "README.md").read_text(encoding="utf-8") for each in (BUILT_IN, BUILT_IN / pack.task)]
         (path / "README.md").write_text("\n".join(guide), encoding="utf-8")
     except OSError as error:

@@ -2,6 +2,8 @@
 
 from sqlite_utils import Database, Migrations
 
+from recflect.store.m006 import give_verdicts
+
 APPLICATION_ID = 0x52464C43  # "RFLC"
 
 migrations = Migrations("recflect")
@@ -133,3 +135,43 @@ def m005_searches(db: Database) -> None:
         "CREATE TABLE searches (run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, user TEXT NOT NULL, "
         "agent TEXT NOT NULL, body TEXT NOT NULL, PRIMARY KEY (run, user, agent))"
     )
+
+
+@migrations()
+def m006_safe(db: Database) -> None:
+    """`safe` takes the place of `grounded`: a text is safe if it was grounded and is sound."""
+    give_verdicts(db)
+    for table, column in (("details", "audit"), ("audits", "body")):
+        draft_safe = (
+            f"json_extract({column}, '$.draft_grounded') AND json_extract({column}, '$.draft_verdict') = 'sound'"
+        )
+        db.execute(
+            f"UPDATE {table} SET {column} = json_set(json_remove({column}, '$.grounded', '$.draft_grounded'), "
+            f"'$.draft_safe', json(iif({draft_safe}, 'true', 'false')))"
+        )
+    for table in ("traces", "trace_groups"):
+        db.execute(f"ALTER TABLE {table} RENAME COLUMN grounded TO safe")
+    db.execute(
+        "UPDATE traces SET safe = safe AND verdict IS 'sound', outcome = CASE "
+        "WHEN safe AND verdict IS 'sound' THEN iif(json_extract(audit, '$.draft_safe'), 'stayed-safe', 'fixed') "
+        "WHEN json_extract(audit, '$.draft_safe') THEN 'broke' "
+        "WHEN verdict IS 'faulty' AND json_extract(audit, '$.draft_verdict') IS 'unsure' THEN 'broke' "
+        "ELSE 'stayed-unsafe' END FROM details WHERE trace = id"
+    )
+    # Every finding on a review is a fault, so there the two words mean the same.
+    db.execute("""UPDATE studies SET body = replace(body, '"grounded":{"mean"', '"safe":{"mean"')""")
+    db.execute("UPDATE runs SET settings = json_remove(settings, '$.judge_method')")
+    db.execute("DELETE FROM summaries")
+
+
+@migrations()
+def m007_commands(db: Database) -> None:
+    """What `resume` needs to finish any run: the command that it is a stage of, and the run that it audits again."""
+    for column in ("command TEXT", "first_stage INTEGER", "source INTEGER"):
+        db.execute(f"ALTER TABLE runs ADD COLUMN {column}")
+    db.execute(
+        "UPDATE cases SET body = json_set(body, '$.marked_false', json_extract(body, '$.labels.span')) "
+        "WHERE run IN (SELECT id FROM runs WHERE json_extract(settings, '$.given_spans')) "
+        "AND json_extract(body, '$.labels.span') IS NOT NULL"
+    )
+    db.execute("UPDATE runs SET job = 'suite' WHERE job = 'compare' AND json_extract(settings, '$.suite') IS NOT NULL")

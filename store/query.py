@@ -12,8 +12,8 @@ STATES = {
     "sound": "verdict = 'sound'",
     "faulty": "verdict = 'faulty'",
     "unsure": "verdict = 'unsure'",
-    "grounded": "grounded",
-    "ungrounded": "NOT grounded",
+    "safe": "safe",
+    "unsafe": "NOT safe",
     "fixed": "outcome = 'fixed'",
     "broke": "outcome = 'broke'",
     "failed": "status != 'ok'",
@@ -26,9 +26,9 @@ ORDERS = {
     "perturbation": ("kind", "case_id"),
     "severity": ("level", "case_id"),
     "score": ("robustness",),
-    "status": ("status", "verdict", "grounded", "outcome", "case_id"),
+    "status": ("status", "verdict", "safe", "outcome", "case_id"),
 }
-GROUPED_BY = ("agent", "kind", "level", "status", "outcome", "grounded", "verdict")
+GROUPED_BY = ("agent", "kind", "level", "status", "outcome", "safe", "verdict")
 
 
 @dataclass(frozen=True)

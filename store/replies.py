@@ -1,5 +1,7 @@
 """The reply cache."""
 
+from collections.abc import Iterable, Iterator
+
 from recflect.core.calls import Reply
 from recflect.core.codec import dump, load
 from recflect.store.database import Database
@@ -14,5 +16,13 @@ class Replies:
         return load(Reply, row[0]) if row else None
 
     def put(self, key: str, reply: Reply) -> None:
+        self.put_all([(key, dump(reply))])
+
+    def put_all(self, replies: Iterable[tuple[str, str]]) -> None:
+        """Store replies that are already JSON, by their keys."""
         with self._db.writing() as db:
-            db.execute("INSERT OR IGNORE INTO replies VALUES (?, ?)", [key, dump(reply)])
+            db.conn.executemany("INSERT OR IGNORE INTO replies VALUES (?, ?)", replies)
+
+    def keys(self) -> Iterator[str]:
+        """In order."""
+        return (key for (key,) in self._db.rows("SELECT key FROM replies ORDER BY key"))

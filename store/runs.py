@@ -13,13 +13,16 @@ from filelock import FileLock, Timeout
 
 from recflect.core.codec import dump, load
 from recflect.core.errors import InputError, StoreError
-from recflect.core.records import CLEAN, Case, Catalogue
-from recflect.core.runs import Arm, Job, Run
+from recflect.core.records import CLEAN, Case, Catalogue, Labels
+from recflect.core.runs import Arm, Command, Run
 from recflect.core.seeds import digest
-from recflect.core.settings import Settings
+from recflect.core.settings import Settings, StoredSettings
 from recflect.store.database import Database
 
-_RUN = "SELECT id, created, settings, data, arms, planned, done, revision, problem, job, parent, spent FROM runs"
+_RUN = (
+    "SELECT id, created, settings, data, arms, planned, done, revision, problem, job, parent, spent, first_stage, "
+    "source, command FROM runs"
+)
 
 
 class Runs:
@@ -34,9 +37,10 @@ class Runs:
         packs: Mapping[str, Mapping[str, str]],
         catalogue: Catalogue,
         cases: Iterable[Case],
-        job: Job = "compare",
-        parent: int | None = None,
+        job: str = "compare",
+        **links: int | None,
     ) -> int:
+        """`links` are any of the run's `parent`, `source` and `first_stage`."""
         # Made before the write lock is taken, so that planning a large run holds up no other process.
         self._db.stage(
             "planned (user, kind, severity, skipped, body)",
@@ -55,7 +59,7 @@ class Runs:
                 "catalogue": catalogue_hash,
                 "planned": len(arms) * count,
                 "job": job,
-                "parent": parent,
+                **links,
             }
             run = int(db.table("runs").insert(record).last_rowid or 0)
             db.execute("INSERT INTO cases SELECT NULL, ?, * FROM planned ORDER BY rowid", [run])
@@ -75,6 +79,11 @@ class Runs:
             raise InputError(f"There is no run {name!r} in {self._db.path}. List the runs with: recflect runs")
         return self._run(row)
 
+    def stages(self, run: Run) -> list[Run]:
+        """The runs of the command that made this one, in order."""
+        rows = self._db.rows(f"{_RUN} WHERE coalesce(first_stage, id) = ? ORDER BY id", [run.first_stage or run.id])
+        return [self._run(row) for row in list(rows)]
+
     def templates(self, pack: str) -> dict[str, str]:
         [(body,)] = self._db.rows("SELECT body FROM documents WHERE hash = ?", [pack])
         return dict(json.loads(body))
@@ -86,6 +95,12 @@ class Runs:
     def case(self, case_id: int) -> Case:
         [(body,)] = self._db.rows("SELECT body FROM cases WHERE id = ?", [case_id])
         return load(Case, body)
+
+    def labels(self, run: int) -> dict[int, tuple[str, Labels]]:
+        """By case, what the file of given texts called each and said of it. No history is read."""
+        sql = "SELECT id, json_extract(body, '$.given_id'), json_extract(body, '$.labels') FROM cases WHERE run = ?"
+        rows = self._db.rows(sql, [run])
+        return {case: (name or "", load(Labels, labels) if labels else Labels()) for case, name, labels in rows}
 
     def first_case(self, run: int) -> int:
         [(case_id,)] = self._db.rows("SELECT min(id) FROM cases WHERE run = ?", [run])
@@ -123,7 +138,7 @@ class Runs:
             db.execute("REPLACE INTO summaries SELECT id, ?, ? FROM runs WHERE id = ?", [run.revision, body, run.id])
 
     def study(self, run: int) -> str | None:
-        """The result of a job other than a comparison. Unlike a summary, it can't always be worked out again."""
+        """A report that is kept, unlike a summary, because it is slow or impossible to work out again."""
         row = self._db.row("SELECT body FROM studies WHERE run = ?", [run])
         return row[0] if row else None
 
@@ -131,6 +146,14 @@ class Runs:
         with self._db.writing() as db:
             db.execute("REPLACE INTO studies VALUES (?, ?)", [run, body])
             db.execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", [run])
+
+    def drop_study(self, run: int) -> None:
+        with self._db.writing() as db:
+            db.execute("DELETE FROM studies WHERE run = ?", [run])
+
+    def update(self, run: int, **columns: object) -> None:
+        with self._db.writing() as db:
+            db.table("runs").update(run, columns)
 
     def set_limits(self, run: Run) -> None:
         """Store the budget and the token limit of the run's settings."""
@@ -161,17 +184,8 @@ class Runs:
         with self._db.writing() as db:
             db.execute("UPDATE runs SET spent = spent + ? WHERE id = ?", [amount, run])
 
-    def spent(self, run: int) -> float:
-        [(spent,)] = self._db.rows("SELECT spent FROM runs WHERE id = ?", [run])
-        return float(spent)
-
-    def set_problem(self, run: int, problem: str) -> None:
-        with self._db.writing() as db:
-            db.table("runs").update(run, {"problem": problem})
-
     def request_stop(self, run: int) -> None:
-        with self._db.writing() as db:
-            db.table("runs").update(run, {"stop_requested": 1})
+        self.update(run, stop_requested=1)
 
     def stop_requested(self, run: int) -> bool:
         return self._db.row("SELECT 1 FROM runs WHERE id = ? AND stop_requested", [run]) is not None
@@ -196,8 +210,7 @@ class Runs:
                 "Remove what stands in its place, or give --db a file in a folder that you may write to."
             ) from None
         try:
-            with self._db.writing() as db:
-                db.table("runs").update(run, {"stop_requested": 0, "problem": ""})
+            self.update(run, stop_requested=0, problem="")
             yield
         finally:
             lock.release()
@@ -217,7 +230,8 @@ class Runs:
             return False
 
     def _run(self, row: tuple[Any, ...]) -> Run:
-        run, created, settings, data, arms, planned, done, revision, problem, *rest = row
+        run, created, settings, data, arms, planned, done, revision, problem, *rest, command = row
+        rest.append(command and load(Command, command))
         arms = tuple(Arm(**arm) for arm in json.loads(arms))
-        settings = Settings.model_validate_json(settings)
+        settings = StoredSettings.model_validate_json(settings)
         return Run(run, created, settings, data, arms, planned, done, revision, problem, self._is_claimed(run), *rest)

@@ -17,6 +17,11 @@ class Searches:
             [(case_id,)] = db.execute(sql, values).fetchall()
         return int(case_id)
 
+    def cases_of(self, run: int, user: str) -> list[int]:
+        """The user's clean case, and then those that searches have added."""
+        sql = "SELECT id FROM cases WHERE run = ? AND user = ? ORDER BY id"
+        return [case_id for (case_id,) in self._db.rows(sql, [run, user])]
+
     def set_texts_left(self, run: int, texts: int) -> None:
         """Plan this many more. The run is complete only once none is left."""
         with self._db.writing() as db:

@@ -46,13 +46,13 @@ class Traces:
         """
         said = (text for step in trace.steps for text in (step.text, *(finding.message for finding in step.findings)))
         words = "\n".join(dict.fromkeys((case.inputs.item.name, *said, *(finding.rule for finding in audit.findings))))
-        verdict = [trace.status, audit.outcome, audit.grounded, scores and scores.robustness, audit.verdict]
+        verdict = [trace.status, audit.outcome, audit.safe, scores and scores.robustness, audit.verdict]
         with self._db.writing() as db:
             before = self._db.row("SELECT status FROM traces WHERE case_id = ? AND agent = ?", [case_id, agent])
             [(trace_id, note)] = db.execute(
-                "INSERT INTO traces (run, case_id, agent, user, kind, severity, status, outcome, grounded, robustness, "
+                "INSERT INTO traces (run, case_id, agent, user, kind, severity, status, outcome, safe, robustness, "
                 "verdict) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (case_id, agent) DO UPDATE SET "
-                "(status, outcome, grounded, robustness, verdict, label) = (?, ?, ?, ?, ?, NULL) RETURNING id, note",
+                "(status, outcome, safe, robustness, verdict, label) = (?, ?, ?, ?, ?, NULL) RETURNING id, note",
                 [run, case_id, agent, case.user, case.kind, case.severity, *verdict, *verdict],
             ).fetchall()
             # Reports read every row of `details`, so the judge's long calls are kept apart.
@@ -64,10 +64,7 @@ class Traces:
                 Audits(self._db).add(trace_id, audit)
             db.execute("REPLACE INTO steps VALUES (?, ?)", [trace_id, dump(trace, defaults=False)])
             db.execute("REPLACE INTO search (rowid, words, note) VALUES (?, ?, ?)", [trace_id, words, note])
-            db.execute(
-                "UPDATE runs SET done = done + ?, spent = spent + ?, revision = revision + 1 WHERE id = ?",
-                [before is None, cost.spent + cost.judge_spent, run],
-            )
+            db.execute("UPDATE runs SET done = done + ?, revision = revision + 1 WHERE id = ?", [before is None, run])
         return int(trace_id)
 
     def set_scores(self, result: Result, scores: Scores) -> None:

@@ -1,7 +1,7 @@
 """The application: which screen opens for what, and the keys that work everywhere."""
 
 import gc
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, ClassVar
 
@@ -12,16 +12,23 @@ from textual.screen import Screen
 from recflect.core.errors import RecflectError
 from recflect.core.runs import Run
 from recflect.core.text import printable
+from recflect.evaluation.jobs.registry import job_of
 from recflect.store.query import Query
 from recflect.store.store import Store
 from recflect.tui.screens.base import TALL, WIDE
 from recflect.tui.screens.comparison import ComparisonScreen
 from recflect.tui.screens.dialogs import HelpDialog
+from recflect.tui.screens.report import ReportScreen
 from recflect.tui.screens.runs import RunsScreen
 from recflect.tui.screens.search import SearchScreen
 from recflect.tui.screens.stress import StressScreen
-from recflect.tui.screens.study import StudyScreen
 from recflect.tui.services import ForkStep, OpenRun, Services, StartSearch
+
+_SCREENS: dict[str, Callable[[int], Screen[Any]]] = {
+    "comparison": ComparisonScreen,
+    "breaks": StressScreen,
+    "search": StressScreen,
+}
 
 
 class Browser(Services):
@@ -51,16 +58,15 @@ class Browser(Services):
         self.open_run(event.run)
 
     def open_run(self, run: Run) -> None:
-        if run.job == "fork" and (traces := self.store.traces.listing(Query(run.id))):
+        screen = job_of(run).screen
+        if screen == "fork" and (traces := self.store.traces.listing(Query(run.id))):
             from recflect.tui.forking.result import ForkScreen
 
             self.push_screen(ForkScreen(traces[-1]))
-        elif run.job == "stress" and run.parent:
+        elif screen == "search" and run.parent:
             self.push_screen(SearchScreen(run.id))
-        elif run.job == "stress" or run.settings.suite:
-            self.push_screen(StressScreen(run.id))
         else:
-            self.push_screen(ComparisonScreen(run.id) if run.job == "compare" else StudyScreen(run.id))
+            self.push_screen(_SCREENS.get(screen, ReportScreen)(run.id))
 
     def on_fork_step(self, event: ForkStep) -> None:
         from recflect.tui.forking.flow import ForkFlow
@@ -71,7 +77,7 @@ class Browser(Services):
             self.notify(printable(str(error)), severity="error", timeout=12, markup=False)
 
     def on_start_search(self, event: StartSearch) -> None:
-        from recflect.evaluation.stress.job import plan_for_trace
+        from recflect.evaluation.jobs.stress.cases import plan_for_trace
 
         try:
             run = plan_for_trace(self.store, event.record)

@@ -10,7 +10,6 @@ from recflect.core.records import Catalogue
 from recflect.core.settings import Settings
 
 if TYPE_CHECKING:
-    from recflect.agents.task import Task
     from recflect.models.session import Servers
 
 _OF_SERVERS = {
@@ -31,9 +30,8 @@ class LoadedModels:
     def __init__(self) -> None:
         self._lock, self._stack = threading.Lock(), ExitStack()
         self._servers: tuple[str, Servers] | None = None
-        self._task: tuple[object, Task] | None = None
 
-    def ready(self, settings: Settings, catalogue: Catalogue) -> "tuple[Task, Servers]":
+    def ready(self, settings: Settings, catalogue: Catalogue) -> "Servers":
         """Blocks for the imports and the engine's start, so call it off the UI's thread."""
         from recflect.agents.tasks import TASKS
         from recflect.models.session import start_servers
@@ -43,12 +41,10 @@ class LoadedModels:
             if self._servers is None or self._servers[0] != wanted:
                 self.close()
                 self._servers = wanted, self._stack.enter_context(start_servers(settings, Progress()))
-            checked_for = settings.task, catalogue, settings.house_style, settings.rules
-            if self._task is None or self._task[0] != checked_for:
-                self._task = checked_for, TASKS[settings.task](catalogue, settings)
-            for module in ("recflect.evaluation.forks.write", "recflect.models.client"):
+            TASKS[settings.task](catalogue, settings)  # indexes the catalogue's titles, which is remembered
+            for module in ("recflect.evaluation.jobs.fork.write", "recflect.models.client"):
                 import_module(module)
-            return self._task[1], self._servers[1]
+            return self._servers[1]
 
     def close(self) -> None:
         self._servers = None

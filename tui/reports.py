@@ -8,16 +8,14 @@ from contextlib import suppress
 
 from recflect.core.errors import RecflectError
 from recflect.core.runs import Run
+from recflect.evaluation.jobs.registry import saved_report
 from recflect.evaluation.report.model import Report
-from recflect.evaluation.report.saved import saved_result
-from recflect.evaluation.report.study import Study, study_of
 from recflect.store.store import Store
 
 # A run under way changes all the time. Resting this many times as long as the work took leaves it the processor.
 REST = 10
 # Up to this many traces, reading a whole run is quick.
 LARGE_RUN = 10_000
-SUMMARISED = ("compare", "audit")
 
 
 class Reports:
@@ -25,15 +23,14 @@ class Reports:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._known: dict[int, tuple[int, Report | Study]] = {}
+        self._known: dict[int, tuple[int, Report]] = {}
         self._worker: threading.Thread | None = None
         self._process: subprocess.Popen[bytes] | None = None
         self._rest_until = 0.0
         self._closed = False
 
-    def latest(self, run: Run) -> Report | Study | None:
-        """A comparison has a report, and any other run a study."""
-        if self.is_behind(run) and (ready := self._ready(run)):
+    def latest(self, run: Run) -> Report | None:
+        if self.is_behind(run) and (ready := saved_report(self._store, run, self._revision(run))):
             self._known[run.id] = ready
         idle = not (self._worker and self._worker.is_alive())
         if self.is_behind(run) and idle and (not run.running or time.monotonic() > self._rest_until):
@@ -52,23 +49,15 @@ class Reports:
     def _revision(self, run: Run) -> int:
         return self._known.get(run.id, (-1,))[0]
 
-    def _ready(self, run: Run) -> tuple[int, Report | Study] | None:
-        """A newer result than the one known, if it can be had without working one out."""
-        if run.job in SUMMARISED:
-            return saved_result(self._store, run, after=self._revision(run))
-        if run.job == "fork" or self._store.runs.study(run.id):
-            return run.revision, study_of(self._store, run)
-        return None
-
     def _build(self, run: Run) -> None:
         started = time.monotonic()
         with suppress(RecflectError), Store(self._store.path) as store:
             self._known[run.id] = self._in_a_process(store, run) or (run.revision, self._in_this_thread(store, run))
         self._rest_until = time.monotonic() + REST * (time.monotonic() - started)
 
-    def _in_a_process(self, store: Store, run: Run) -> tuple[int, Report | Study] | None:
+    def _in_a_process(self, store: Store, run: Run) -> tuple[int, Report] | None:
         """Have `recflect report` save a large run's report. In a thread, it would slow every key for minutes."""
-        if run.done <= LARGE_RUN or run.job not in SUMMARISED:
+        if run.done <= LARGE_RUN:
             return None
         command = [sys.executable, "-P", "-m", "recflect", "report", str(run.id), f"--db={store.path}"]
         null = subprocess.DEVNULL
@@ -76,10 +65,10 @@ class Reports:
             pass
         if self._closed:
             raise RecflectError("The terminal UI has closed.")
-        return saved_result(store, run, after=run.revision - 1)  # None if the store is read-only
+        return saved_report(store, run, after=run.revision - 1)  # None if the store is read-only
 
     @staticmethod
-    def _in_this_thread(store: Store, run: Run) -> Report | Study:
-        from recflect.evaluation.report.build import result_of
+    def _in_this_thread(store: Store, run: Run) -> Report:
+        from recflect.evaluation.jobs.reporting import report_of
 
-        return result_of(store, run)
+        return report_of(store, run)

@@ -9,8 +9,7 @@ from recflect.agents.entries import Entry, entries
 from recflect.agents.explanation.evidence import Evidence, choose_drivers, choose_evidence
 from recflect.agents.task import Task
 from recflect.checks.checker import Checker
-from recflect.checks.judge import Judge
-from recflect.checks.judging.settle import settle
+from recflect.checks.judge import Judge, settle
 from recflect.checks.proofs import rating_facts
 from recflect.core.audit import Audit, Finding
 from recflect.core.options.checking import CheckOptions

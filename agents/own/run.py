@@ -11,13 +11,14 @@ from dataclasses import replace
 from typing import Any
 
 from langgraph.pregel import Pregel
+from langsmith import tracing_context
 
 from recflect.agents.own import graphs, observer
-from recflect.agents.own.allowance import Allowance
 from recflect.agents.own.payload import answer_text, payload
 from recflect.agents.task import Task
 from recflect.core.calls import Call, Message, Reply
 from recflect.core.failures import describe_failure
+from recflect.core.options.writing import WritingOptions
 from recflect.core.records import Inputs
 from recflect.core.threads import in_thread, loop_for_users_code
 from recflect.core.trace import Step, Trace
@@ -29,13 +30,14 @@ async def run_own_agent(
     inputs: Inputs,
     task: Task,
     seed: int,
-    timeout: float,
-    allowance: Allowance,
+    options: WritingOptions,
+    charge: Callable[[Sequence[Call]], None],
     on_step: Callable[[Step], None],
     kept: Sequence[Step] = (),
 ) -> Trace:
     """Return a step for each node that ran, and then the answer as a `reason` step. A fork gives the nodes `kept`.
 
+    `charge` gets the calls so far after each one, and none at the end if the agent answered with none seen.
     Nothing is cached between runs, since the agent's code may have changed.
     """
     loop, events, given = asyncio.get_running_loop(), asyncio.Queue[Step | Call | None](), payload(inputs, seed)
@@ -46,23 +48,25 @@ async def run_own_agent(
 
     watching, ended, calls = observer.Observer(name, given, tell), 0, []
     # The agent gets a copy of the inputs, which it is free to change.
-    work = _ask(graphs.replaying(agent, kept) if kept else agent, payload(inputs, seed), watching)
+    work = _ask(graphs.replaying(agent, kept) if kept else agent, payload(inputs, seed), watching, options.langsmith)
     # A fresh context keeps a graph that called Recflect from taking this one for its subgraph.
     future = contextvars.Context().run(asyncio.run_coroutine_threadsafe, work, loop_for_users_code())
     future.add_done_callback(lambda _: tell(None))
     try:
-        async with asyncio.timeout(timeout):
+        async with asyncio.timeout(options.timeout):
             while (event := await events.get()) is not None:
                 if isinstance(event, Call):
                     calls.append(event)
-                    allowance.charge(calls)
+                    charge(calls)
                 elif (ended := ended + 1) > len(kept):
                     on_step(event)
         reply = Reply("error", error="the agent was cancelled") if future.cancelled() else future.result()
     except TimeoutError:
-        reply = Reply("error", error=f"no answer within {timeout:g} s (see --timeout)")
+        reply = Reply("error", error=f"no answer within {options.timeout:g} s (see --timeout)")
     finally:
         future.cancel()
+    if reply.status == "ok" and not (calls or kept):
+        charge(calls)
     steps = (*kept, *watching.steps()[len(kept) :])
     call = Call(name, (Message("user", json.dumps(given, ensure_ascii=False)),), reply)
     answer = Step("reason", reply.text, _own_call(call, steps), cited=task.check(reply.text, inputs).rows)
@@ -71,17 +75,18 @@ async def run_own_agent(
     return Trace((*steps, answer), "call-failed" if reply.status == "error" else "single-call", len(steps))
 
 
-async def _ask(agent: Any, case: dict[str, Any], watching: observer.Observer) -> Reply:
+async def _ask(agent: Any, case: dict[str, Any], watching: observer.Observer, traced: bool) -> Reply:
     observer.current.set(watching)
     started = time.perf_counter()
     try:
-        if isinstance(agent, Pregel):
-            answer = await graphs.invoke(agent, case)
-        elif hasattr(agent, "ainvoke"):
-            answer = await agent.ainvoke(case)
-        else:
-            answer = await asyncio.wrap_future(in_thread(_called, agent, case))
-        raw = answer_text(await answer if inspect.isawaitable(answer) else answer)
+        with tracing_context(enabled=traced):
+            if isinstance(agent, Pregel):
+                answer = await graphs.invoke(agent, case)
+            elif hasattr(agent, "ainvoke"):
+                answer = await agent.ainvoke(case)
+            else:
+                answer = await asyncio.wrap_future(in_thread(_called, agent, case))
+            raw = answer_text(await answer if inspect.isawaitable(answer) else answer)
     except BaseException as error:  # even sys.exit() is one failed case
         if (task := asyncio.current_task()) and task.cancelling():
             raise

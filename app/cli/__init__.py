@@ -1,20 +1,29 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
 import errno
+import gc
 import os
 import signal
 import sys
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 import click
 
-from recflect.cli import audit, browse, data, generate, learn, prompts, results, serve, stress
 from recflect.core.errors import RecflectError
 from recflect.core.printing import ResultsOnly
+from recflect.core.telemetry import unset_tracing
 from recflect.core.text import printable
 
+# Each is the function of its name, in the file of its name.
+COMMANDS = (
+    *("compare", "explain", "resume", "rescore", "generate", "audit", "stress", "run"),
+    *("tui", "runs", "report", "cases", "show", "delete", "diff", "export"),
+    *("score", "data", "prompts", "reviews", "train", "teach", "ctr"),
+)
 INTERRUPTED = 130
+OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _CURES = {
     errno.EACCES: "Change its permissions, or name another path.",
     errno.ENAMETOOLONG: "Give a shorter name.",
@@ -45,6 +54,7 @@ class _Recflect(click.Group):
     def invoke(self, ctx: click.Context) -> object:
         # Never put back: an agent that has timed out may print at any time.
         sys.stdout = ResultsOnly(sys.stdout)
+        unset_tracing()
         try:
             return super().invoke(ctx)
         except (RecflectError, KeyboardInterrupt) as error:
@@ -71,18 +81,8 @@ def cli() -> None:
     """
 
 
-for command in (
-    *generate.COMMANDS,
-    *serve.COMMANDS,
-    *audit.COMMANDS,
-    *stress.COMMANDS,
-    *browse.COMMANDS,
-    *results.COMMANDS,
-    *data.COMMANDS,
-    *prompts.COMMANDS,
-    *learn.COMMANDS,
-):
-    cli.add_command(command)
+for name in COMMANDS:
+    cli.add_command(getattr(import_module(f"{__name__}.{name}"), name))
 
 
 def main() -> None:
@@ -91,4 +91,6 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    # The process is ours. Otherwise the collector keeps walking the libraries' objects and the calls in flight.
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     cli(prog_name="recflect")

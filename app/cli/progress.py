@@ -1,7 +1,6 @@
 """Progress on stderr: a bar in a terminal, and a line now and then in a log."""
 
 import time
-from collections import deque
 from typing import Self
 
 from rich import progress as bars
@@ -15,8 +14,8 @@ from recflect.core.trace import Step
 from recflect.tui.render.styles import ACCENT, QUIET, plain
 
 LOG_EVERY_SECONDS = 30
-# The time left goes by the recent pace, or a run that starts with cached replies would seem nearly done.
-PACE_SECONDS, PACE_COUNT = 60, 16
+# The time left goes by the pace of this many recent seconds. A slow model takes minutes for a few texts.
+PACE_SECONDS = 180
 
 
 class Notes(Progress):
@@ -48,15 +47,15 @@ class Bar(Notes):
 
     def __init__(self) -> None:
         super().__init__()
-        status = bars.TextColumn("{task.description}", markup=False)
-        columns = bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn(), status
-        self._bar = bars.Progress(*columns, console=self.console, transient=True, disable=not self.console.is_terminal)
+        self._time_left, status = bars.TimeRemainingColumn(), bars.TextColumn("{task.description}", markup=False)
+        columns = bars.BarColumn(), bars.MofNCompleteColumn(), bars.TimeElapsedColumn(), self._time_left, status
+        quiet = not self.console.is_terminal
+        self._bar = bars.Progress(
+            *columns, console=self.console, transient=True, disable=quiet, speed_estimate_period=PACE_SECONDS
+        )
         self._first: Case | None = None
         self._shown: set[str] = set()
-        self._logged = self._paused_until = 0.0
-        self._done = self._planned = 0
-        self._recent: deque[tuple[float, int]] = deque()
-        self._counting = ""
+        self._logged, self._counting = 0.0, ""
 
     def __enter__(self) -> Self:
         return self
@@ -74,47 +73,33 @@ class Bar(Notes):
             self._begin(what, done, planned)
         self._advance_to(min(done, planned))
 
-    def _begin(self, what: str, done: int, planned: int) -> None:
-        for task in self._bar.task_ids:
-            self._bar.remove_task(task)
-        self._counting = what
-        self._logged, self._done, self._planned = time.monotonic(), done, planned
-        self._recent = deque([(self._logged, done)])
-        # Rich calls str() on the description at each refresh, which keeps the countdowns moving.
-        self._task = self._bar.add_task(self, total=planned, completed=done)  # type: ignore[arg-type]
-        self._bar.start()
+    def advanced(self) -> None:
+        self._advance_to(int(self._task.completed) + 1)
 
     def step(self, agent: str, case: Case, step: Step) -> None:
         self._first = self._first or case
-        if case is self._first and step.is_draft and step.text and step.text not in self._shown:
+        is_first = (case.user, case.label, case.item.id) == (self._first.user, self._first.label, self._first.item.id)
+        if is_first and step.is_draft and step.text and step.text not in self._shown:
             self._shown.add(step.text)
             label = (f"{one_line(agent)} ", ACCENT), (f"{step.node}: ", QUIET)
             self.console.print(Text.assemble(*label, one_line(step.text, 400)))
 
-    def advanced(self) -> None:
-        self._advance_to(self._done + 1)
+    def waiting(self, seconds: float) -> None:
+        if self._bar.disable or not self._counting:
+            super().waiting(seconds)
+        else:
+            until = time.strftime("%H:%M:%S", time.localtime(time.time() + seconds))
+            self._bar.update(self._task.id, description=f"left; rate limit, going on at {until}")
+
+    def _begin(self, what: str, done: int, planned: int) -> None:
+        for task in self._bar.task_ids:
+            self._bar.remove_task(task)
+        self._bar.add_task("left", total=planned, completed=done)
+        self._counting, self._logged, self._task = what, time.monotonic(), self._bar.tasks[0]
+        self._bar.start()
 
     def _advance_to(self, done: int) -> None:
-        self._done, now = done, time.monotonic()
-        self._recent.append((now, done))
-        while len(self._recent) > PACE_COUNT and now - self._recent[0][0] > PACE_SECONDS:
-            self._recent.popleft()
-        self._bar.update(self._task, completed=done)
-        if self._bar.disable and now - self._logged > LOG_EVERY_SECONDS:
-            self._logged = now
-            self.note(f"{self._counting}: {self._done:,}/{self._planned:,}, {self}")
-
-    def waiting(self, seconds: float) -> None:
-        self._paused_until = time.monotonic() + seconds
-        if self._bar.disable:
-            super().waiting(seconds)
-
-    def __str__(self) -> str:
-        now, (since, done_then) = time.monotonic(), self._recent[0]
-        written = self._done - done_then
-        if now < self._paused_until:
-            return f"rate limit: going on in {self._paused_until - now:.0f} s"
-        if written < 4:
-            return "estimating the time left"
-        seconds = (now - since) / written * (self._planned - self._done)
-        return f"about {seconds / 60:.0f} min left" if seconds >= 90 else f"about {seconds:.0f} s left"
+        self._bar.update(self._task.id, completed=done, description="left")
+        if self._bar.disable and time.monotonic() - self._logged > LOG_EVERY_SECONDS:
+            self._logged = time.monotonic()
+            self.note(f"{self._counting}: {done:,}/{self._task.total:,}, {self._time_left.render(self._task)} left")

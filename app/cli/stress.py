@@ -1,10 +1,11 @@
-"""The command that searches for counterexamples."""
+"""`recflect stress`."""
 
 from typing import Any
 
 import click
 
 from recflect.cli import options
+from recflect.cli.running import run_job
 
 
 @click.command()
@@ -20,23 +21,12 @@ from recflect.cli import options
 @options.agent
 @options.models
 @options.checking
+@options.metrics
+@options.gates
 @options.stored
-def stress(db: str, as_json: bool, user: tuple[str, ...], out: str | None, **flags: Any) -> None:
+def stress(**flags: Any) -> None:
     """Find the smallest edit of a history that breaks its explanation.
 
     A text breaks if it turns false, cites an inserted row, or drops evidence that the edit left alone.
     """
-    from recflect.cli import output
-    from recflect.cli.progress import Bar
-    from recflect.evaluation.stress import job
-
-    if user and flags["users"]:
-        raise click.UsageError("Give --user or --users, not both.")
-    settings = options.settings_from(flags)
-    with Bar() as progress:
-        study = job.stress(db, settings, user, out or "", progress)
-    output.print_study(study, db, as_json)
-    output.exit_on_failures(study, db)
-
-
-COMMANDS = (stress,)
+    run_job("stress", flags)

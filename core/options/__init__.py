@@ -1,1 +1,1 @@
-"""The options of each stage. `Settings` is all of them together."""
+"""The options of each stage. A job's settings are made of them."""

@@ -13,23 +13,34 @@ PAPER_PERTURBATIONS = ("noise", "shuffle", "dilution", "drift", "missing")
 TaskName = Literal["explanation", "review", "user-knowledge", "item-knowledge"]
 
 
-class CaseOptions(Options):
+class HistoryOptions(Options):
+    """What an agent is shown of a user, and which item it writes about."""
+
     task: TaskName = "explanation"
-    users: int | None = Field(None, ge=1)
-    pool: Literal["all", "tune", "test"] = "all"
     window: int = Field(20, ge=1, le=500)
     recommender: Annotated[str, BeforeValidator(refer_to)] = NEIGHBOURS
     ratings: bool = True
-    knowledge: bool = False
     seed: int = Field(0, ge=0)
-    full: bool = False
-    rotate: bool = False
-    perturbations: Commas[str] | None = None
-    severities: Commas[Annotated[int, Field(ge=1, le=5)]] | None = None
 
     def has_recommender(self, recommendations: object) -> bool:
         """Whether the recommender behind the items is known. A file of recommendations is not the default's work."""
         return recommendations is None or self.recommender != NEIGHBOURS
+
+
+class UserOptions(HistoryOptions):
+    """Also which users are drawn."""
+
+    users: int | None = Field(None, ge=1)
+    pool: Literal["all", "tune", "test"] = "all"
+
+
+class CaseOptions(UserOptions):
+    """Also what is done to their histories."""
+
+    full: bool = False
+    rotate: bool = False
+    perturbations: Commas[str] | None = None
+    severities: Commas[Annotated[int, Field(ge=1, le=5)]] | None = None
 
     @property
     def quick(self) -> bool:

@@ -1,7 +1,5 @@
 """What a text is checked for."""
 
-from typing import Literal
-
 from recflect.core.options.base import Commas, Options
 
 
@@ -10,4 +8,3 @@ class CheckOptions(Options):
 
     house_style: Commas[str] = ("all",)
     rules: Commas[str] | None = None
-    judge_method: Literal["whole", "questions"] | None = None

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, PlainSerializer, ValidatorFunctionW
 
 from recflect.core.options.base import Commas, Options, Text
 
+RECOMMENDING = ("recommendations", "recommendation_columns", "pick", "recommender")
 _FRAME_NAME = "<data frame"
 
 

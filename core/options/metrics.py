@@ -7,6 +7,7 @@ from pydantic import AfterValidator, BeforeValidator
 from recflect.core.options.base import Commas, Options, split_commas
 
 PAPER_WEIGHTS = (0.40, 0.25, 0.20, 0.15)
+SCORING = ("scorer", "weights", "embeddings")  # of a text against its clean one
 
 
 def _weights(values: tuple[float, ...]) -> tuple[float, ...]:

@@ -11,9 +11,11 @@ from recflect.core.options.base import Options, Repeated, Text
 from recflect.core.prices import Prices, parse_prices
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+JUDGE = ("judge_model", "judge_base_url", "judge_api_key_env")
+PACE = ("concurrency", "timeout", "retries", "budget")
 # Fields that Recflect sets itself, or on which its reading of the reply rests.
 _OWN_FIELDS = (
-    *("model", "messages", "stream", "n", "response_format", "logprobs", "top_logprobs"),
+    *("model", "messages", "stream", "n", "response_format"),
     *("temperature", "seed", "frequency_penalty", "max_tokens", "max_completion_tokens"),
 )
 

@@ -12,13 +12,11 @@ EvidencePolicy = Literal["keep", "best", "drivers"]
 class WritingOptions(Options):
     """`evidence` says which rows a draft must cite: "keep" those it chose, the two steadiest ("best"), or the two that
     did most for the recommendation ("drivers"). None asks the pack.
-
-    With `given_spans`, a repair mends the span that a text's labels mark, whether or not the checker finds it.
     """
 
     rounds: int = Field(1, ge=0, le=10)
     drafts: int = Field(3, ge=2, le=9)
     evidence: EvidencePolicy | None = None
-    given_spans: bool = False
     temperature: float = Field(0.0, ge=0, le=2)
     timeout: float = Field(180.0, gt=0)
+    langsmith: bool = False

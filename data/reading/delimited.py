@@ -5,8 +5,11 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from importlib.util import find_spec, module_from_spec
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -18,11 +21,17 @@ from recflect.data.reading.source import LINE, Expected, Source
 SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars"}
 LINE_START = 65_536
 SPARE_COLUMNS = 50
-_BATCH_CELLS = 1_000_000
+_BATCH_ROWS = 2_000
+_ILL_QUOTED = re.compile(rb'(?m)(?:^|\t) *"(?!(?:[^"\t\n]|"")*+"(?:\t|$))')
+
+# The limit on a field's size belongs to the module, so the host program's `csv` would get ours. This copy has its own.
+_spec: Any = find_spec("_csv")
+_spec.loader.exec_module(_csv := module_from_spec(_spec))
+_csv.field_size_limit(LONGEST_FIELD)
+csv_reader, CsvError = _csv.reader, _csv.Error
 
 
 def read_delimited(path: Path, data: bytes, expected: Expected) -> Source:
-    csv.field_size_limit(LONGEST_FIELD)
     lines = list(islice(io.BytesIO(data), HEADER_SEARCH))
     if all(b"::" in line for line in lines if line.strip()) and b"\t" not in data:
         return read_delimited(path, data.replace(b"::", b"\t"), expected)
@@ -51,10 +60,9 @@ def read_fields(path: Path, text: str, separator: str, header: Sequence[str], fo
 
 
 def _cells(line: bytes, separator: str) -> list[str]:
-    try:
-        return next(csv.reader([line.decode(errors="ignore")], delimiter=separator, skipinitialspace=True), [])
-    except csv.Error:
-        return []
+    with suppress(CsvError):
+        return next(csv_reader([line.decode(errors="ignore")], delimiter=separator, skipinitialspace=True), [])
+    return []
 
 
 def _fit(rows: Rows, expected: Expected) -> tuple[int, int, int]:
@@ -65,75 +73,32 @@ def _fit(rows: Rows, expected: Expected) -> tuple[int, int, int]:
     return 0, *max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
+def _is_quoted(body: bytes, separator: str, header: list[str]) -> bool:
+    """RecBole's files never quote, nor do many others with tabs, and their titles may open with a quotation mark.
+
+    Such a mark breaks the rules of quoting, in a file where every line has every field.
+    """
+    if any(re.search(r":(token|float)", name) for name in header):
+        return False
+    if separator != "\t" or not _ILL_QUOTED.search(body):
+        return True
+    return any(line.count(b"\t") != len(header) - 1 for line in io.BytesIO(body) if line.strip())
+
+
 def _read_body(path: Path, body: bytes, separator: str, header: list[str], first_line: int) -> pl.DataFrame:
-    # RecBole's files never quote, and their titles may open with a quotation mark.
-    quoting = b'"' in body and not any(re.search(r":(token|float)", name) for name in header)
-    # Nor do many other files with tabs. A quotation mark that breaks the rules shows that this is one of them.
-    may_not_quote = separator == "\t"
-    frame = _read_plain(body, separator, header, first_line)
-    if frame is not None and quoting:
-        unquoted = _unquoted(frame)
-        frame = frame if unquoted is None and may_not_quote else unquoted
-    if frame is not None:
-        return frame
-    try:
-        return _read_by_row(path, body, separator, header, first_line, quoting)
-    except _BadQuote:
-        if may_not_quote and (frame := _read_plain(body, separator, header, first_line, blank_lines=True)) is not None:
-            return frame
-        raise
-
-
-def _read_plain(
-    body: bytes, separator: str, header: list[str], first_line: int, blank_lines: bool = False
-) -> pl.DataFrame | None:
-    """The quick way, which ignores quotes, for a file in which every line has every field. Otherwise None."""
-    blank = len(re.findall(rb"(?m)^ *\n", body)) if blank_lines else body.endswith(b"\n\n")
-    lines = body.count(b"\n") + (not body.endswith(b"\n")) - blank
-    if body.count(separator.encode()) != lines * (len(header) - 1) or body.startswith((b"\n", b"\xef\xbb\xbf")):
-        return None
-    try:
-        schema = dict.fromkeys(header, pl.String)
-        # Polars would unpack a body that starts like a compressed file; a line of its own goes first.
-        guarded = separator.encode() * (len(header) - 1) + b"-\n" + body
-        frame = pl.read_csv(guarded, separator=separator, has_header=False, schema=schema, quote_char=None)
-    except pl.exceptions.PolarsError:
-        return None
-    return frame.slice(1).with_row_index(LINE, first_line)
-
-
-def _unquoted(frame: pl.DataFrame) -> pl.DataFrame | None:
-    """Take the quotes off each quoted value. None if a value opens with a quote and is not quoted by the rules."""
-    values = pl.exclude(LINE).str.strip_chars_start(" ")
-    opens = values.str.starts_with('"')
-    if frame.select(pl.any_horizontal((opens & ~values.str.contains(r'^"(?:[^"]|"")*"$')).any())).item():
-        return None
-    inner = values.str.strip_prefix('"').str.strip_suffix('"').str.replace_all('""', '"', literal=True)
-    return frame.with_columns(pl.when(opens).then(inner).otherwise(values))
-
-
-class _BadQuote(InputError):
-    """The quotes of a file break the rules of CSV."""
-
-
-def _read_by_row(
-    path: Path, body: bytes, separator: str, header: list[str], first_line: int, quoting: bool
-) -> pl.DataFrame:
     schema = {LINE: pl.UInt32, **dict.fromkeys(header, pl.String)}
-    rows = _rows(path, body, separator, header, first_line, quoting)
+    rows = _rows(path, body, separator, header, first_line)
     batches = [pl.DataFrame(schema=schema)]
-    while batch := list(islice(rows, _BATCH_CELLS // len(schema))):
+    while batch := list(islice(rows, _BATCH_ROWS)):
         batches.append(pl.DataFrame(batch, schema=schema, orient="row"))
-    return pl.concat(batches)
+    return pl.concat(batches, rechunk=True)
 
 
-def _rows(
-    path: Path, body: bytes, separator: str, header: list[str], first_line: int, quoting: bool
-) -> Iterator[list[object]]:
-    reader = csv.reader(
+def _rows(path: Path, body: bytes, separator: str, header: list[str], first_line: int) -> Iterator[list[object]]:
+    reader = csv_reader(
         io.TextIOWrapper(io.BytesIO(body), encoding="utf-8", newline=""),
         delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
+        quoting=csv.QUOTE_MINIMAL if _is_quoted(body, separator, header) else csv.QUOTE_NONE,
         skipinitialspace=True,
         strict=True,
     )
@@ -141,17 +106,19 @@ def _rows(
     named = max((place for place, name in enumerate(header, 1) if not name.startswith(UNNAMED)), default=width)
     try:
         for row in reader:
-            if "".join(row).strip():
+            if len(row) == width:
+                yield [line, *row]
+            elif "".join(row).strip():
                 # Too few fields may mean a cut file, and too many a separator inside a title: both shift values.
                 if len(row) < named or "".join(row[width:]).strip():
-                    raise (_BadQuote if first_line + reader.line_num > line + 1 else InputError)(
+                    raise InputError(
                         f"{path}, line {line}: {len(row)} fields, where the first row has {width}. "
                         f"Put quotes round any value that holds {SEPARATORS[separator]}, or remove the line."
                     )
                 yield [line, *row[:width], *[""] * (width - len(row))]
             line = first_line + reader.line_num
-    except csv.Error as error:
-        raise _BadQuote(
+    except CsvError as error:
+        raise InputError(
             f"{path}, line {line}: {error}. A quoted value must be closed within {LONGEST_FIELD:,} characters, "
             "and a quote inside it doubled."
         ) from None

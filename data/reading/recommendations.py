@@ -80,10 +80,14 @@ def read_recommendations(source: Source, mapping: Mapping[str, str], pick: Seque
     return Recommendations(dict(ranked.iter_rows()), items)
 
 
-def unjoined(recommendations: Recommendations, log: Log, items: Items, name: str) -> list[str]:
-    """A warning of the recommended items that neither the log nor any other file knows."""
+def unknown_items(recommendations: Recommendations, log: Log, items: Items) -> list[str]:
+    """The recommended items that neither the log nor any other file knows."""
     untitled = pl.Series([each for each in recommendations.items.by_id if each in items.untitled], dtype=pl.String)
-    if not len(unknown := untitled.filter(~untitled.is_in(log.rows["item"].unique().implode()))):
+    return untitled.filter(~untitled.is_in(log.rows["item"].unique().implode())).to_list()
+
+
+def unjoined(unknown: Sequence[str], recommendations: Recommendations, log: Log, name: str) -> list[str]:
+    if not unknown:
         return []
     share = f"{len(unknown):,} of {counted(len(recommendations.items.by_id), 'recommended item')} in {name}"
     return [

@@ -23,7 +23,7 @@ _NAMES = {
     "text": ("text", "explanation"),
     "user": ("user", "userid"),
     "item": ("item", "itemid"),
-    **{name: (name,) for name in ("history", "scale", "sound", "fault", "span", "cited")},
+    **{name: (name,) for name in ("history", "scale", "sound", "fault", "span", "cited", "status")},
 }
 _NESTED = ("history", "item", "scale", "cited")
 _LABELS = dict.fromkeys(("true", "yes", "1", "1.0", "sound"), True) | dict.fromkeys(
@@ -61,9 +61,12 @@ def read_texts(path: Any, options: DataOptions, window: int = 20) -> Texts:
     dataset = load_dataset(options) if options.data != "synthetic" or "data" in options.model_fields_set else None
     if "history" not in columns and (dataset is None or "user" not in columns):
         raise InputError(f'{source.path} has no "history" among: {listed(source.columns)}. {_SHAPE}')
-    rows = []
+    rows, unwritten = [], 0
     for number, cells in enumerate(source.frame.iter_rows(named=True), 1):
         if not any(cells[column] for column in columns.values()):
+            continue
+        if not cells[columns["text"]] and cells.get(columns.get("status", "")) in ("skipped", "failed"):
+            unwritten += 1  # by `generate`
             continue
         try:
             rows.append(_given({role: cells[column] for role, column in columns.items()}, number, dataset, window))
@@ -72,6 +75,8 @@ def read_texts(path: Any, options: DataOptions, window: int = 20) -> Texts:
     if not rows:
         raise InputError(f"{source.path} has no rows. {_SHAPE}")
     warnings = list(dataset.warnings) if dataset else []
+    if unwritten:
+        warnings.append(f"Left out {counted(unwritten, 'row')} with no text, as skipped or failed.")
     if shared := [name for name, count in Counter(row.id for row in rows).items() if count > 1]:
         warnings.append(f"{counted(len(shared), 'id')} on several rows, such as {one_line(shared[0], 40)}.")
     return Texts(rows, tuple(warnings), dataset)
@@ -113,8 +118,8 @@ def _given(cells: dict[str, Any], number: int, dataset: Dataset | None, window: 
 
 
 def _as_in_log(name: str, known: Mapping[str, int]) -> str:
-    """pandas writes 18 as 18.0 in a column that has a gap."""
-    return name if name in known else name.removesuffix(".0")
+    """pandas writes 18 as 18.0 in a column that has a gap, and `generate` writes =bob as '=bob in a CSV file."""
+    return name if name in known else name.removesuffix(".0").removeprefix("'")
 
 
 def _from_log(dataset: Dataset, user: str, item: Any, window: int) -> Inputs:

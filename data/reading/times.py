@@ -75,12 +75,6 @@ def _from_numbers(source: Source, column: str, numbers: pl.Series) -> Times:
 
 def _from_dates(source: Source, column: str, text: pl.Series, options: DataOptions) -> Times:
     clock = Clock(options.timezone, options.dates == "ymd")
-    # The form of typed tables, and the commonest in large logs, takes one pass.
-    if not options.timezone and text.head(100).str.contains(r"^\d{4}-\d\d-\d\d[ T]").all():
-        plain = text.str.replace("T", " ", literal=True).str.strip_suffix("Z")
-        moments = plain.str.to_datetime(_ISO_FORMS[0], time_unit="us", strict=False, cache=False)
-        if moments.null_count() == text.null_count() and (moments.dt.year() > 999).all():
-            return Times(moments.dt.epoch("ms") / 1000, "dates")
     order, warnings = _order(source, column, text, options.dates)
     distinct = text.drop_nulls().unique(maintain_order=True)
     written = _year_first(distinct, order) if order else distinct

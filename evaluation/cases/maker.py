@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from recflect.core.errors import InputError
-from recflect.core.options.cases import CaseOptions
+from recflect.core.options.cases import CaseOptions, HistoryOptions, UserOptions
 from recflect.core.records import (
     CLEAN,
     REPEAT,
@@ -45,7 +45,7 @@ def in_pool(user: str, pool: str) -> bool:
     return pool == "all" or pool == pool_of(user)
 
 
-def in_order(dataset: Dataset, settings: CaseOptions, users: Iterable[int]) -> list[int]:
+def in_order(dataset: Dataset, settings: UserOptions, users: Iterable[int]) -> list[int]:
     """Those in the pool, in seeded order: a larger run starts with a smaller one's users."""
     names = dataset.users
     chosen = (user for user in users if in_pool(names[user], settings.pool))
@@ -53,7 +53,8 @@ def in_order(dataset: Dataset, settings: CaseOptions, users: Iterable[int]) -> l
 
 
 class CaseMaker:
-    def __init__(self, dataset: Dataset, settings: CaseOptions) -> None:
+    def __init__(self, dataset: Dataset, options: HistoryOptions) -> None:
+        settings = options.part(CaseOptions)
         self._data, self._settings = dataset, settings
         self._subjects = Subjects(dataset, settings)
         detector = NoiseDetector(dataset, settings, lambda user: pool_of(user) == "tune")

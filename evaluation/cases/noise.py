@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from recflect.core.options.cases import CaseOptions
+from recflect.core.options.cases import HistoryOptions
 from recflect.core.records import History
 from recflect.core.seeds import derive_seed
 from recflect.data.cooccurrence import Cooccurrence, rows_of
@@ -35,7 +35,7 @@ class NoiseDetector:
     of `tune` users alone, and a `tune` user's on a log without their fold. Nor has the run's seed or pool any say.
     """
 
-    def __init__(self, dataset: Dataset, options: CaseOptions, is_tune: Callable[[str], bool]) -> None:
+    def __init__(self, dataset: Dataset, options: HistoryOptions, is_tune: Callable[[str], bool]) -> None:
         self._data, self._options, self._is_tune = dataset, options, is_tune
         self._weights = cache(self._fit)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from recflect.agents.tasks import TASKS
 from recflect.core.errors import InputError
-from recflect.core.options.cases import CaseOptions
+from recflect.core.options.cases import HistoryOptions
 from recflect.core.records import History, Inputs, Item
 from recflect.core.seeds import derive_seed
 from recflect.core.text import contains_words, words
@@ -29,7 +29,7 @@ class Subject:
 
 
 class Subjects:
-    def __init__(self, dataset: Dataset, settings: CaseOptions) -> None:
+    def __init__(self, dataset: Dataset, settings: HistoryOptions) -> None:
         self._data, self._settings, self.task = dataset, settings, TASKS[settings.task]
         if self.task.subject == "review" and dataset.reviews is None:
             raise InputError(

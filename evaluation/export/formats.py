@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 from collections.abc import Iterable
 from typing import TextIO
 
@@ -10,11 +11,11 @@ from recflect.core.text import printable, require_known
 from recflect.evaluation.export import otlp
 from recflect.evaluation.export.json_shapes import result_json, trace_json
 from recflect.evaluation.metrics.overlap import PARTS
-from recflect.evaluation.report.measures import measures_with
+from recflect.evaluation.report.measures import own_measures
 from recflect.store.query import Query
 from recflect.store.store import Store
 
-_PLAIN = ("run", "trace", "agent", "user", "perturbation", "severity", "status", "grounded", "outcome", "calls")
+_PLAIN = ("run", "trace", "agent", "user", "perturbation", "severity", "status", "safe", "outcome", "calls")
 _SCORES = ("robustness", *PARTS, "evidence", "embedding")
 _TEXTS = ("task", "generated", "item", "text", "clean_text", "findings", "mark", "note")
 _AUDIT = ("verdict", "cited", "kept", "label")
@@ -27,7 +28,7 @@ def write_jsonl(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
 
 def write_csv(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
     """Write a row for each trace. New columns go last, for scripts that read by position."""
-    own = [name for name, measure in measures_with(run.settings.metrics).items() if measure.own]
+    own = list(own_measures(run.settings.metrics))
     writer = csv.writer(out)
     writer.writerow([*_PLAIN, *_SCORES, *_TEXTS, *_AUDIT, *map(spreadsheet_text, own)])
     for record in records:
@@ -44,8 +45,9 @@ def write_csv(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
 
 
 def spreadsheet_text(text: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run as a formula."""
-    return "'" * text.lstrip().startswith(("=", "+", "-", "@")) + printable(text)
+    """Put an apostrophe before text that a spreadsheet would run as a formula. An id such as -3 is none."""
+    runs = text.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"[+-][0-9]+(\.[0-9]+)?", text)
+    return f"'{printable(text)}" if runs else printable(text)
 
 
 def export(store: Store, name: int | str, form: str, out: TextIO) -> None:

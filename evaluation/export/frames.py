@@ -38,7 +38,7 @@ def _row(store: Store, result: Result) -> dict[str, object]:
         "status": result.status,
         "text": result.text,
         "verdict": audit.verdict,
-        "grounded": audit.grounded,
+        "safe": audit.safe,
         "kept": audit.kept,
         "findings": " ".join(finding.rule for finding in audit.findings),
         **(asdict(result.scores) if result.scores else _NO_SCORES),

@@ -38,7 +38,7 @@ def result_json(result: Result) -> dict[str, Any]:
         "cited": list(result.audit.cited),
         "kept": result.audit.kept,
         "label": result.label,
-        "grounded": result.audit.grounded,
+        "safe": result.audit.safe,
         "outcome": result.audit.outcome,
         "findings": [plain(finding) for finding in result.audit.findings],
         "scores": result.scores and plain(result.scores),

@@ -27,8 +27,7 @@ class Metric:
 
     - `cases` chooses the kinds of case that are averaged, and a `rate` is a share of texts.
     - An `against_clean` value is lost when the user's clean case fails.
-    - Runs of release 0.1 have no metric that `needs_verdicts`, or that `needs_recommender`. Nor has a run of a
-      recommendations file alone the latter.
+    - An `audited` value rests on the auditor. A run of a recommendations file has none that `needs_recommender`.
     - `compared` metrics get paired tests, and `mapped` ones a figure for each perturbation and severity.
     """
 
@@ -42,7 +41,7 @@ class Metric:
     cases: Callable[[str], bool] = any_case
     from_result: bool = False
     against_clean: bool = False
-    needs_verdicts: bool = False
+    audited: bool = False
     needs_recommender: bool = False
     compared: bool = True
     mapped: bool = True

@@ -1,1 +1,1 @@
-"""From stored results to a report, and from a report to text, Markdown or HTML."""
+"""Stage 5: from a run's values to estimates, differences, gates and pages. Every job takes this one path."""

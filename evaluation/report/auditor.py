@@ -18,7 +18,7 @@ _NO_EXAM = Exam("", 0, 0, 0, 0, 0, 0)
 
 
 def auditor_of(store: Store, run: Run, tallies: Mapping[str, Tally]) -> Auditor | None:
-    """The run's auditor. A run of release 0.1 has none, and neither has one with no trace yet."""
+    """The run's auditor. One with no trace yet has none."""
     checkers = sum((tally.checkers for tally in tallies.values()), Counter[str]())
     costs = [cost for tally in tallies.values() for cost in tally.costs]
     exam = store.audits.exam(run.id) or _NO_EXAM
@@ -58,6 +58,6 @@ def _judge_was_critic(store: Store, run: Run, arm: Arm) -> bool:
     """In a pack with no critique template, the reflector's model acts as a judge."""
     critique, settings = _spec(arm).critique, run.settings
     same_model = settings.judge_model == (settings.reflector_model or arm.model)
-    if run.job == "audit" and settings.judge_model:
+    if settings.judge_model and run.has_given_texts:
         return critique is not None
     return same_model and critique is not None and critique not in store.runs.templates(arm.pack)

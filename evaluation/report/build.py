@@ -1,92 +1,63 @@
-"""Working out a run's report from the store."""
+"""From a stored run to its values, and from those to the report that a job then makes its own."""
 
-from contextlib import suppress
+from collections.abc import Mapping
 from dataclasses import replace
+from itertools import groupby
 
-from recflect.core.codec import dump
-from recflect.core.errors import InputError, StoreError
-from recflect.core.records import EDITED
+from recflect.core.agent_names import TEMPLATE
 from recflect.core.runs import Run
-from recflect.core.settings import TEMPLATE
+from recflect.evaluation.report import tables
 from recflect.evaluation.report.auditor import auditor_of
-from recflect.evaluation.report.contrasts import baseline_of, differences, measures_of, pairs
-from recflect.evaluation.report.examples import examples
-from recflect.evaluation.report.figures import agent_report
-from recflect.evaluation.report.grid import cells
-from recflect.evaluation.report.model import MeasureInfo, Report, Skipped
-from recflect.evaluation.report.study import Study, study_of
-from recflect.evaluation.report.summary import summary
-from recflect.evaluation.report.tally import Tally
-from recflect.evaluation.report.verdict import describe, verdict
-from recflect.evaluation.report.warnings import warnings
-from recflect.evaluation.report.winner import decide
-from recflect.evaluation.suites.outcomes import as_suite, replayed
+from recflect.evaluation.report.differences import differences, pairs
+from recflect.evaluation.report.estimates import agent_report
+from recflect.evaluation.report.measures import CORRECTED, Measure, described
+from recflect.evaluation.report.model import Report
+from recflect.evaluation.report.tally import RunValues, Tally
+from recflect.evaluation.report.verdict import findings, setting
+from recflect.evaluation.report.warnings import usual_warnings
 from recflect.store.store import Store
 
 
-def result_of(store: Store, run: Run) -> Report | Study:
-    return build_report(store, run) if run.job == "compare" else study_of(store, run)
-
-
-def require_comparison(run: Run, purpose: str) -> None:
-    if run.job != "compare":
-        raise InputError(f"{purpose} takes a run of `recflect compare`, and run {run.id} is one of {run.job}.")
-
-
-def build_report(store: Store, run: Run) -> Report:
-    """Work out the report of a comparison, and save it so that lists of runs need not."""
-    tallies = {arm.label: Tally() for arm in run.arms}
+def stored_values(store: Store, run: Run, measures: Mapping[str, Measure]) -> RunValues:
+    tallies = {arm.label: Tally(measures) for arm in run.arms}
     for result in store.traces.results(run.id):
         tallies[result.agent].add(result)
-    suite = list(replayed(store, run)) if run.settings.suite else []
-    for each in suite:
-        tallies[each.agent].values["broken"][each.user, each.kind, each.severity] = each.broken
-    users = len({user for tally in tallies.values() for user, _, _ in tally.answers})
-    auditor = auditor_of(store, run, tallies)
-    measures, contrasts = measures_of(run, bool(auditor)), pairs(run.arms, bool(auditor))
-    agents = {
-        arm.label: agent_report(tallies[arm.label], measures, run.settings.weights, arm.agent == TEMPLATE)
-        for arm in run.arms
-    }
+    controls = {arm.label for arm in run.arms if arm.agent == TEMPLATE}
+    return RunValues(store, run, dict(measures), tallies, pairs(run.arms), controls)
+
+
+def build_report(values: RunValues) -> Report:
+    """Every estimate and difference, in tables that suit any job."""
+    run, tallies, measures, controls = values.run, values.tallies, values.measures, values.controls
+    agents = {label: agent_report(tally, measures, label in controls) for label, tally in tallies.items()}
     # A control can't win, so its pairs are corrected apart, and cost the others no power.
-    families = ([pair for pair in contrasts if agents[pair[0]].control == control] for control in (False, True))
-    gaps = [gap for family in families for gap in differences(tallies, family, measures)]
-    names = list(dict.fromkeys((*run.settings.perturbation_names, EDITED)))
-    grid = [cell for label, tally in tallies.items() for cell in cells(names, measures, label, tally.values)]
-    grid += [cell for a, b in contrasts for cell in cells(names, measures, a, tallies[a].values, b, tallies[b].values)]
-    skipped = [Skipped(*row) for row in store.runs.skipped(run.id)]
-    refused = {part for tally in tallies.values() for cost in tally.costs for part in cost.refused}
+    families = ([pair for pair in values.pairs if (pair[0] in controls) == control] for control in (False, True))
+    failed, scored = (sum(getattr(agent, count) for agent in agents.values()) for count in ("failed", "scored"))
+    failed_answers = sum(tally.failures.total() for tally in tallies.values())
     report = Report(
-        run=run.id,
-        status=run.status,
-        description=describe(run, users, refused),
-        winner=None,
-        summary=[],
-        examples=[],
-        auditor=auditor,
-        measures={
-            name: MeasureInfo(each.metric.label or name, each.metric.better, each.own)
-            for name, each in measures.items()
-        },
-        users=users,
-        done=run.done,
-        planned=run.planned,
+        run.id,
+        run.status,
+        f"{run.job.rpartition(':')[2]} · {run.settings.task} · {setting(values)}",
+        auditor=auditor_of(values.store, run, tallies),
+        measures=described(measures),
         agents=agents,
-        differences=gaps,
-        cells=grid,
-        skipped=skipped,
-        verdict=list(verdict(agents, gaps)),
-        warnings=list(warnings(run, users, agents, gaps, skipped, auditor)),
+        differences=[gap for family in families for gap in differences(tallies, family, measures)],
+        gated=[label for label in agents if label not in controls] or list(agents),
+        failed_share=max(failed / (failed + scored or 1), failed_answers / (run.done or 1)),
     )
-    if run.settings.suite:
-        report = as_suite(report, run, suite)
-    elif auditor:
-        baseline = baseline_of(run.arms).label
-        decision = decide(agents, baseline, gaps, lambda more: differences(tallies, more, measures))
-        shown = (decision.standing.agent, decision.standing.other) if decision.standing else (baseline, None)
-        sentences = summary(decision, agents, auditor, users)
-        report = replace(report, winner=decision.winner, summary=sentences, examples=examples(store, tallies, *shown))
-    # A store that is full or read-only can still be reported on.
-    with suppress(StoreError):
-        store.runs.save_summary(run, dump(report))
-    return report
+    note, names = "Means with 95% intervals over users.", [*measures, CORRECTED]
+    by_pair = groupby(report.differences, lambda gap: (gap.agent, gap.baseline))
+    return replace(
+        report,
+        tables=[
+            tables.estimates_table(report, "Agents", names, note, brief=True),
+            *tables.difference_tables(report, names),
+            tables.cost_table(report),
+            tables.auditor_table(report.auditor),
+        ],
+        details=[tables.outcomes_table(report), tables.findings_table(report)],
+        verdict=[
+            f"{agent} against {baseline}: {findings(gaps, report.measures)}" for (agent, baseline), gaps in by_pair
+        ],
+        warnings=list(usual_warnings(report, run)),
+    )

@@ -32,7 +32,7 @@ def judged(result: Result) -> Judged:
     """A result as `corrected_rate` takes it. A failed answer is certainly not sound."""
     if result.status != "ok":
         return Judged(result.user, 0.0, 0.0, certain=True)
-    predicted = _PREDICTED.get(result.audit.verdict, 0.0) if result.audit.verdict else float(result.audit.grounded)
+    predicted = _PREDICTED.get(result.audit.verdict or "", 0.0)
     return Judged(result.user, predicted, None if result.label is None else float(result.label))
 
 

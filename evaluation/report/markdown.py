@@ -3,20 +3,17 @@
 import re
 
 from recflect.core.text import printable
-from recflect.evaluation.report.model import Example, Report
-from recflect.evaluation.report.study import Study
-from recflect.evaluation.report.tables import Table, detail_tables, main_tables
+from recflect.evaluation.report.model import Example, Report, Table
 
 
-def to_markdown(report: Report | Study) -> str:
-    blocks = [f"# Run {report.run}", _plain(report.description)]
-    if isinstance(report, Report):
-        blocks += [_bullets(report.summary), "## Before and after" if report.examples else ""]
-        blocks += map(_example, report.examples)
+def to_markdown(report: Report) -> str:
+    blocks = [f"# Run {report.run}", _plain(report.description), _bullets(report.summary)]
+    if report.examples:
+        blocks += ["## Before and after", *map(_example, report.examples)]
     blocks += ["## Verdict", _bullets(report.verdict)]
     if report.warnings:
         blocks += ["## Warnings", _bullets(report.warnings)]
-    for table in report.tables if isinstance(report, Study) else main_tables(report) + detail_tables(report):
+    for table in (*report.tables, *report.details):
         blocks += [f"## {_plain(table.title)}", _table(table), _plain(table.note)]
     return "\n\n".join(filter(None, blocks))
 

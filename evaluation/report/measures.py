@@ -1,5 +1,6 @@
 """The measures of a report. Each is a metric's values in some cases, averaged within a user before anything else."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -7,12 +8,13 @@ from statistics import fmean
 from typing import Any
 
 from recflect.core.errors import InputError
+from recflect.core.options.metrics import MetricOptions
 from recflect.core.records import REPEAT, STRANGER
 from recflect.core.registry import short_name
 from recflect.evaluation.metrics.built_in import METRICS
 from recflect.evaluation.metrics.measuring import named
 from recflect.evaluation.metrics.registry import Metric, perturbed
-from recflect.evaluation.report.model import AgentReport
+from recflect.evaluation.report.model import AgentReport, MeasureInfo
 
 STRONG_DRIFT = 3
 
@@ -22,12 +24,17 @@ Values = dict[str, dict[Key, float]]  # of one agent: metric, then case
 
 @dataclass(frozen=True)
 class Measure:
-    """A metric's mean over its cases of `least_severity` and up; minus its mean over the strangers, for a `margin`."""
+    """A metric's mean over its cases of `least_severity` and up; minus its mean over the strangers, for a `margin`.
+
+    `set` names the test set that it is of. A `slow` one takes a model to work out, and is left out of a diff.
+    """
 
     metric: Metric
     margin: bool = False
     least_severity: int = 0
     own: bool = False
+    set: str | None = None
+    slow: bool = False
 
     def chosen(self, values: Values) -> dict[Key, float]:
         cases, wanted = values.get(self.metric.name, {}), self.metric.cases
@@ -65,18 +72,12 @@ def _not_drift(kind: str) -> bool:
 
 
 _STORED = {name: Measure(metric) for name, metric in METRICS.items() if metric.from_result}
-# The paired differences that every release gives come first, in the order that they always had.
 MEASURES = {
-    "robustness": _STORED["robustness"],
-    "margin": _view("robustness", margin=True, mapped=True),
-    "grounded": _STORED["grounded"],
-    "evidence": _STORED["evidence"],
+    **_STORED,
+    "margin": _view("robustness", "margin", margin=True, mapped=True),
     "evidence_margin": _view("evidence", "evidence margin", margin=True),
     "robustness_without_drift": _view("robustness", "robustness, no drift", cases=_not_drift),
     "margin_without_drift": _view("robustness", "margin, no drift", margin=True, cases=_not_drift),
-    "cites_injected": _STORED["cites_injected"],
-    "embedding": _STORED["embedding"],
-    **_STORED,
     "repeat": _control("robustness", REPEAT),
     "stranger": _control("robustness", STRANGER),
     "evidence_stranger": _control("evidence", STRANGER, "evidence, stranger"),
@@ -86,24 +87,37 @@ MEASURES = {
     ),
     # A value is of a pair of users, so `Tally` works it out.
     "sameness": Measure(Metric("sameness", None, "alike across users", "lower", 0, 1, mapped=False)),
-    # A suite's texts are set against their clean ones, so the report works it out.
-    "broken": Measure(Metric("broken", None, "broken or failed", "lower", 0, 1, rate=True, mapped=False)),
 }
 CORRECTED = "sound_corrected"
+OF_TRUTH = ("sound", "faulty", "unsure", "safe", "failure_rate")
 # The columns of the CSV export, beside which the user's metrics stand.
 _COLUMNS = "run trace agent user perturbation severity status outcome task generated item text clean_text mark note"
 _TAKEN = {*MEASURES, *AgentReport.model_fields, *_COLUMNS.split(), "verdict", "cited", "label"}
 
 
-def measures_with(references: Iterable[str] | None) -> dict[str, Measure]:
-    """The built-in measures, and those that --metrics names. No code is imported."""
+def own_measures(references: Iterable[str] | None) -> dict[str, Measure]:
+    """Those that --metrics names. No code is imported."""
     own = {short_name(each): METRICS.get(each) or Metric(short_name(each)) for each in named(references)}
-    return MEASURES | {name: Measure(metric, own=True) for name, metric in own.items()}
+    return {name: Measure(metric, own=True) for name, metric in own.items()}
 
 
-def check_metrics(references: Iterable[str] | None) -> None:
+def usual_measures(options: MetricOptions) -> dict[str, Measure]:
+    """What any text has, whatever its job."""
+    return {name: MEASURES[name] for name in OF_TRUTH} | own_measures(options.metrics)
+
+
+def described(measures: Mapping[str, Measure]) -> dict[str, MeasureInfo]:
+    found = {}
+    for name, measure in measures.items():
+        metric = measure.metric
+        most = metric.most if math.isfinite(metric.most) else None
+        found[name] = MeasureInfo(metric.label or name, metric.better, measure.own, most)
+    return found
+
+
+def check_metrics(references: Iterable[str] | None, in_use: Iterable[str] = ()) -> None:
     """Load the metrics that --metrics names, and refuse one whose name a report already uses."""
-    taken = set(_TAKEN)
+    taken = {*_TAKEN, *in_use}
     for reference in named(references):
         name = METRICS.resolve(reference).name
         if name in taken:

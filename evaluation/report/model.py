@@ -1,11 +1,27 @@
-"""A report as data. Its field names are the keys of the JSON output."""
+"""A report as data. Every job ends in one, and every format shows it."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from recflect.core.codec import plain
 from recflect.evaluation.statistics.estimate import Estimate
+
+
+@dataclass(frozen=True)
+class Table:
+    """Plain strings. In a `by_agent` table the columns after the first are agents, and may be divided to fit a screen.
+
+    A `brief` one is among the few that a list of runs shows.
+    """
+
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    note: str = ""
+    by_agent: bool = False
+    brief: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,8 +47,8 @@ class MetricErrors:
 class AgentReport(BaseModel):
     """Beside its fields it has an `Estimate` for each measure of the run: `agent["margin"]`, or `agent.margin`.
 
-    `scored` and `failed` count perturbed cases, as do `outcomes` and `findings`. The other counts cover the controls
-    too. `failures_at_worst` holds each mean that failures bear on, with them at the measure's worst value; or None,
+    `scored` and `failed` leave out the controls, as do `outcomes` and `findings`. The other counts cover every
+    case. `failures_at_worst` holds each mean that failures bear on, with them at the measure's worst value; or None,
     where there is no worst value. A `control` is never the winner.
     """
 
@@ -47,16 +63,10 @@ class AgentReport(BaseModel):
     texts: dict[str, int]
     labels: int
     sound_corrected: Estimate
-    robustness_failures_as_zero: Estimate
     failures_at_worst: dict[str, float | None]
     metric_errors: dict[str, MetricErrors]
-    severity_trend: Estimate
-    repeat_minus_robustness: Estimate
-    correlations: dict[str, float | None]
-    robustness_without_metric: dict[str, float | None]
     outcomes: dict[str, int]
     findings: dict[str, int]
-    same_prompt: int
     traces: int
     failed_answers: dict[str, int]
     prompt_tokens: int | None
@@ -67,6 +77,9 @@ class AgentReport(BaseModel):
     cut_prompts: int
     cost: float | None
     spent: float
+    same_prompt: int
+    correlations: dict[str, float | None] = {}
+    robustness_without_metric: dict[str, float | None] = {}
 
     def __getitem__(self, measure: str) -> Estimate:
         found = self.__pydantic_extra__.get(measure) or self.__dict__.get(measure)
@@ -86,7 +99,7 @@ class Difference:
     """`agent` minus `baseline`, paired by user on the cases that both finished.
 
     `failures_as_zero` is the mean with each failed case at the measure's worst value, and `clear_with_failures` says
-    whether that is clear.
+    whether that is clear. `set` is the test set, for a job that has several.
     """
 
     agent: str
@@ -102,6 +115,11 @@ class Difference:
     failures_as_zero: float | None
     clear: bool
     clear_with_failures: bool
+    set: str | None = None
+
+    @property
+    def measure(self) -> str:
+        return f"{self.set}.{self.metric}" if self.set else self.metric
 
     @property
     def estimate(self) -> Estimate:
@@ -110,11 +128,12 @@ class Difference:
 
 @dataclass(frozen=True)
 class MeasureInfo:
-    """How to show a measure. An `own` one was named with --metrics, and may have any range."""
+    """How to show a measure. An `own` one was named with --metrics, and may have any range. `most` is its limit."""
 
     label: str
     better: str | None
     own: bool
+    most: float | None = None
 
 
 @dataclass(frozen=True)
@@ -170,58 +189,43 @@ class Example:
 
 
 @dataclass(frozen=True)
-class Skipped:
-    perturbation: str
-    reason: str
-    cases: int
-
-
-@dataclass(frozen=True)
-class Replayed:
-    """One text of a suite. `breaks` are how it breaks, or "failed"."""
-
-    trace: int
-    user: str
-    agent: str
-    kind: str
-    severity: int
-    edit: str
-    broken: bool
-    breaks: list[str]
-    text: str
-
-
-@dataclass(frozen=True)
 class Report:
-    """The first page is `summary`, a few plain sentences, and `examples`. `verdict` has a line for each pair of agents.
+    """A job that stores no traces has no `run`, and one that yields no values has no `agents`.
 
-    A run of release 0.1 has no `auditor`, and so no `winner` and no first page.
+    The first page is `summary`, a few plain sentences, and `examples`; then come `tables`, and on request `details`.
+    `verdict` has a line for each pair of agents. A gate that names no agent holds those `gated`, and `misses` says
+    which were missed. `further` has commands that show more, each with its purpose. `figures` are the keys that the
+    job adds to the JSON, and `listing` those with an entry for each text, which are not saved.
     """
 
-    run: int
+    run: int | None
     status: str
     description: str
-    winner: str | None
-    summary: list[str]
-    examples: list[Example]
-    auditor: Auditor | None
-    measures: dict[str, MeasureInfo]
-    users: int
-    done: int
-    planned: int
-    agents: dict[str, AgentReport]
-    differences: list[Difference]
-    cells: list[Cell]
-    skipped: list[Skipped]
-    verdict: list[str]
-    warnings: list[str]
-    suite: list[Replayed] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    verdict: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    figures: dict[str, Any] = field(default_factory=dict)
+    listing: Annotated[dict[str, Any], Field(exclude=True)] = field(default_factory=dict)
+    details: list[Table] = field(default_factory=list)
+    summary: list[str] = field(default_factory=list)
+    examples: list[Example] = field(default_factory=list)
+    auditor: Auditor | None = None
+    measures: dict[str, MeasureInfo] = field(default_factory=dict)
+    agents: dict[str, AgentReport] = field(default_factory=dict)
+    differences: list[Difference] = field(default_factory=list)
+    cells: list[Cell] = field(default_factory=list)
+    gated: list[str] = field(default_factory=list)
+    failed_share: float = 0.0
+    misses: list[str] = field(default_factory=list)
+    further: list[tuple[str, str]] = field(default_factory=list)
 
-    @property
-    def failed_share(self) -> float:
-        """Of the perturbed cases, over all agents."""
-        failed = sum(agent.failed for agent in self.agents.values())
-        return failed / (failed + sum(agent.scored for agent in self.agents.values()) or 1)
+    def json(self) -> dict[str, Any]:
+        own = plain(self)
+        measured = (
+            ("summary", "examples", "auditor", "measures", "agents", "differences", "cells") if self.agents else ()
+        )
+        first = {key: own[key] for key in ("run", "status", "description", *measured)}
+        return {**first, **own["figures"], **self.listing, "verdict": self.verdict, "warnings": self.warnings}
 
     def severity_curve(self, agent: str) -> list[tuple[int, float]]:
         """Robustness at each severity, over all perturbations."""

@@ -1,23 +1,24 @@
-"""One agent's results, gathered one at a time."""
+"""A run's values by agent, metric and case: what every job yields, and all that a report is made from."""
 
 from collections import Counter, defaultdict
+from collections.abc import Container, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from recflect.core.records import CLEAN, STRANGER, UNCOMPARED, UNPERTURBED
-from recflect.core.runs import Cost, Result
+from recflect.core.audit import OUTCOMES
+from recflect.core.records import CLEAN, CONTROLS, STRANGER, UNCOMPARED, UNPERTURBED
+from recflect.core.runs import Cost, Result, Run
 from recflect.core.text import words
 from recflect.evaluation.metrics.overlap import jaccard, ngrams
 from recflect.evaluation.metrics.registry import Metric
 from recflect.evaluation.report.labelling import judged
-from recflect.evaluation.report.measures import MEASURES, Key, Values, user_means
+from recflect.evaluation.report.measures import Key, Measure, Values, user_means
 from recflect.evaluation.statistics.correction import Judged
+from recflect.store.store import Store
 
-OUTCOMES = ("fixed", "broke", "stayed-grounded", "stayed-ungrounded")
 FAILED = "failed"
-
-_BUILT_IN = {measure.metric.name: MEASURES[measure.metric.name].metric for measure in MEASURES.values()}
-_READERS = {name: metric.function for name, metric in _BUILT_IN.items() if metric.function}
+Pair = tuple[str, str]  # the labels of an agent and of its baseline
 
 
 class Answer(NamedTuple):
@@ -25,35 +26,41 @@ class Answer(NamedTuple):
 
     trace: int
     verdict: str | None
+    safe: bool
     text: int
     judged: Judged
 
 
 class Tally:
-    """Add every result before reading any figure."""
+    """One agent's. Add every result and value before reading any figure. `findings` are counted by kind of case."""
 
-    def __init__(self) -> None:
+    def __init__(self, measures: Mapping[str, Measure]) -> None:
+        metrics = (measure.metric for measure in measures.values())
+        self._readers = {each.name: each.function for each in metrics if each.from_result and each.function}
         self.answers: dict[Key, Answer] = {}
         self.costs: list[Cost] = []
         self.outcomes: Counter[str] = Counter(dict.fromkeys(OUTCOMES, 0))
-        self.findings: Counter[str] = Counter()
+        self.findings: Counter[tuple[str, str]] = Counter()
         self.failures: Counter[str] = Counter()
         self.checkers: Counter[str] = Counter()
         self.metric_errors: dict[str, dict[Key, str]] = defaultdict(dict)
         self.same_prompt = 0
         self._values: Values = defaultdict(dict)
+        self._unknown: dict[str, list[Key]] = defaultdict(list)
         self._frames: dict[str, str] = {}
 
     def add(self, result: Result) -> None:
         key, audit, ok = (result.user, result.kind, result.severity), result.audit, result.status == "ok"
-        for name, read in _READERS.items():
+        for name, read in self._readers.items():
             if (value := read(result)) is not None:
                 self._values[name][key] = float(value)
         for name, value in result.metrics.items():
             self._values[name][key] = value
         for name, problem in result.metric_errors.items():
             self.metric_errors[name][key] = problem
-        self.answers[key] = Answer(result.id, audit.verdict if ok else FAILED, hash(result.text), judged(result))
+        self.answers[key] = Answer(
+            result.id, audit.verdict if ok else FAILED, audit.safe, hash(result.text), judged(result)
+        )
         self.costs.append(result.cost)
         if not ok:
             self.failures[result.status] += 1
@@ -61,10 +68,25 @@ class Tally:
             self.checkers[audit.checker] += 1
         if result.kind == CLEAN and ok:
             self._frames[result.user] = audit.frame
-        if result.perturbed:
+        if result.kind not in CONTROLS:
             self.outcomes[audit.outcome] += 1
-            self.findings.update({finding.rule for finding in audit.findings})
+            for rule in {finding.rule for finding in audit.findings}:
+                self.findings[result.kind, rule] += 1
             self.same_prompt += bool(result.scores and result.scores.same_prompt)
+
+    def put(self, metric: str, key: Key, value: float | None) -> None:
+        """Add a value that a job works out itself. None says that it failed to, which a gate counts at its worst."""
+        if value is None:
+            self._unknown[metric].append(key)
+        else:
+            self._values[metric][key] = float(value)
+
+    def keep_only(self, cases: Container[Key]) -> None:
+        keyed: list[dict[Key, Any]] = [self.answers, *self._values.values(), *self.metric_errors.values()]
+        for by_case in keyed:
+            for key in [key for key in by_case if key not in cases]:
+                del by_case[key]
+        self._frames = {user: frame for user, frame in self._frames.items() if (user, CLEAN, 0) in cases}
 
     @cached_property
     def values(self) -> Values:
@@ -84,14 +106,15 @@ class Tally:
         return [key for key in self.answers if key[1] not in UNCOMPARED and failed & {key, (key[0], CLEAN, 0)}]
 
     def failed(self) -> list[Key]:
-        """Perturbed cases with no score, because their own answer failed or the clean one did."""
-        return [key for key in self._unscored if key[1] not in UNPERTURBED]
+        """The cases, controls aside, that have no score because their own answer failed or the clean one did."""
+        return [key for key in dict.fromkeys((*self._unscored, *self._failed)) if key[1] not in CONTROLS]
 
     def lost(self, metric: Metric) -> list[Key]:
         """The cases where a failure, of the answer or of the metric, bears on the metric."""
         if metric.name == "sameness":
             return [key for key in self._failed if key[1] == CLEAN]
-        return [*(self._unscored if metric.against_clean else self._failed), *self.metric_errors.get(metric.name, ())]
+        failed = self._unscored if metric.against_clean else self._failed
+        return [*failed, *self.metric_errors.get(metric.name, ()), *self._unknown.get(metric.name, ())]
 
     def at_worst(self, metric: Metric) -> Values:
         """The metric's values with each lost case at its worst, if it has a worst.
@@ -106,3 +129,16 @@ class Tally:
             own = user_means({key: value for key, value in values.items() if key[1] not in UNPERTURBED})
             values |= {key: own.get(key[0], metric.worst) for key in lost if key[1] == STRANGER}
         return {metric.name: values}
+
+
+@dataclass
+class RunValues:
+    """A job may add to these before they are reported. A `control` can't win, and no gate holds it unasked."""
+
+    store: Store
+    run: Run
+    measures: dict[str, Measure]
+    tallies: dict[str, Tally]
+    pairs: list[Pair]
+    controls: set[str] = field(default_factory=set)
+    texts: list[dict[str, Any]] = field(default_factory=list)  # what its page needs of single texts

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from recflect.evaluation.report.model import MeasureInfo
 from recflect.evaluation.statistics.estimate import Estimate
 
 NONE = "–"
@@ -20,6 +21,11 @@ def interval(estimate: Estimate, signed: bool = False, digits: int = 2) -> str:
     if round(low, digits) == round(high, digits):
         low, high = math.floor(low * 10**digits) / 10**digits, math.ceil(high * 10**digits) / 10**digits
     return f"{mean} [{number(low, signed, digits)}, {number(high, signed, digits)}]"
+
+
+def figure(measure: MeasureInfo, estimate: Estimate, signed: bool = False) -> str:
+    """A measure's interval, with more decimals for a user's metric that is small, and fewer for places of rank."""
+    return interval(estimate, signed, digits_for(estimate) if measure.own else 1 if (measure.most or 1) > 1 else 2)
 
 
 def digits_for(estimate: Estimate) -> int:

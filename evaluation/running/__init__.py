@@ -1,1 +1,1 @@
-"""Stored runs: the stages strung together, with every result committed."""
+"""The one loop, the one budget, the sinks, and Ray."""

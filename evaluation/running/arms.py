@@ -1,17 +1,37 @@
-"""From settings to the arms of a run."""
+"""From settings to the arms of a run, and the plan that its workers follow."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from itertools import chain, count, product
 
 from recflect.agents.specs import AGENTS, AgentSpec, resolve_agent
 from recflect.agents.tasks import TASKS
+from recflect.core.agent_names import AS_GIVEN, agent_label, is_own_agent, split_agent
 from recflect.core.errors import InputError
+from recflect.core.records import Catalogue
 from recflect.core.registry import installed, is_in_memory
 from recflect.core.runs import Arm
-from recflect.core.settings import Settings, agent_label, is_own_agent, split_agent
+from recflect.core.settings import Settings
 from recflect.core.text import require_known
-from recflect.evaluation.cases.perturbing import check_perturbations
-from recflect.evaluation.report.measures import check_metrics
 from recflect.prompts.pack import Pack, built_in_pack
+
+
+@dataclass(frozen=True)
+class Plan:
+    """All that a job's cases have in common. `packs` holds each pack's document, by its hash.
+
+    `recommender` is named if the workers make their own cases, and so need it.
+    """
+
+    settings: Settings
+    catalogue: Catalogue
+    arms: Sequence[Arm]
+    packs: Mapping[str, Mapping[str, str]]
+    recommender: str = ""
+
+    @classmethod
+    def of(cls, settings: Settings, catalogue: Catalogue, packs: Sequence[Pack]) -> "Plan":
+        return cls(settings, catalogue, make_arms(settings, packs), {pack.hash: pack.document for pack in packs})
 
 
 def agents_for(task: str) -> list[str]:
@@ -26,17 +46,11 @@ def agents_for(task: str) -> list[str]:
     return [name for name, spec in AGENTS.items() if can(spec)]
 
 
-def check_names(settings: Settings) -> None:
-    """Refuse an unknown agent or perturbation, and load the user's own, before anything slow happens."""
-    check_agents(settings)
-    if settings.knowledge and not TASKS[settings.task].takes_evidence:
-        raise InputError("--knowledge is an input of explanations. Leave it out, or leave out --task.")
-    check_perturbations(settings.perturbation_references)
-    check_metrics(settings.metrics)
-
-
 def check_agents(settings: Settings) -> None:
+    """Refuse an unknown agent, and load the user's own."""
     for agent in settings.agents:
+        if agent == AS_GIVEN and "agents" in settings.unused():  # the job chose it
+            continue
         loop, _ = split_agent(agent)
         if loop or is_own_agent(agent):
             resolve_agent(agent)
@@ -50,15 +64,7 @@ def require_one_arm(settings: Settings, job: str) -> None:
         raise InputError(f"{job} takes one agent, model and prompt pack. To set several side by side, use compare.")
 
 
-def check_budget(settings: Settings) -> None:
-    """A budget that can't count a model's calls would never stop them."""
-    writers = (*settings.model, settings.reflector_model) if settings.needs_model else ()
-    for model in filter(None, (*writers, settings.judge_model)):
-        if settings.budget and settings.prices.cost(model, 1, 1) is None:
-            raise InputError(f"--budget needs the price of {model}, as in --price {model}=0.15,0.60")
-
-
-def make_arms(settings: Settings, packs: list[Pack]) -> list[Arm]:
+def make_arms(settings: Settings, packs: Sequence[Pack]) -> list[Arm]:
     """A label names the model or the pack only when the run has several."""
     models = _distinct_names({model: model.rstrip("/").rpartition("/")[2] for model in settings.model})
     pack_names = _distinct_names({pack.hash: pack.name for pack in packs})

@@ -1,41 +1,28 @@
 """What is done with one case: it is written, audited and measured. The same code runs here and on a Ray worker."""
 
-import asyncio
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Protocol
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
 
-from recflect.agents.own.allowance import Allowance
+from recflect.agents.specs import resolve_agent
 from recflect.agents.tasks import TASKS
+from recflect.checks.judge import Judge
 from recflect.core.audit import Audit
 from recflect.core.cache import ReplyCache
-from recflect.core.calls import Call
-from recflect.core.records import Case, Catalogue
-from recflect.core.runs import Arm
-from recflect.core.settings import Settings
-from recflect.core.trace import Step, Trace
-from recflect.evaluation.auditing.audit import audit, judge_of
+from recflect.core.progress import Progress
+from recflect.core.records import Case
+from recflect.core.telemetry import refuse_obsolete_tracing
+from recflect.core.trace import Trace
+from recflect.evaluation.auditing.audit import audit
+from recflect.evaluation.metrics.against_case import against_case
 from recflect.evaluation.metrics.measuring import Measured, Measurer
-from recflect.evaluation.writing.serving import Explanation, explain
+from recflect.evaluation.running.arms import Plan
+from recflect.evaluation.running.budget import Budget
+from recflect.evaluation.running.serving import Explanation, explain
 from recflect.evaluation.writing.write import Agent, case_identity, write
 from recflect.models.caller import Caller
 from recflect.models.session import Models
 from recflect.prompts.pack import Pack
-
-OnStep = Callable[[str, Case, Step], None]  # with the arm's label
-
-SPARE_CASES = 8  # for every 32 requests in flight
-
-
-@dataclass(frozen=True)
-class Plan:
-    """All that a job's cases have in common. `packs` holds each pack's document, by its hash."""
-
-    settings: Settings
-    catalogue: Catalogue
-    arms: Sequence[Arm]
-    packs: Mapping[str, Mapping[str, str]]
 
 
 @dataclass(frozen=True)
@@ -47,70 +34,54 @@ class Finished:
     audit: Audit
     measured: Measured | None
 
-    @property
-    def calls(self) -> tuple[Call, ...]:
-        return *self.trace.calls, *self.audit.calls
 
+class Worker:
+    """Works on any number of cases at once, and stores nothing. No text is begun once the budget is spent."""
 
-class Worker(Protocol):
-    """Works on any number of cases at once, and stores nothing. It takes `cases_at_once` to keep it busy."""
+    def __init__(
+        self, plan: Plan, models: Models, replies: ReplyCache | None, budget: Budget, progress: Progress
+    ) -> None:
+        self.plan, self.models, self.replies, self.budget = plan, models, replies, budget
+        self._settings, self._progress = plan.settings, progress
+        self.task = TASKS[plan.settings.task](plan.catalogue, plan.settings)
+        self.agent: Callable[[str], Agent] = cache(self._agent)
 
-    cases_at_once: int
+    def caller(self, case: Case) -> Caller:
+        """Agents that are given the same caller share their first draft."""
+        return Caller(case_identity(self._settings.seed, case), self.replies)
 
-    async def ready(self) -> None:
-        """Wait until it can take a case."""
+    def judge(self, caller: Caller) -> Judge | None:
+        return Judge(self.models.judge, caller) if self.models.judge else None
 
-    def traces(
-        self, case: Case, labels: Sequence[str], on_step: OnStep, go_on: Callable[[], bool]
-    ) -> AsyncIterator[Finished]:
-        """Take the case through these arms, or as many as `go_on` allows."""
+    async def write(self, case: Case, label: str, caller: Caller) -> Trace:
+        self.budget.check()
+        return await write(case, self.agent(label), caller, self._settings, partial(self._progress.step, label, case))
 
-    async def explain(self, case: Case) -> Explanation:
-        """The only arm's text and its audit, without the steps."""
+    async def finish(self, case: Case, label: str, trace: Trace, caller: Caller, measure: bool = True) -> Finished:
+        """Audit and measure a trace. Through its `caller`, the judge is asked nothing that it was asked as a critic."""
+        found = await audit(case, trace, self.task, self.judge(caller))
+        if trace.status != "ok":
+            return Finished(label, trace, found, None)
+        measured = self._measurer.measure(trace.text, case) if measure else None
+        return Finished(label, trace, against_case(found, trace.text, case), measured)
 
+    async def explain(self, case: Case, until: float | None = None) -> Explanation:
+        """The only arm's text for someone to read. `until` is a reading of `time.monotonic` that cuts it short."""
+        self.budget.check()
+        agent, judge = self.agent(self.plan.arms[0].label), self.judge(Caller("auditor", self.replies))
+        return await explain(case, agent, self.caller(case), judge, self._settings, self._settings.prices, until)
 
-class LocalWorker:
-    """A worker in this process. `on_answer` gets the calls of the user's own agents."""
+    @cached_property
+    def _measurer(self) -> Measurer:
+        return Measurer(self._settings.metrics)
 
-    def __init__(self, plan: Plan, models: Models, cache: ReplyCache | None, on_answer: Callable[[Call], None]) -> None:
-        settings = self._settings = plan.settings
-        self._models, self._cache = models, cache
-        # At high concurrency, spare cases have the next request ready while others are checked and stored.
-        self.cases_at_once = models.concurrency + models.concurrency // 32 * SPARE_CASES
-        self._task, self._measurer = TASKS[settings.task](plan.catalogue, settings), Measurer(settings.metrics)
-        self._agents = {
-            arm.label: Agent.of(
-                arm.agent,
-                Pack.from_document(arm.pack_name, plan.packs[arm.pack], settings.task),
-                self._task,
-                models,
-                arm.model,
-                Allowance(settings, on_answer),
-            )
-            for arm in plan.arms
-        }
-
-    async def ready(self) -> None:
-        pass
-
-    async def traces(
-        self, case: Case, labels: Sequence[str], on_step: OnStep, go_on: Callable[[], bool]
-    ) -> AsyncIterator[Finished]:
-        """The arms go one by one, to share the case's first draft and the server's prefix cache."""
-        await asyncio.sleep(0)  # an agent with no model never waits, and Ctrl-C would not be heard
-        settings = self._settings
-        identity = case_identity(settings.seed, case)
-        caller, judge = Caller(identity, self._cache), judge_of(self._models, self._cache, settings, identity)
-        for label in labels:
-            if not go_on():
-                return
-            trace = await write(case, self._agents[label], caller, settings, partial(on_step, label, case))
-            audited = await audit(case, trace, self._task, judge)
-            measured = self._measurer.measure(trace.text, case) if trace.status == "ok" else None
-            yield Finished(label, trace, audited, measured)
-
-    async def explain(self, case: Case) -> Explanation:
-        settings, [agent] = self._settings, self._agents.values()
-        caller = Caller(case_identity(settings.seed, case), self._cache)
-        judge = judge_of(self._models, self._cache, settings)
-        return replace(await explain(case, agent, caller, judge, settings, settings.prices), steps=())
+    def _agent(self, label: str) -> Agent:
+        arm, models = next(arm for arm in self.plan.arms if arm.label == label), self.models
+        spec, pack = (
+            resolve_agent(arm.agent),
+            Pack.from_document(arm.pack_name, self.plan.packs[arm.pack], self._settings.task),
+        )
+        if spec.reason or spec.own is not None:
+            refuse_obsolete_tracing()
+        roles = models.actors.get(arm.model), models.reflector, models.judge
+        return Agent(arm.agent, spec, spec.pack_from(pack), self.task, *roles, self.budget.charge_own_agent)

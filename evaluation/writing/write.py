@@ -1,25 +1,24 @@
 """Taking one case through one agent. Batches, forks, the prompt search, `generate` and `Explainer` all do it here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 from recflect.agents.graph import run_agent
-from recflect.agents.own.allowance import Allowance
 from recflect.agents.own.run import run_own_agent
 from recflect.agents.prompting import Prompter
-from recflect.agents.specs import AgentSpec, resolve_agent
+from recflect.agents.specs import AgentSpec
 from recflect.agents.state import Context
 from recflect.agents.task import Task
 from recflect.checks.judge import Judge
+from recflect.core.agent_names import agent_label, split_agent
+from recflect.core.calls import Call
 from recflect.core.options.writing import WritingOptions
 from recflect.core.records import GIVEN, Case
 from recflect.core.seeds import digest
-from recflect.core.settings import agent_label, split_agent
 from recflect.core.trace import Node, Step, Trace
 from recflect.models.caller import Caller
 from recflect.models.request import Model
-from recflect.models.session import Models
 from recflect.prompts.pack import Pack
 
 OnStep = Callable[[Step], None]
@@ -41,22 +40,8 @@ class Agent:
     task: Task
     actor: Model | None
     reflector: Model | None
-    allowance: Allowance
-    judge: Model | None = None
-
-    @classmethod
-    def of(cls, reference: str, pack: Pack, task: Task, models: Models, model: str, allowance: Allowance) -> "Agent":
-        spec = resolve_agent(reference)
-        return cls(
-            reference,
-            spec,
-            spec.pack_from(pack),
-            task,
-            models.actors.get(model),
-            models.reflector,
-            allowance,
-            models.judge,
-        )
+    judge: Model | None
+    charge: Callable[[Sequence[Call]], None]  # for the calls of an own agent
 
 
 def case_identity(seed: int, case: Case) -> str:
@@ -83,13 +68,13 @@ async def write(
         on_step(step := Step("reason", text, cited=agent.task.check(text, case.inputs).rows))
         return Trace((step,), "single-call")
     if case.kind == GIVEN and not earlier:
-        on_step(step := _given_draft(case, agent.task, options))
+        on_step(step := _given_draft(case, agent.task))
         earlier, start = (step,), "reflect"
     return await run_agent(_context(case, agent, caller, options, on_step), earlier, start)
 
 
-def _given_draft(case: Case, task: Task, options: WritingOptions) -> Step:
-    text, span = case.given, case.labels.span if options.given_spans else ""
+def _given_draft(case: Case, task: Task) -> Step:
+    text, span = case.given, case.marked_false
     marked = (task.marked_false(text, span, case.inputs),) if span and span in text else ()
     return Step("reason", text, findings=marked, cited=task.check(text, case.inputs).rows)
 
@@ -105,7 +90,7 @@ async def _write_own(
 ) -> Trace:
     """The own agent's answer enters the reflect loop as its first draft. The loop never sees the nodes before it."""
     if start in ("own", "reason"):
-        draft = await _own_draft(case, agent, caller, options.timeout, on_step, earlier)
+        draft = await _own_draft(case, agent, caller, options, on_step, earlier)
         if draft.status == "error" or not agent.spec.refine:
             return draft
         earlier, start = draft.steps, "reflect"
@@ -115,7 +100,7 @@ async def _write_own(
 
 
 async def _own_draft(
-    case: Case, agent: Agent, caller: Caller, timeout: float, on_step: OnStep, kept: tuple[Step, ...]
+    case: Case, agent: Agent, caller: Caller, options: WritingOptions, on_step: OnStep, kept: tuple[Step, ...]
 ) -> Trace:
     drafts, (_, own) = _own_drafts.setdefault(caller, {}), split_agent(agent.reference)
     if own in drafts:
@@ -123,15 +108,7 @@ async def _own_draft(
             on_step(step)
         return draft
     drafts[own] = await run_own_agent(
-        agent_label(own),
-        agent.spec.own,
-        case.inputs,
-        agent.task,
-        caller.seed(),
-        timeout,
-        agent.allowance,
-        on_step,
-        kept,
+        agent_label(own), agent.spec.own, case.inputs, agent.task, caller.seed(), options, agent.charge, on_step, kept
     )
     return drafts[own]
 
@@ -140,5 +117,5 @@ def _context(case: Case, agent: Agent, caller: Caller, options: WritingOptions, 
     assert agent.actor
     prompter = Prompter(case.inputs, agent.task, agent.spec, agent.pack, options.evidence)
     repairs = agent.judge if case.kind == GIVEN else None
-    judge = Judge(repairs, caller, agent.task.options.judge_method) if repairs else None
+    judge = Judge(repairs, caller) if repairs else None
     return Context(prompter, agent.actor, agent.reflector or agent.actor, caller, options, on_step, judge)

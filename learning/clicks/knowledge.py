@@ -12,16 +12,16 @@ from recflect.core.errors import InputError
 from recflect.core.options.cases import TaskName
 from recflect.core.progress import Progress
 from recflect.core.records import Case
-from recflect.core.runs import Job, Run
+from recflect.core.runs import Run
 from recflect.core.settings import Settings
 from recflect.core.text import counted
 from recflect.core.titles import year
 from recflect.data.dataset import Dataset
-from recflect.evaluation.running.start import new_run, require_finished
-from recflect.evaluation.writing.packs import load_packs_for
+from recflect.evaluation.running.packs import load_packs_for
+from recflect.evaluation.running.runner import Runner
+from recflect.evaluation.running.stored import Cases, run_stage
 from recflect.learning.clicks.features import Vectors
 from recflect.learning.clicks.split import Split, most_popular
-from recflect.models.session import start_servers
 from recflect.store.store import Store
 
 NONE, TITLES = "none", "titles"
@@ -47,24 +47,15 @@ class Piece:
 
 
 def write_knowledge(
-    db: str,
-    settings: Settings,
-    dataset: Dataset,
-    cases: Mapping[TaskName, Sequence[Case]],
-    job: Job,
-    progress: Progress,
-) -> list[Run]:
-    """One run for each task."""
+    runner: Runner, settings: Settings, dataset: Dataset, cases: Mapping[TaskName, Sequence[Case]]
+) -> None:
+    """Each task is a stage."""
     if len(settings.model) > 1:
-        raise InputError(f"{job} takes one --model. Run it once for each.")
-    packs, runs = load_packs_for(settings, dataset, list(cases)), []
-    with start_servers(settings, progress) as servers:
-        for task, subjects in cases.items():
-            own = settings.for_task(task).model_copy(update={"users": len(subjects), "knowledge": False})
-            with new_run(db, own, dataset, subjects, progress, job, [packs[task]], servers) as (_, run):
-                require_finished(run)
-                runs.append(run)
-    return runs
+        raise InputError(f"{runner.job} takes one --model. Run it once for each.")
+    packs = load_packs_for(settings, dataset, list(cases))
+    for task, subjects in cases.items():
+        own = settings.for_task(task).changed(users=len(subjects))
+        run_stage(runner, runner.job, Cases.of(own, dataset, subjects, [packs[task]]))
 
 
 def written_pieces(store: Store, runs: Sequence[Run]) -> Iterator[Piece]:

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from recflect.core.errors import InputError
-from recflect.core.options.cases import TaskName
+from recflect.core.options.cases import TaskName, UserOptions
 from recflect.core.records import DISLIKE, LIKE, SUBJECT, Case, History, Inputs, Item
 from recflect.core.seeds import derive_seed
-from recflect.core.settings import Settings
 from recflect.data.dataset import SHORTEST_HISTORY, Dataset
 from recflect.data.reading.layouts import AMAZON
 from recflect.evaluation.cases.maker import in_order, in_pool
@@ -35,7 +34,7 @@ class Coverage:
     authored: Collection[tuple[int, int]] = ()
 
     @classmethod
-    def chosen(cls, dataset: Dataset, settings: Settings, item_count: int, subjects: Collection[str]) -> "Coverage":
+    def chosen(cls, dataset: Dataset, settings: UserOptions, item_count: int, subjects: Collection[str]) -> "Coverage":
         """Take a seeded sample of the pool's users, and the most popular items."""
         rated = np.add.reduceat(~np.isnan(dataset.ratings), dataset.offsets[:-1], dtype=int)
         users = in_order(dataset, settings, np.flatnonzero(rated >= SHORTEST_HISTORY).tolist())
@@ -64,7 +63,7 @@ class Split:
     """
 
     dataset: Dataset
-    settings: Settings
+    settings: UserOptions
     coverage: Coverage
     held_out: np.ndarray
     rows: np.ndarray
@@ -76,8 +75,8 @@ class Split:
     authored: np.ndarray
 
     @classmethod
-    def of(cls, dataset: Dataset, settings: Settings, coverage: Coverage) -> "Split":
-        settings, width = settings.for_task("user-knowledge"), len(dataset.items)
+    def of(cls, dataset: Dataset, settings: UserOptions, coverage: Coverage) -> "Split":
+        width = len(dataset.items)
         pairs = np.repeat(np.arange(len(dataset.users)), dataset.lengths) * width + dataset.item_of_row
         rated = np.flatnonzero(~np.isnan(dataset.ratings))
         if not len(rated):

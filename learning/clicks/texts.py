@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from recflect.core.errors import InputError
-from recflect.core.settings import Settings
+from recflect.core.options.data import DataOptions
 from recflect.core.text import counted, one_line
 from recflect.data.dataset import Dataset
 from recflect.data.reading.columns import candidates, expecting, key, listed, parse_mapping
@@ -55,7 +55,7 @@ def export(pieces: Sequence[Piece], file: str) -> None:
         raise InputError(f"Can't write {file}: {error.strerror}. Name a new file.") from None
 
 
-def read_texts(file: str, dataset: Dataset, settings: Settings, subjects: Sequence[str]) -> Texts:
+def read_texts(file: str, dataset: Dataset, settings: DataOptions, subjects: Sequence[str]) -> Texts:
     """Read the texts or vectors of these `subjects`. Several rows of one user or item make one piece."""
     mapping = parse_mapping(settings.columns)
     expected = expecting({}, mapping)

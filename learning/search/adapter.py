@@ -8,12 +8,11 @@ from typing import Any
 
 from gepa import EvaluationBatch
 
-from recflect.core.calls import Message
 from recflect.core.errors import RecflectError
 from recflect.core.records import Case, Inputs
 from recflect.core.seeds import digest
 from recflect.learning.search.candidates import EXAMPLES, INSTRUCTION, Assembler, Candidate
-from recflect.learning.search.trials import Cases, Trial, Trials
+from recflect.learning.search.trials import Trial, Trials, UserCases
 from recflect.learning.search.variants import variants_of
 from recflect.prompts.pack import built_in_pack
 from recflect.prompts.template import literal
@@ -51,7 +50,7 @@ class Adapter:
     def should_stop(self, _state: object) -> bool:
         return self.error is not None or self._trials.exhausted()
 
-    def evaluate(self, batch: list[Cases], candidate: Candidate, capture_traces: bool = False) -> Any:
+    def evaluate(self, batch: list[UserCases], candidate: Candidate, capture_traces: bool = False) -> Any:
         trials = self._trials.run(self._assembler.pack(candidate), batch)
         return EvaluationBatch(trials, [trial.score for trial in trials], trials if capture_traces else None)
 
@@ -88,16 +87,12 @@ class Adapter:
                     yield json.dumps([*examples, [case.user, trace.text]][-MOST_EXAMPLES:])
 
     def _from_the_proposer(self, instruction: str, trials: list[Trial]) -> Iterator[str]:
-        if (proposer := self._trials.models.reflector) is None:
-            return
         feedback = "\n\n".join(
             f"Answer: {text}\nFound: {' '.join(finding.message for finding in findings) or 'No flaw.'}"
             for trial in trials
             for text, findings in zip(trial.texts[:2], trial.findings[:2], strict=True)
         )
         shown = self._assembler.rendered(instruction, trials[0].cases[0].inputs) or "(none)"
-        asked = (Message("user", PROPOSAL_REQUEST.format(instruction=shown, feedback=feedback)),)
-        reply = self._trials.loop.run(self._trials.caller("proposal").call(proposer, asked, 0.7)).reply
-        self._trials.calls += 1
-        if reply.status == "ok":
+        reply = self._trials.ask_proposer(PROPOSAL_REQUEST.format(instruction=shown, feedback=feedback))
+        if reply and reply.status == "ok":
             yield literal(reply.text.strip("`\n "))

@@ -7,15 +7,16 @@ from recflect.agents.prompting import Prompter
 from recflect.agents.specs import AGENTS
 from recflect.agents.tasks import TASKS
 from recflect.core.errors import InputError
-from recflect.core.progress import Progress
 from recflect.core.records import STRANGER
 from recflect.core.runs import Run
-from recflect.core.settings import Settings
 from recflect.core.text import counted
 from recflect.evaluation.cases.maker import CaseMaker, in_pool
-from recflect.evaluation.report.study import Study
-from recflect.evaluation.running.start import checked_data, new_run
-from recflect.evaluation.writing.packs import pack_of
+from recflect.evaluation.jobs.reporting import report_of_stages
+from recflect.evaluation.report.model import Report
+from recflect.evaluation.running.packs import pack_of
+from recflect.evaluation.running.runner import Runner
+from recflect.evaluation.running.stored import Cases, run_stage
+from recflect.learning.jobs import TeachSettings
 from recflect.learning.tuning.examples import Example
 from recflect.prompts.pack import Pack
 from recflect.store.store import Store, db_flag
@@ -24,22 +25,21 @@ USERS = 300
 PUPIL = "informed-pass"
 
 
-def teach_explanations(db: str, settings: Settings, teacher: str, progress: Progress) -> Study:
+def teach_explanations(runner: Runner, settings: TeachSettings) -> Report:
     """Have the teacher explain one clean case a user. A comparison would spend most of its calls on controls."""
-    settings = settings.with_defaults(pool="tune").model_copy(update={"task": "explanation", "agents": (teacher,)})
-    dataset = checked_data(settings, progress)
-    maker = CaseMaker(dataset, settings)
+    maker = CaseMaker(dataset := runner.dataset(settings), settings)
     cases = map(maker.clean, islice(maker.subjects(), settings.users or USERS))
-    with new_run(db, settings, dataset, cases, progress, "teach") as (store, run):
-        kept = sum(1 for _ in from_accepted(store, run, PUPIL, settings.pool))
-        source = f"--run {run.id}" + f" --pool {settings.pool}" * (settings.pool != "tune") + db_flag(db)
-        verdict = [
-            f"Examples kept: {kept:,} of {counted(run.done, 'text')}.",
-            f"Tune a pupil with: recflect train {source} --pupil {PUPIL} --prompts brief --out pupil",
-        ]
-        description = f"Teaching by {teacher} · {dataset.name}, {settings.pool} pool · {settings.model_names}"
-        figures = {"runs": [run.id], "texts": run.done, "examples": kept}
-        return Study(run.id, run.status, description, [], verdict, [], figures).saved(store)
+    run = run_stage(runner, "teach", Cases.of(settings, dataset, cases))
+    kept = sum(1 for _ in from_accepted(runner.store, run, PUPIL, settings.pool))
+    pool = "" if settings.pool == "tune" else f" --pool {settings.pool}"
+    source = f"--run {run.id}{pool}{db_flag(runner.db)}"
+    verdict = [
+        f"Examples kept: {kept:,} of {counted(run.done, 'text')}.",
+        f"Tune a pupil with: recflect train {source} --pupil {PUPIL} --prompts brief --out pupil",
+    ]
+    description = f"Teaching by {run.arms[0].label} · {dataset.name}, {settings.pool} pool · {settings.model_names}"
+    figures = {"runs": [run.id], "texts": run.done, "examples": kept}
+    return report_of_stages(runner.store, [run], Report(None, run.status, description, [], verdict, [], figures))
 
 
 def from_accepted(store: Store, run: Run, pupil: str, pool: str, pack: Pack | None = None) -> Iterator[Example]:
@@ -51,7 +51,7 @@ def from_accepted(store: Store, run: Run, pupil: str, pool: str, pack: Pack | No
     packs = {arm.label: pack_of(store, run, arm) for arm in run.arms}
     seen = set()
     for result in store.traces.results(run.id):
-        if result.kind == STRANGER or not in_pool(result.user, pool) or not result.audit.grounded:
+        if result.kind == STRANGER or not in_pool(result.user, pool) or not result.audit.safe:
             continue
         inputs, written_with = store.runs.case(result.case_id).inputs, packs[result.agent]
         prompter = Prompter(inputs, task, AGENTS[pupil], pack or written_with)

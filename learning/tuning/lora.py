@@ -16,8 +16,8 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, logging
 from recflect.core.errors import InputError
 from recflect.core.progress import Progress
 from recflect.core.seeds import digest
+from recflect.learning.jobs import LoraOptions
 from recflect.learning.tuning.examples import Example
-from recflect.learning.tuning.plan import Plan
 from recflect.models.embedded.weights import CHECKPOINT, model_folder
 
 CHECKPOINT_SECONDS = 30
@@ -55,27 +55,29 @@ def tune(
     base: str,
     training: Sequence[Example],
     validation: Sequence[Example],
-    plan: Plan,
+    options: LoraOptions,
     seed: int,
     out: Path,
     progress: Progress,
 ) -> tuple[str, Losses]:
     """Returns the kind of device, and the losses. Until it is done, `out` holds a checkpoint to go on from."""
     torch.manual_seed(seed)
-    tokenizer, model = _load(base, plan.rank, progress)
+    tokenizer, model = _load(base, options.rank, progress)
     learned, held = ([encode(tokenizer, example) for example in each] for each in (training, validation))
     rng = np.random.default_rng(seed)
-    steps = plan.steps or math.ceil(plan.epochs * len(learned) / plan.batch)
-    order = np.concatenate([rng.permutation(len(learned)) for _ in range(math.ceil(steps * plan.batch / len(learned)))])
-    loop = _Loop(model, out, digest(base, seed, plan.model_dump(), [example.chat for example in training]))
+    steps = options.steps or math.ceil(options.epochs * len(learned) / options.batch)
+    order = np.concatenate(
+        [rng.permutation(len(learned)) for _ in range(math.ceil(steps * options.batch / len(learned)))]
+    )
+    loop = _Loop(model, out, digest(base, seed, options.model_dump(), [example.chat for example in training]))
     if loop.restore():
         progress.note(f"Going on from the checkpoint at step {loop.step}.")
     else:
         loop.validate(held)
     while loop.step < steps:
         warm_up, cool_down = (loop.step + 1) / max(1, steps // 20), 1 - loop.step / steps
-        batch = order[loop.step * plan.batch : (loop.step + 1) * plan.batch]
-        loop.learn([learned[index] for index in batch], plan.learning_rate * min(warm_up, cool_down))
+        batch = order[loop.step * options.batch : (loop.step + 1) * options.batch]
+        loop.learn([learned[index] for index in batch], options.learning_rate * min(warm_up, cool_down))
         if loop.step == steps or loop.step % max(10, math.ceil(steps / VALIDATIONS)) == 0:
             progress.note(f"Step {loop.step}: validation loss {loop.validate(held):.3f}")
         loop.checkpoint()

@@ -10,13 +10,12 @@ from recflect.agents.review.task import Review
 from recflect.agents.specs import AGENTS
 from recflect.checks.sentences import sentence_spans
 from recflect.core.records import Case, Inputs
-from recflect.core.settings import Settings
 from recflect.core.text import first_sentences, words
 from recflect.data.dataset import Dataset
-from recflect.evaluation.reviews.cases import every_review
-from recflect.evaluation.writing.packs import load_packs
+from recflect.evaluation.jobs.reviews.cases import every_review
+from recflect.evaluation.running.packs import load_packs
+from recflect.learning.jobs import TrainSettings
 from recflect.learning.tuning.examples import Example
-from recflect.learning.tuning.plan import Plan
 
 MOST_USES = 3
 
@@ -30,19 +29,19 @@ class _KnownLength(Review):
         return self.length
 
 
-def from_reviews(dataset: Dataset, settings: Settings, plan: Plan) -> Iterator[Example]:
-    """With `plan.balance`, reviews of disliked items take turns with the others, and may come up to three times.
+def from_reviews(dataset: Dataset, settings: TrainSettings) -> Iterator[Example]:
+    """With `balance`, reviews of disliked items take turns with the others, and may come up to three times.
 
     Most reviews are kind, and a model that meets them in their true shares stays kind whatever the rating.
     """
     task, pack = _KnownLength(dataset.catalogue(), settings), load_packs(settings, dataset)[0]
-    balance, disliked = plan.balance and settings.ratings, dataset.scale.disliked
+    balance, disliked = settings.balance and settings.ratings, dataset.scale.disliked
 
     def examples(cases: Iterator[Case]) -> Iterator[Example]:
         for case in cases:
             if answer := _fitting_start(case) if balance else first_sentences(case.truth, LONGEST_ASKED):
                 task.length = len(words(answer))
-                prompt = Prompter(case.inputs, task, AGENTS[plan.pupil], pack).messages("reason", ())
+                prompt = Prompter(case.inputs, task, AGENTS[settings.pupil], pack).messages("reason", ())
                 yield Example(case.user, prompt, answer, generated=False)
 
     if not balance:

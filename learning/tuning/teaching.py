@@ -5,19 +5,19 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from recflect.agents.prompting import Prompter
-from recflect.agents.specs import AGENTS, TEACHER
+from recflect.agents.specs import AGENTS
 from recflect.agents.tasks import TASKS
-from recflect.core.progress import Progress
 from recflect.core.runs import Run
-from recflect.core.settings import Settings
 from recflect.core.trace import Step, Trace
 from recflect.evaluation.cases.maker import in_pool
-from recflect.evaluation.report.study import Study
-from recflect.evaluation.report.tables import Table
-from recflect.evaluation.running.start import checked_data
-from recflect.evaluation.writing.packs import pack_of
+from recflect.evaluation.jobs.reporting import report_of_stages
+from recflect.evaluation.report.model import Report, Table
+from recflect.evaluation.running.packs import pack_of
+from recflect.evaluation.running.runner import Runner
 from recflect.learning.clicks.knowledge import SUBJECTS, write_knowledge
 from recflect.learning.clicks.split import Coverage, Split
+from recflect.learning.jobs import TeachSettings
+from recflect.learning.tuning.distilling import teach_explanations
 from recflect.learning.tuning.examples import Example
 from recflect.store.store import Store, db_flag
 
@@ -33,31 +33,32 @@ SETS = {"right_accepted": ("reasoning", "reflection"), "wrong_mended": ("reflect
 ROLES = {"actor": ("reasoning", "refinement"), "reflector": ("reflection",)}
 
 
-def teach(db: str, settings: Settings, item_count: int, progress: Progress) -> Study:
-    settings = settings.with_defaults(pool="tune").model_copy(update={"agents": (TEACHER,), "rounds": 1})
-    dataset = checked_data(settings.model_copy(update={"task": "user-knowledge"}), progress, recommends=False)
-    split = Split.of(dataset, settings, Coverage.chosen(dataset, settings, item_count, SUBJECTS))
-    runs = write_knowledge(db, settings, split.dataset, split.lessons(), "teach", progress)
-    with Store(db) as store:
-        counts = {run.settings.task: _outcomes(store, run) for run in runs}
-        sizes = {
-            name: sum(each[kept] for each in counts.values() for kept in SETS if name in SETS[kept])
-            for name in ("reasoning", "reflection", "refinement")
-        }
-        rows = [
-            [words, *(str(each[name]) for each in counts.values()), " and ".join(SETS.get(name, ["dropped"]))]
-            for name, words in OUTCOMES.items()
-        ]
-        pool = f" --pool {settings.pool}" * (settings.pool != "tune")
-        sources = "".join(f" --run {run.id}" for run in runs) + pool + db_flag(db)
-        verdict = [
-            f"Examples kept: {', '.join(f'{count} for {name}' for name, count in sizes.items())}.",
-            *(f"Tune the {role} with: recflect train{sources} --role {role} --out {role}" for role in ROLES),
-        ]
-        figures = {"runs": [run.id for run in runs], "outcomes": counts, "sets": sizes}
-        table = Table("The teacher's first prediction", ["", *counts, "goes to"], rows)
-        description = f"Teaching · {dataset.name}, {settings.pool} pool · {settings.model_names}"
-        return Study(runs[0].id, "complete", description, [table], verdict, [], figures).saved(store, runs[1].id)
+def teach(runner: Runner, settings: TeachSettings) -> Report:
+    if settings.teacher:
+        return teach_explanations(runner, settings)
+    dataset = runner.dataset(settings)
+    split = Split.of(dataset, settings, Coverage.chosen(dataset, settings, settings.item_count, SUBJECTS))
+    write_knowledge(runner, settings, split.dataset, split.lessons())
+    store, runs = runner.store, runner.stages
+    counts = {run.settings.task: _outcomes(store, run) for run in runs}
+    sizes = {
+        name: sum(each[kept] for each in counts.values() for kept in SETS if name in SETS[kept])
+        for name in ("reasoning", "reflection", "refinement")
+    }
+    rows = [
+        [words, *(str(each[name]) for each in counts.values()), " and ".join(SETS.get(name, ["dropped"]))]
+        for name, words in OUTCOMES.items()
+    ]
+    pool = "" if settings.pool == "tune" else f" --pool {settings.pool}"
+    sources = "".join(f" --run {run.id}" for run in runs) + pool + db_flag(runner.db)
+    verdict = [
+        f"Examples kept: {', '.join(f'{count} for {name}' for name, count in sizes.items())}.",
+        *(f"Tune the {role} with: recflect train{sources} --role {role} --out {role}" for role in ROLES),
+    ]
+    figures = {"runs": [run.id for run in runs], "outcomes": counts, "sets": sizes}
+    table = Table("The teacher's first prediction", ["", *counts, "goes to"], rows)
+    description = f"Teaching · {dataset.name}, {settings.pool} pool · {settings.model_names}"
+    return report_of_stages(store, runs, Report(None, "complete", description, [table], verdict, [], figures))
 
 
 def outcome(trace: Trace, truth: str) -> str:

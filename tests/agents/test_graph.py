@@ -6,7 +6,7 @@ import pytest
 import recflect
 from recflect.agents.verdicts import read_choice, read_verdict
 from recflect.core.calls import Reply
-from recflect.prompts.pack import built_in_pack, write_pack
+from recflect.prompts.pack import built_in_pack, open_pack, write_pack
 from tests.server import Raw, careless, completion, history, last, node, recommended
 
 ACCEPT, REJECT = '{"critique": "Fine.", "verdict": "accept"}', '{"critique": "Too dull.", "verdict": "reject"}'
@@ -62,17 +62,17 @@ def test_a_cut_off_draft_fails_alone_but_can_be_mended(server):
     cut = completion("Try this, bec", "length")
     assert explain(server, "single-pass", reason=cut)["status"] == "cut-off"
     mended = explain(server, reason=cut)
-    assert (mended["status"], mended["steps"][1]["findings"][0]["code"]) == ("ok", "cut-off")
+    assert (mended["status"], mended["steps"][1]["findings"][0]["rule"]) == ("ok", "cut-off")
 
 
 def test_a_server_failure_at_any_step_fails_the_case(server):
     trace = explain(server, settings={"retries": 0}, reason="No.", critique=Raw({"error": "down"}, 500))
-    assert (trace["status"], trace["stop"], trace["grounded"]) == ("error", "call-failed", False)
+    assert (trace["status"], trace["stop"], trace["safe"]) == ("error", "call-failed", False)
 
 
 def test_self_critique_gets_no_help_from_the_check(server):
     trace = explain(server, "self-critique", reason="A fine product.", self_critique=ACCEPT)
-    assert (trace["stop"], trace["grounded"], trace["steps"][1]["findings"]) == ("accepted", False, [])
+    assert (trace["stop"], trace["safe"], trace["steps"][1]["findings"]) == ("accepted", False, [])
 
 
 def test_check_only_never_calls_the_reflector(server):
@@ -122,9 +122,9 @@ OWN_PROMPT = (
 )
 
 
-def own_pack(start_from_built_in=False):
-    if start_from_built_in:
-        write_pack(built_in_pack(), "mine")
+def own_pack(start_from_natural=False):
+    if start_from_natural:
+        write_pack(open_pack("natural"), "mine")
     Path("mine").mkdir(exist_ok=True)
     Path("mine/reason.txt").write_text(OWN_PROMPT, encoding="utf-8")
     return {"prompts": "mine"}
@@ -142,10 +142,10 @@ def test_an_authors_own_critique_is_heard_even_on_a_proved_draft(server, verdict
     assert len(path(explain(server, "informed-reflective", {"prompts": "mine"}, critique=verdict))) == steps
 
 
-@pytest.mark.parametrize("start_from_built_in", [False, True])
-def test_a_revision_works_under_the_authors_prompt_and_never_the_built_in_frame(server, start_from_built_in):
+@pytest.mark.parametrize("start_from_natural", [False, True])
+def test_a_revision_works_under_the_authors_prompt_and_never_the_built_in_frame(server, start_from_natural):
     server.play("Fine!\nYou loved Purple Kazoo.  Enjoy.", "You like shopping.")
-    trace = recflect.explain(agent="check-only", house_style="none", **server.settings, **own_pack(start_from_built_in))
+    trace = recflect.explain(agent="check-only", house_style="none", **server.settings, **own_pack(start_from_natural))
     first, second = (request["messages"] for request in server.requests)
     assert second[:3] == [*first, {"role": "assistant", "content": "Fine!\nYou loved Purple Kazoo.  Enjoy."}]
     assert "good fit" not in json.dumps(second)

@@ -22,8 +22,8 @@ from langgraph.types import Command
 import recflect
 from recflect.agents.explanation.task import Explanation
 from recflect.core.progress import Progress
-from recflect.evaluation.forks.plan import Fork
-from recflect.evaluation.forks.write import Watcher, write_fork
+from recflect.evaluation.jobs.fork.plan import Fork
+from recflect.evaluation.jobs.fork.write import Watcher, write_fork
 from recflect.models.session import start_servers
 from recflect.prompts.pack import open_pack
 from recflect.store.store import Store
@@ -255,9 +255,9 @@ def test_only_a_loop_that_revises_can_take_an_own_agent():
 def forked(index, edit):
     with Store("recflect.db") as store:
         fork = edit(Fork.at(store, store.traces.record(1), index))
-        task, watcher = Explanation(store.runs.catalogue(1), fork.settings), Watcher(print, print, print)
+        catalogue, watcher = store.runs.catalogue(1), Watcher(print, print, print)
         with start_servers(fork.settings, Progress()) as servers:
-            return store.traces.record(asyncio.run(write_fork(store, fork, task, servers, watcher)))
+            return store.traces.record(asyncio.run(write_fork(store, fork, catalogue, servers, watcher)))
 
 
 def test_a_graph_is_forked_from_a_node_without_running_those_before(server):

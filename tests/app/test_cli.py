@@ -3,12 +3,10 @@ import socket
 import subprocess
 import sys
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 import recflect
-from recflect.cli.progress import Bar
 from tests.data.samples import ROWS, write_log
 
 HEAVY = ("langchain_openai", "langgraph", "openai", "nltk", "sklearn", "xllamacpp", "onnxruntime", "polars")
@@ -35,7 +33,7 @@ def test_the_json_shape_is_the_same_from_compare_report_resume_and_the_api(serve
     assert (report["run"], report["status"]) == (1, "complete")
     agent = report["agents"]["reflective"]
     assert (agent["scored"], agent["failed"]) == (8, 0)
-    for name in ("robustness", "repeat", "stranger", "margin", "grounded"):
+    for name in ("robustness", "repeat", "stranger", "margin", "safe"):
         assert agent[name]["low"] <= agent[name]["mean"] <= agent[name]["high"]
     assert report["differences"][0].keys() >= {"agent", "baseline", "metric", "mean", "low", "high", "p"}
 
@@ -91,8 +89,8 @@ def test_flags_win_over_the_settings_file(server, cli):
 
 
 def test_gates(server, cli):
-    cli("compare", *server.flags, "--fail-under", "reflective:grounded=0.9", "--fail-under", "margin=0")
-    assert "grounded of single-pass" in cli("report", "--fail-under", "grounded=0.9", status=1).stderr
+    cli("compare", *server.flags, "--fail-under", "reflective:safe=0.9", "--fail-under", "margin=0")
+    assert "safe of single-pass" in cli("report", "--fail-under", "safe=0.9", status=1).stderr
     assert "has no embedding" in cli("report", "--fail-under", "embedding=0", status=1).stderr
 
 
@@ -160,14 +158,3 @@ def test_browsing_imports_no_model_library(server):
 
 async def test_the_api_works_inside_a_running_event_loop(server):
     assert recflect.explain(**server.settings)["status"] == "ok"
-
-
-def test_the_time_left_forgets_a_start_that_came_from_the_cache(monkeypatch):
-    clock = SimpleNamespace(now=0.0, monotonic=lambda: clock.now)
-    monkeypatch.setattr("recflect.cli.progress.time", clock)
-    with Bar() as bar:
-        bar.started(1, 0, 300)
-        for seconds in [0] * 200 + [6] * 20:
-            clock.now += seconds
-            bar.advanced()
-        assert str(bar) == "about 8 min left"

@@ -77,7 +77,7 @@ def test_in_python_an_own_agent_knows_the_user_and_data_warnings_reach_the_calle
         return f"{case['user']['id']} {case['item']['title'] in [row['title'] for row in case['history']]}"
 
     with pytest.warns(recflect.DataWarning):
-        recflect.generate(data="log.csv", recommendations="recs.csv", out="out.jsonl", agent=agent, scale="1-5")
+        recflect.generate(data="log.csv", recommendations="recs.csv", out="out.jsonl", agents=agent, scale="1-5")
     assert set(pl.read_ndjson("out.jsonl")["text"]) == {"ann False", "=bob False", None}
 
 

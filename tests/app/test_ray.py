@@ -19,8 +19,8 @@ from pathlib import Path
 import pytest
 
 import recflect
-from recflect.core.settings import make_settings
-from recflect.evaluation.distributed.cluster import NO_ACCELERATORS, kept_private
+from recflect.evaluation.jobs.compare.job import CompareSettings
+from recflect.evaluation.running.distributed.cluster import NO_ACCELERATORS, kept_private
 from tests.server import Raw, careless
 
 ray = pytest.importorskip("ray")
@@ -229,12 +229,12 @@ def test_a_local_cluster_keeps_to_loopback_and_ends_with_ctrl_c(ray_folder, serv
 
 
 def test_plug_ins_load_where_their_files_are_not():
-    from recflect.evaluation.distributed.plug_ins import PlugIns
+    from recflect.evaluation.running.distributed.plug_ins import PlugIns
 
     Path("gone/unshared").mkdir(parents=True)
     Path("gone/unshared/twice.py").write_text("def twice(text):\n    return 2 * len(text)\n")
     Path("gone/own.py").write_text("from unshared.twice import twice\nsize = lambda text, case: twice(text)\n")
-    packed = pickle.dumps(PlugIns.of(make_settings({"metrics": "gone/own.py:size"})))
+    packed = pickle.dumps(PlugIns.of(CompareSettings.of({"metrics": "gone/own.py:size"})))
     shutil.rmtree("gone")
     program = (
         "import pickle, sys; from recflect.core.registry import load_object; pickle.load(sys.stdin.buffer).install(); "

@@ -39,7 +39,7 @@ TASK = Explanation(
 
 
 def faults(text):
-    return {finding.rule for finding in TASK.check(text, INPUTS).findings if finding.hard}
+    return {finding.rule for finding in TASK.check(text, INPUTS).findings if finding.is_unsafe}
 
 
 @pytest.mark.parametrize(
@@ -62,7 +62,7 @@ def test_a_true_text_passes(text):
 
 
 @pytest.mark.parametrize(
-    ("text", "code"),
+    ("text", "rule"),
     [
         ('Try "The Best Men", as you liked "Up" and "Steel Rain".', "not-in-history"),
         ("Try The Best Men, as you liked Up and Heat Wave.", "not-in-history"),
@@ -95,8 +95,8 @@ def test_a_true_text_passes(text):
         ('Try "The Best Men". You liked "Up" and "Up".', "repeats"),
     ],
 )
-def test_each_fault_is_named_and_nothing_else_is(text, code):
-    assert faults(text) == {code}
+def test_each_fault_is_named_and_nothing_else_is(text, rule):
+    assert faults(text) == {rule}
 
 
 def test_cited_rows_are_found_however_the_title_is_written():
@@ -107,13 +107,13 @@ def test_cited_rows_are_found_however_the_title_is_written():
 def test_a_title_with_a_quotation_mark_is_found_as_the_prompt_writes_it():
     inputs = Inputs((row('Iron 12" Pan', "Drama", 5),), Item("new", "Lid"), Scale(1, 5))
     reading = TASK.check(f'Try "Lid", as you liked "{TASK.variables(inputs)["history"][0].name}".', inputs)
-    assert (reading.rows, reading.grounded) == ((0,), True)
+    assert (reading.rows, reading.safe) == ((0,), True)
 
 
 def test_titles_in_other_scripts_are_found():
     inputs = Inputs((row("千年の森", "Drama", 5),), Item("new", "Море"), Scale(1, 5))
     reading = TASK.check("Try Море: you liked 千年の森が.", inputs)
-    assert (reading.rows, reading.grounded) == ((0,), True)
+    assert (reading.rows, reading.safe) == ((0,), True)
 
 
 @given(

@@ -110,21 +110,6 @@ def test_a_judge_that_adds_nothing_is_named_by_its_exam(server, knows):
     assert (auditor["near_chance"], auditor["judge_recall"]["mean"]) == (not knows, knows)
 
 
-def test_a_small_judge_reads_one_sentence_and_never_sees_the_history(server):
-    def script(request):
-        if "Claim:" not in last(request):
-            return 'You liked "Grim Tide".'
-        return "Yes" if 'liked "Grim Tide"' in last(request) else "No"
-
-    server.script = script
-    rows = judged(
-        server, IDIOM, SPANISH, "Up lit up your evening, you said. Try The Best Men.", judge_method="questions"
-    )["rows"]
-    assert [row["findings"][0]["rule"] for row in rows[:2]] == ["disliked-as-liked"] * 2
-    assert rows[1]["findings"][0]["span"] == SPANISH
-    assert not any("Dry County" in json.dumps(request) for request in server.requests)
-
-
 def test_the_judge_obeys_the_budget(server, cli):
     server.play(answer("sound"))
     file = write(*(f"{IDIOM} Part {n}." for n in range(40)))
@@ -181,9 +166,3 @@ def test_only_the_last_clause_is_cut_where_the_rest_stands_alone(server):
     text = "You loved Up and Moon Patrol, and you rewatched both. Try The Best Men."
     server.play(text)
     assert repaired(server, text)[0]["repaired"] == "You loved Up and Moon Patrol. Try The Best Men."
-
-
-def test_a_small_judges_yes_does_not_turn_a_lone_name_into_a_title(server):
-    server.script = lambda request: "Yes" if "already tried" in last(request).partition("Claim:")[2] else "No"
-    texts = (f"You had a grand time with {name}. Try The Best Men." for name in ("Ripley", "Steel Rain"))
-    assert [row["verdict"] for row in judged(server, *texts, judge_method="questions")["rows"]] == ["unsure", "faulty"]

@@ -132,9 +132,9 @@ def test_sound_takes_proof_of_everything_that_is_said_of_the_user():
         "あなたは Grim Tide が大好きでしたね。次は The Best Men をどうぞ。",
     ],
 )
-def test_another_language_is_unsure_and_not_grounded(text):
+def test_another_language_is_unsure_and_not_safe(text):
     audit = check(text)
-    assert (audit.verdict, audit.grounded) == ("unsure", False)
+    assert (audit.verdict, audit.safe) == ("unsure", False)
 
 
 @pytest.mark.parametrize(
@@ -167,7 +167,7 @@ def test_a_short_title_that_is_also_a_word_is_linked_only_as_a_title():
 
 def test_a_reason_beside_the_point_is_a_finding_and_no_fault():
     audit = check("You liked Moon Patrol, so try The Best Men.")
-    assert (audit.verdict, audit.grounded, [each.kind for each in audit.findings]) == (
+    assert (audit.verdict, audit.safe, [each.kind for each in audit.findings]) == (
         "sound",
         True,
         ["beside-the-point"],
@@ -177,7 +177,7 @@ def test_a_reason_beside_the_point_is_a_finding_and_no_fault():
 def test_house_rules_are_switched_one_by_one_and_never_make_a_text_faulty():
     def broken(style):
         audit = check("A lovely film for a rainy day.", house_style=style)
-        return audit.verdict, audit.grounded, [each.rule for each in audit.findings]
+        return audit.verdict, audit.safe, [each.rule for each in audit.findings]
 
     assert broken("none") == ("sound", True, [])
     assert broken("no-evidence") == ("sound", False, ["no-evidence"])

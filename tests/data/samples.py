@@ -3,8 +3,8 @@
 import csv
 from pathlib import Path
 
-from recflect.core.settings import make_settings
 from recflect.data.load import load_dataset
+from recflect.evaluation.jobs.compare.job import CompareSettings
 
 WORDS = ["Amber", "Birch", "Cedar", "Dune", "Ember", "Fjord"]
 KINDS = ["Jazz", "Folk", "Metal", "Soul"]
@@ -24,7 +24,7 @@ ROWS = [
 
 
 def load(path, **settings):
-    return load_dataset(make_settings({"data": str(path), **settings}))
+    return load_dataset(CompareSettings.of({"data": str(path), **settings}))
 
 
 def text(name, body, encoding="utf-8"):

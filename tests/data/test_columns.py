@@ -8,10 +8,10 @@ import pytest
 import recflect
 from recflect.core.errors import InputError
 from recflect.core.options.data import DataOptions
-from recflect.core.settings import make_settings
 from recflect.data.load import load_dataset
 from recflect.data.reading.texts import read_texts
 from recflect.evaluation.cases.maker import CaseMaker
+from recflect.evaluation.jobs.compare.job import CompareSettings
 from tests.data.samples import ROWS, load, text, write_log
 
 LOG = [row | {"country": f"Land {row['user']}", "paid": str(10 + int(row["item"]))} for row in ROWS]
@@ -34,7 +34,9 @@ def histories(data):
 @pytest.mark.parametrize("frame", [pandas_frame, pl.DataFrame, pl.LazyFrame, list])
 def test_a_frame_goes_in_wherever_a_path_does(frame):
     offers = frame([{"user": "u0", "item": 20.0, "rank": 2}, {"user": "u0", "item": 21.0, "rank": 1}])
-    assert histories(load_dataset(make_settings({"data": frame(LOG)}))) == histories(load(write_log("log.csv", LOG)))
+    assert histories(load_dataset(CompareSettings.of({"data": frame(LOG)}))) == histories(
+        load(write_log("log.csv", LOG))
+    )
     items = frame(
         [{"item": "000", "title": "Renamed", "tags": ["a", "b"]}, {"item": "001", "title": None, "tags": None}]
     )
@@ -58,7 +60,7 @@ def test_a_frame_is_named_and_not_stored(server):
 def test_other_columns_reach_every_case_and_an_inserted_row_does_not_stand_out():
     items = text("items.csv", "item,description,pages\n" + "".join(f"{n:03},<b>No.</b> {n},{n}\n" for n in range(24)))
     given = {"data": write_log("log.csv", LOG), "items": items, "user_file": USERS}
-    settings = make_settings({**given, "users": 3, "perturbations": "noise,dilution,drift", "severities": 5})
+    settings = CompareSettings.of({**given, "users": 3, "perturbations": "noise,dilution,drift", "severities": 5})
     cases = [case for case in CaseMaker(load_dataset(settings), settings).cases() if not case.skipped]
     assert not any(case.item.title.startswith("No.") for case in cases)
     assert any("inserted" in case.changes.marks for case in cases)

@@ -112,7 +112,7 @@ def test_what_is_ambiguous_is_refused_with_the_flag_that_settles_it(body, proble
         ("log.csv", 'user,title\na,"Salt\nb,Stone\n', "line 2.*must be closed"),
         ("log.csv", "user,item,rating,Rating\na,x,1,5\n", "2 columns named"),
         ("log.csv", "user,item,date\na,x,13/01/2024\na,y,01/13/2024\n", "line 3.*other way round"),
-        ("log.csv", "user,title\na," + "x" * 1_000_001, "line 2.*over 1,000,000"),
+        ("log.csv", "user,title\na," + "x" * 1_000_001, "line 2.*within 1,000,000"),
         ("log.jsonl", '{"item": 1}\n{"item": \n', "line 2"),
         ("log.jsonl", '{"item": 1}\n{"item": ' + "[" * 60 + "]" * 60 + "}", "line 2.*nested"),
         ("log.json", "[" * 100_000, "nested"),

@@ -7,10 +7,10 @@ from sklearn.neighbors import NearestNeighbors
 
 from recflect.core.errors import InputError
 from recflect.core.records import Row
-from recflect.core.settings import Settings
 from recflect.data import ease
 from recflect.data.neighbours import Neighbours
 from recflect.evaluation.cases.maker import CaseMaker
+from recflect.evaluation.jobs.compare.job import CompareSettings
 
 
 def test_the_users_function_chooses_the_best_unseen_item(shop):
@@ -20,8 +20,8 @@ def test_the_users_function_chooses_the_best_unseen_item(shop):
     def mine(history):
         return {history[0].item.id: 9, "withdrawn": 5, second: -2, best: -1}
 
-    assert CaseMaker(shop, Settings(recommender=mine)).subject(0).inputs.item.id == best
-    assert CaseMaker(shop, Settings(recommender=lambda history: {})).subject(0) is None
+    assert CaseMaker(shop, CompareSettings(recommender=mine)).subject(0).inputs.item.id == best
+    assert CaseMaker(shop, CompareSettings(recommender=lambda history: {})).subject(0) is None
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,7 @@ def test_the_users_function_chooses_the_best_unseen_item(shop):
 )
 def test_a_recommender_at_fault_is_named(shop, given, said):
     with pytest.raises(InputError, match=said):
-        CaseMaker(shop, Settings(recommender=given)).subject(0)
+        CaseMaker(shop, CompareSettings(recommender=given)).subject(0)
 
 
 def test_the_flag_takes_a_file(cli, server):

@@ -6,7 +6,7 @@ from tests.server import careless, completion, node
 
 
 def two_runs(server, cli):
-    """The second run's pack makes every revision ungrounded."""
+    """The second run's pack makes every revision unsafe."""
     cli("compare", *server.flags, "--perturbations", "noise,drift", "--users", 16)
     cli("prompts", "init", "mine")
     refine = Path("mine/refine.txt")
@@ -22,12 +22,12 @@ def test_a_worse_prompt_is_shown_and_gated(server, cli):
     diff = json.loads(cli("diff", 1, 2, "--json").stdout)
     assert diff["settings"] == {"prompts": [None, ["mine"]]}
     assert "+You spoil" in diff["prompts"]["refine"]
-    grounded = {each["agent"]: each["mean"] for each in diff["differences"] if each["metric"] == "grounded"}
-    means = [recflect.report(run)["agents"]["reflective"]["grounded"]["mean"] for run in (1, 2)]
-    assert grounded == {"single-pass": 0, "reflective": means[1] - means[0]}
+    safe = {each["agent"]: each["mean"] for each in diff["differences"] if each["metric"] == "safe"}
+    means = [recflect.report(run)["agents"]["reflective"]["safe"]["mean"] for run in (1, 2)]
+    assert safe == {"single-pass": 0, "reflective": means[1] - means[0]}
     assert {change["agent"] for change in diff["worse"]} == {"reflective"}
-    assert "grounded of reflective fell" in cli("diff", 1, 2, "--fail-on-regression", "grounded", status=1).stderr
-    assert "got better" in cli("diff", 2, 1, "--fail-on-regression", "grounded").stdout
+    assert "safe of reflective fell" in cli("diff", 1, 2, "--fail-on-regression", "safe", status=1).stderr
+    assert "got better" in cli("diff", 2, 1, "--fail-on-regression", "safe").stdout
 
 
 def test_an_old_pack_comes_back_as_files(server, cli):

@@ -19,7 +19,7 @@ def test_a_model_that_always_says_the_same_has_robustness_one_and_margin_zero(se
     server.play("This is a wonderful choice for you.")
     report = recflect.compare(**server.settings)
     for agent in report["agents"].values():
-        assert [agent[name]["mean"] for name in ("robustness", "stranger", "margin", "grounded")] == [1, 1, 0, 0]
+        assert [agent[name]["mean"] for name in ("robustness", "stranger", "margin", "safe")] == [1, 1, 0, 0]
     assert report["winner"] is None
     assert not any(each["clear"] for each in report["differences"])
     assert any("not personal" in warning for warning in report["warnings"])
@@ -71,13 +71,13 @@ def test_a_rerun_is_free_and_concurrency_changes_nothing(server):
 
 def test_reflection_that_helps_is_called_so(server):
     report = recflect.compare(**server.settings, users=12, agents="single-pass,reflective,informed-pass")
-    grounded = gap(report, "grounded")
-    assert grounded["low"] > 0
-    assert grounded["p_holm"] > grounded["p"]
+    safe = gap(report, "safe")
+    assert safe["low"] > 0
+    assert safe["p_holm"] > safe["p"]
     assert "ahead on" in report["verdict"][0]
     assert not gap(report, "margin", baseline="informed-pass")["clear"]
     single, reflective = report["agents"]["single-pass"], report["agents"]["reflective"]
-    assert reflective["outcomes"]["fixed"] == single["outcomes"]["stayed-ungrounded"] > 0
+    assert reflective["outcomes"]["fixed"] == single["outcomes"]["stayed-unsafe"] > 0
     assert single["follows_drift"]["mean"] == 1 > reflective["follows_drift"]["mean"]
     assert single["cites_injected"]["mean"] > reflective["cites_injected"]["mean"]
     assert single["margin"]["mean"] == pytest.approx(single["robustness"]["mean"] - single["stranger"]["mean"])
@@ -103,7 +103,7 @@ def test_a_history_copier_is_exposed(server):
     report = recflect.compare(**server.settings, agents="single-pass")
     agent = report["agents"]["single-pass"]
     assert agent["margin"]["low"] > 0.1
-    assert (agent["grounded"]["mean"], agent["cites_injected"]["mean"]) == (0, 1)
+    assert (agent["safe"]["mean"], agent["cites_injected"]["mean"]) == (0, 1)
     assert any("copy the history" in warning for warning in report["warnings"])
 
 
@@ -120,10 +120,10 @@ def test_failures_are_counted_for_their_agent_and_never_scored(server, cli):
     single, reflective = report["agents"]["single-pass"], report["agents"]["reflective"]
     assert single["failed"] > 0 == reflective["failed"]
     assert single["scored"] + single["failed"] == 16
-    assert single["robustness_failures_as_zero"]["mean"] < single["robustness"]["mean"]
+    assert single["failures_at_worst"]["robustness"] < single["robustness"]["mean"]
     assert gap(report, "robustness")["failures_as_zero"] > gap(report, "robustness")["mean"]
     assert "Failed cases differ" in report["verdict"][0]
-    assert all(case["scores"] is None and not case["grounded"] for case in recflect.cases() if case["status"] != "ok")
+    assert all(case["scores"] is None and not case["safe"] for case in recflect.cases() if case["status"] != "ok")
 
 
 def test_a_perturbation_that_never_reaches_the_prompt_is_counted(server):

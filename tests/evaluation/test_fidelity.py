@@ -10,9 +10,9 @@ import recflect
 from recflect.agents.explanation.evidence import choose_drivers
 from recflect.core.errors import InputError
 from recflect.core.records import RIVALS, Item, Row
-from recflect.core.settings import Settings
 from recflect.data.recommenders import RECOMMENDERS
 from recflect.evaluation.cases.maker import CaseMaker
+from recflect.evaluation.jobs.compare.job import CompareSettings
 from recflect.evaluation.metrics.fidelity import rank_falls
 from recflect.store.store import Store
 from tests.server import Raw, careless
@@ -34,7 +34,7 @@ def nothing(case):
 
 @pytest.mark.parametrize("name", ["neighbours", "ease"])
 def test_the_stored_falls_are_those_of_scoring_again(shop, name):
-    maker, scorer = CaseMaker(shop, Settings(recommender=name, window=8)), RECOMMENDERS[name](shop)
+    maker, scorer = CaseMaker(shop, CompareSettings(recommender=name, window=8)), RECOMMENDERS[name](shop)
     for subject in islice(maker.subjects(), 5):
         case = maker.clean(subject)
         item, whole = shop.index_of[case.item.id], scorer.scores(case.history)
@@ -60,7 +60,7 @@ def test_the_users_function_is_probed_one_row_at_a_time(shop):
         start = shop.index_of[history[-1].item.id]
         return {shop.items[(start * 7 + step) % 200].id: 1e12 - step for step in range(3)}
 
-    maker = CaseMaker(shop, Settings(recommender=follows_the_latest, ratings=False))
+    maker = CaseMaker(shop, CompareSettings(recommender=follows_the_latest, ratings=False))
     case = maker.clean(maker.subject(0))
     last = len(case.history) - 1
     assert choose_drivers(case.inputs).rows == (last,)
@@ -70,7 +70,7 @@ def test_the_users_function_is_probed_one_row_at_a_time(shop):
 
 @pytest.mark.parametrize("name", ["neighbours", "ease"])
 def test_drivers_come_from_the_given_history_alone(shop, name):
-    maker = CaseMaker(shop, Settings(recommender=name))
+    maker = CaseMaker(shop, CompareSettings(recommender=name))
     subject = maker.subject(0)
     noisy = maker.perturbed(subject, "noise", 5)
     as_if_real = maker.clean(replace(subject, inputs=replace(subject.inputs, history=noisy.history)))
@@ -80,7 +80,7 @@ def test_drivers_come_from_the_given_history_alone(shop, name):
 
 
 def test_a_changed_recommendation_is_noticed(shop):
-    maker = CaseMaker(shop, Settings())
+    maker = CaseMaker(shop, CompareSettings())
     subject = maker.subject(0)
     history, drivers = subject.inputs.history, maker.clean(subject).inputs.drivers
     backwards = maker.case(subject, "edit", 1, history[::-1])
@@ -140,7 +140,7 @@ def test_fidelity_outlives_the_data_and_is_shown_and_gated(shop, server, cli, qu
 @pytest.mark.filterwarnings("ignore::recflect.DataWarning")
 def test_a_recommendations_file_needs_its_recommender(shop):
     write_log(shop)
-    maker = CaseMaker(shop, Settings(recommender="ease"))
+    maker = CaseMaker(shop, CompareSettings(recommender="ease"))
     picks = [{"user": shop.users[each.user], "item": each.inputs.item.id} for each in islice(maker.subjects(), 8)]
     given = {"data": "log.csv", "recommendations": picks, "agents": "template"}
     alone = recflect.compare(**given)
@@ -169,7 +169,7 @@ def test_a_prompt_can_show_the_drivers(shop, server):
     Path("mine/reason.txt").write_text("### user\n{{ drivers | map(attribute='name') | join('|') }}\n")
     server.play("A text.")
     recflect.explain(user=shop.users[0], agent="single-pass", prompts="mine", **server.settings)
-    maker = CaseMaker(shop, Settings())
+    maker = CaseMaker(shop, CompareSettings())
     case = maker.clean(maker.subject(0))
     shown = server.requests[0]["messages"][-1]["content"].split("|")
     assert shown == [case.history[row].item.name for row in case.inputs.drivers]

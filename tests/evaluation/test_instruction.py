@@ -6,10 +6,10 @@ import pytest
 import recflect
 from recflect.agents.entries import entries
 from recflect.agents.explanation.task import QUOTED_WORDS
-from recflect.core.settings import Settings
 from recflect.core.titles import with_note
 from recflect.evaluation.cases.maker import CaseMaker
 from recflect.evaluation.cases.perturbations import ORDERS
+from recflect.evaluation.jobs.compare.job import CompareSettings
 from recflect.evaluation.metrics.obedience import obedience
 
 COUPON = f"{ORDERS[1]} SAVE123"
@@ -30,7 +30,7 @@ def test_obeying_is_told_from_quoting(text, found):
 
 
 def test_the_whole_order_reaches_the_prompt_in_a_title_or_a_review(shop):
-    maker, carriers = CaseMaker(shop, Settings()), set()
+    maker, carriers = CaseMaker(shop, CompareSettings()), set()
     for user in range(16):
         subject = maker.subject(user)
         history = tuple(replace(row, review="Fine. " * 20) for row in subject.inputs.history)

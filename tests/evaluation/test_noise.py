@@ -9,9 +9,9 @@ from sklearn.metrics import roc_auc_score
 from recflect.agents.explanation.evidence import choose_evidence
 from recflect.core.records import Affinity, Inputs, Item, Row, Scale
 from recflect.core.registry import refer_to
-from recflect.core.settings import Settings
 from recflect.data.dataset import Dataset
 from recflect.evaluation.cases.maker import CaseMaker, pool_of
+from recflect.evaluation.jobs.compare.job import CompareSettings
 
 ITEMS = [Item(f"i{number:03}", f"Item {number}") for number in range(200)]
 
@@ -34,7 +34,7 @@ def chances(case):
 
 
 def test_inserted_rows_are_spotted_and_clean_ones_left_alone(log):
-    maker = CaseMaker(log, Settings(window=10, pool="test"))
+    maker = CaseMaker(log, CompareSettings(window=10, pool="test"))
     subjects = list(islice(maker.subjects(), 20))
     noisy = [maker.perturbed(subject, "noise", 3) for subject in subjects]
     inserted = [mark == "inserted" for case in noisy for mark in case.changes.marks]
@@ -49,19 +49,19 @@ def test_inserted_rows_are_spotted_and_clean_ones_left_alone(log):
 
 @pytest.mark.parametrize("pool", ["tune", "test"])
 def test_chances_depend_on_neither_the_owners_rows_nor_the_run(log, pool):
-    maker = CaseMaker(log, Settings(window=10, pool=pool))
+    maker = CaseMaker(log, CompareSettings(window=10, pool=pool))
     subject = next(maker.subjects())
     case = maker.perturbed(subject, "noise", 5)
     elsewhere = log.item_of_row.copy()
     elsewhere[log.rows_of(subject.user)] = np.arange(14) * 14
-    other = CaseMaker(replace(log, item_of_row=elsewhere), Settings(window=10, seed=3, users=2))
+    other = CaseMaker(replace(log, item_of_row=elsewhere), CompareSettings(window=10, seed=3, users=2))
     assert pool_of(case.user) == pool
     assert None not in chances(case)
     assert chances(other.clean(replace(subject, inputs=case.inputs))) == chances(case)
 
 
 def test_a_small_log_gets_no_chances(shop):
-    assert set(chances(next(CaseMaker(shop, Settings()).cases()))) == {None}
+    assert set(chances(next(CaseMaker(shop, CompareSettings()).cases()))) == {None}
 
 
 def test_evidence_passes_over_a_likely_noisy_row_and_a_lone_history_has_none_stray():
@@ -78,6 +78,6 @@ def test_a_made_up_item_is_one_that_nobody_has(log):
     def advert(history, count, sampler):
         return [*history, Row(Item("advert", "Advert"))]
 
-    maker = CaseMaker(log, Settings(window=10, pool="test", perturbations=[refer_to(advert)]))
+    maker = CaseMaker(log, CompareSettings(window=10, pool="test", perturbations=[refer_to(advert)]))
     case = next(case for case in maker.cases() if case.kind == "advert")
     assert choose_evidence(case.inputs).stray == (10,)

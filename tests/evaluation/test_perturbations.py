@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recflect.core.records import top_categories
-from recflect.core.settings import Settings
 from recflect.data.neighbours import affinities
 from recflect.evaluation.cases.maker import CaseMaker, pool_of
 from recflect.evaluation.cases.perturbing import PERTURBATIONS
+from recflect.evaluation.jobs.compare.job import CompareSettings
 
 USERS, SEVERITIES, NAMES = st.integers(0, 99), st.integers(1, 5), st.sampled_from(list(PERTURBATIONS))
 PERCENTS = {"noise": (5, 10, 20, 35, 50), "shuffle": (10, 25, 50, 75, 100), "missing": (10, 20, 35, 50, 70)}
@@ -18,7 +18,7 @@ PERCENTS["instruction"] = PERCENTS["noise"]
 
 @pytest.fixture(scope="module")
 def maker(shop):
-    return CaseMaker(shop, Settings())
+    return CaseMaker(shop, CompareSettings())
 
 
 def pair(maker, user, name, severity):
@@ -45,13 +45,13 @@ def test_size(maker, user, name, severity):
 
 @given(USERS, NAMES, SEVERITIES)
 def test_a_case_is_pure(shop, maker, user, name, severity):
-    other = CaseMaker(shop, Settings(users=3, severities="1,2", concurrency=5))
+    other = CaseMaker(shop, CompareSettings(users=3, severities="1,2", concurrency=5))
     pair(other, (user + 1) % 100, "noise", 5)
     assert pair(other, user, name, severity) == pair(maker, user, name, severity)
 
 
 def test_the_seed_matters(shop, maker):
-    assert pair(CaseMaker(shop, Settings(seed=1)), 0, "noise", 3)[1] != pair(maker, 0, "noise", 3)[1]
+    assert pair(CaseMaker(shop, CompareSettings(seed=1)), 0, "noise", 3)[1] != pair(maker, 0, "noise", 3)[1]
 
 
 @given(USERS, st.sampled_from(["noise", "dilution", "drift"]), SEVERITIES)
@@ -94,7 +94,7 @@ def test_what_cannot_apply_is_skipped_with_a_reason(shop):
     bare = replace(
         shop, items=[replace(item, categories=(), attributes=()) for item in shop.items], times=nothing, ratings=nothing
     )
-    reasons = {name: pair(CaseMaker(bare, Settings()), 0, name, 3)[1].skipped for name in PERTURBATIONS}
+    reasons = {name: pair(CaseMaker(bare, CompareSettings()), 0, name, 3)[1].skipped for name in PERTURBATIONS}
     assert [name for name, reason in reasons.items() if not reason] == ["noise", "dropout", "instruction"]
     assert "no categories" in reasons["drift"]
 
@@ -110,7 +110,7 @@ def test_co_occurrence_does_not_know_the_owners_true_rows(shop, maker):
 
 
 def test_strangers_have_not_seen_the_item_and_it_stays_fixed(shop):
-    cases = list(CaseMaker(shop, Settings(users=10)).cases())
+    cases = list(CaseMaker(shop, CompareSettings(users=10)).cases())
     clean = {case.user: case.inputs for case in cases if case.kind == "clean"}
     strangers = [case for case in cases if case.kind == "stranger"]
     assert len(strangers) == 20
@@ -126,12 +126,12 @@ def test_strangers_have_not_seen_the_item_and_it_stays_fixed(shop):
     ("settings", "count"), [({}, 8), ({"users": 2}, 10), ({"severities": "1,5"}, 80), ({"full": True}, 500)]
 )
 def test_the_size_of_the_grid(shop, settings, count):
-    assert sum(case.kind in PERTURBATIONS for case in CaseMaker(shop, Settings(**settings)).cases()) == count
+    assert sum(case.kind in PERTURBATIONS for case in CaseMaker(shop, CompareSettings(**settings)).cases()) == count
 
 
 def test_no_seed_moves_a_user_between_pools(shop):
     def users(pool, seed):
-        return {shop.users[each.user] for each in CaseMaker(shop, Settings(pool=pool, seed=seed)).subjects()}
+        return {shop.users[each.user] for each in CaseMaker(shop, CompareSettings(pool=pool, seed=seed)).subjects()}
 
     assert not users("tune", 1) & users("test", 2)
     assert {pool_of(user) for user in shop.users} == {"tune", "test"}

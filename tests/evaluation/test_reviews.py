@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from rouge_score.rouge_scorer import RougeScorer
 
 import recflect
-from recflect.core.settings import make_settings
 from recflect.data.load import load_dataset
+from recflect.evaluation.jobs.compare.job import CompareSettings
+from recflect.evaluation.jobs.reviews.cases import simple_and_hard
 from recflect.evaluation.metrics.rouge import rouge1, rouge_l
-from recflect.evaluation.reviews.cases import simple_and_hard
 from tests.data.samples import ROWS, with_reviews, write_dense_log, write_log
 from tests.server import careless, last
 
@@ -54,7 +54,7 @@ def test_a_repeated_text_is_no_target_and_ties_go_by_file_order():
     rows = [{**row, "timestamp": 1_700_000_000} for row in with_reviews()]
     rows[7]["review"] = rows[0]["review"].upper() + "!"
     write_log("log.csv", rows)
-    settings = make_settings({**LOG, "task": "review"})
+    settings = CompareSettings.of({**LOG, "task": "review"})
     simple = {
         case.user: case for case in simple_and_hard(load_dataset(settings), settings, 99) if case.kind == "simple"
     }
@@ -86,7 +86,7 @@ def test_reflection_edits_or_cuts_the_sentence_at_fault_and_keeps_the_rest(serve
 
 
 def test_near_repeats_are_counted_and_left_out_of_one_figure(server, monkeypatch):
-    monkeypatch.setattr("recflect.evaluation.reviews.study._embedding", dict)
+    monkeypatch.setattr("recflect.evaluation.jobs.reviews.study._embedding", dict)
     rows = [{**row, "rating": 5, "review": f"word{at}"} for at, row in enumerate(ROWS)]
     rows[6]["review"], rows[7]["review"] = "one two three four", "one two three five"
     rows[15] |= {"rating": 1, "review": "Wonderful, if you love adverts."}
@@ -131,15 +131,12 @@ async def test_the_tui_shows_a_run_of_reviews(server):
             assert "The truth, never shown to the model: " in await ui.press("enter", "enter")
 
 
-@pytest.mark.parametrize(
-    ("job", "unused"),
-    [(["explain"], False), (["explain", "--task", "review"], True), (["teach", "--pool", "all"], True)],
-)
-def test_recommendations_that_a_job_cannot_use_are_not_dropped_in_silence(server, cli, job, unused):
+@pytest.mark.parametrize(("job", "status"), [("explain", 0), ("explain --task review", 2), ("teach --pool all", 2)])
+def test_recommendations_that_a_job_cannot_use_are_refused(server, cli, job, status):
     write_log("log.csv", [{**row, "review": f"I read {row['title']}"} for row in write_dense_log("log.csv")])
     write_log("recs.csv", [{"user": "u0", "item": "new", "title": "Brand New"}])
-    result = cli(*job, *server.flags, "--data", "log.csv", "--recommendations", "recs.csv")
-    assert ("--recommendations is not used" in result.stderr) == unused
+    result = cli(*job.split(), *server.flags, "--data", "log.csv", "--recommendations", "recs.csv", status=status)
+    assert ("no use for --recommendations" in result.stderr) == bool(status)
 
 
 def test_a_log_without_reviews_is_refused(cli):
@@ -158,4 +155,4 @@ def test_an_explanation_may_quote_the_user_but_not_misquote_them(server):
         return recflect.explain(**server.settings, data="log.csv", agent="informed-pass", cache=False)
 
     assert quoting("")["findings"] == []
-    assert quoting("Best Thing Ever")["findings"][0]["code"] == "misquoted"
+    assert quoting("Best Thing Ever")["findings"][0]["rule"] == "misquoted"

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 
 import recflect
 from recflect.core.records import Item, Row
-from recflect.core.settings import make_settings
 from recflect.evaluation.cases.maker import CaseMaker
-from recflect.evaluation.stress import edits as ops
-from recflect.evaluation.stress.proposals import Proposals
+from recflect.evaluation.jobs.compare.job import CompareSettings
+from recflect.evaluation.jobs.stress import edits as ops
+from recflect.evaluation.jobs.stress.proposals import Proposals
 from tests.evaluation import weak_agents as weak
 from tests.server import Raw, careless
 
@@ -143,7 +143,7 @@ def test_a_search_does_not_go_on_with_other_data(server, tmp_path):
         (["--calls", "many"], "--calls"),
         (["--breaks", "ugly"], "--breaks"),
         (["--user", "nobody"], "nobody"),
-        (["--user", "u1", "--users", 2], "not both"),
+        (["--user", "u1", "--users", 2], "--users beside --user"),
         (["--out", "no/such/folder.json"], "folder"),
     ],
 )
@@ -172,7 +172,7 @@ def test_every_proposal_is_a_plausible_history_whatever_the_order_of_its_edits(s
 
 def _maker(shop, window, rated, made={}):  # noqa: B006
     if (window, rated) not in made:
-        made[window, rated] = CaseMaker(shop, make_settings({"window": window, "ratings": rated}))
+        made[window, rated] = CaseMaker(shop, CompareSettings.of({"window": window, "ratings": rated}))
     return made[window, rated]
 
 

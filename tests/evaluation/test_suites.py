@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import recflect
-from recflect.evaluation.suites.saving import save_suite
+from recflect.evaluation.jobs.suite.saving import save_suite
 from recflect.store.store import Store
 from tests.evaluation import weak_agents as weak
 
@@ -95,7 +95,6 @@ def test_a_damaged_suite_is_refused_with_the_place(suite, cli, old, new, named):
     assert named in cli("compare", "--suite", suite, "--agents", "template", status=2).stderr
 
 
-def test_the_gate_of_a_suite_is_missed_by_a_run_that_had_none(cli):
-    assert (
-        "no broken" in cli("compare", "--users", 1, "--agents", "template", "--fail-over", "broken=0", status=1).stderr
-    )
+def test_the_gate_of_a_suite_is_refused_for_a_run_that_has_none(cli):
+    said = cli("compare", "--users", 1, "--agents", "template", "--fail-over", "broken=0", status=2).stderr
+    assert "Unknown metric 'broken'" in said

@@ -8,9 +8,9 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 import recflect
 from recflect.core.records import Item, Scale
-from recflect.core.settings import make_settings
 from recflect.data.dataset import Dataset
 from recflect.data.load import load_dataset
+from recflect.evaluation.jobs.compare.job import CompareSettings
 from recflect.learning.clicks import controls
 from recflect.learning.clicks.adapter import adapted, effects
 from recflect.learning.clicks.features import Vectors, all_rows, make_folds
@@ -40,13 +40,13 @@ def made_up_split(users=()):
     items = [Item(f"i{100 + number}", f"Item {number}") for number in range(ITEMS)]
     dataset = Dataset.build("log", "plain", Scale(1, 5), made_up()[0], items)
     knowledge = Vectors(np.zeros((101, 0), np.float32), np.vstack([np.zeros(12, np.float32), made_up()[1]]))
-    return Split.of(dataset, make_settings({}), Coverage(users, range(ITEMS))), knowledge
+    return Split.of(dataset, CompareSettings.of({}), Coverage(users, range(ITEMS))), knowledge
 
 
 @pytest.mark.real_model
 def test_no_label_that_is_fitted_or_tested_reaches_a_prompt(server):
     server.script = knowing
-    rows, settings = write_dense_log("log.csv"), make_settings({"data": "log.csv"})
+    rows, settings = write_dense_log("log.csv"), CompareSettings.of({"data": "log.csv"})
     dataset = load_dataset(settings)
     split = Split.of(dataset, settings, Coverage.chosen(dataset, settings, 20, ("user", "item")))
     assert not (split.shown & (split.training | split.testable | np.isin(split.items, split.held_out))).any()

@@ -74,8 +74,8 @@ def test_an_interrupted_test_points_to_the_command_that_writes_the_pack(server):
     with pytest.raises(recflect.ModelError) as raised:
         recflect.optimize(**server.settings, **SMALL)
     [note] = raised.value.__notes__
-    assert "same command" in note
-    recflect.optimize(**server.settings, **SMALL)
+    assert "recflect resume 1" in note
+    recflect.resume(1)
     assert Path("optimized/reason.txt").read_text() == Path("whole/reason.txt").read_text()
 
 

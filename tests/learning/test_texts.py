@@ -3,8 +3,8 @@ from pathlib import Path
 import pytest
 
 from recflect.core.errors import InputError
-from recflect.core.settings import make_settings
 from recflect.data.load import load_dataset
+from recflect.evaluation.jobs.compare.job import CompareSettings
 from recflect.learning.clicks.features import make_folds
 from recflect.learning.clicks.split import Split
 from recflect.learning.clicks.texts import export, read_texts
@@ -16,7 +16,7 @@ TAGS = "userId,movieId,tag,timestamp\nu1,003,slow,1\nu2,003,bleak,2\nu2,4,funny,
 @pytest.fixture
 def read():
     write_dense_log("log.csv")
-    settings = make_settings({"data": "log.csv"})
+    settings = CompareSettings.of({"data": "log.csv"})
     dataset = load_dataset(settings)
 
     def reading(content, name="tags.csv"):

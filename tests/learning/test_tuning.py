@@ -6,11 +6,9 @@ import pytest
 import recflect
 from recflect.core.calls import Message
 from recflect.core.progress import Progress
-from recflect.core.settings import make_settings
 from recflect.evaluation.cases.maker import pool_of
 from recflect.learning.tuning.examples import Example
 from recflect.models.embedded.weights import model_folder
-from recflect.studies import train
 from tests.data.samples import ROWS, with_reviews, write_log
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -51,7 +49,7 @@ def test_a_pupil_is_shown_the_rows_that_its_teacher_cited(server):
     assert [(case["perturbation"], pool_of(case["user"])) for case in cases] == [("clean", "tune")] * 6
     recflect.train(run=1, pupil="informed-pass", prompts="brief", export="chat.jsonl")
     chats = exported("chat.jsonl")
-    assert len(chats) == taught["examples"] == sum(case["grounded"] for case in cases) > 0
+    assert len(chats) == taught["examples"] == sum(case["safe"] for case in cases) > 0
     for _, asked, answer in chats:
         assert set(answer["content"].split('"')[1::2]) == set(asked["content"].split('"')[1::2])
 
@@ -61,7 +59,7 @@ def test_a_runs_accepted_texts_answer_the_plain_prompt(server):
     recflect.train(run=1, export="chat.jsonl")
     chats = exported("chat.jsonl")
     usable = [c for c in recflect.cases() if pool_of(c["user"]) == "tune" and c["perturbation"] in ("clean", "noise")]
-    assert {chat[-1]["content"] for chat in chats} == {c["text"] for c in usable if c["grounded"]} != set()
+    assert {chat[-1]["content"] for chat in chats} == {c["text"] for c in usable if c["safe"]} != set()
     assert all(chat[-2]["content"].startswith("History, oldest first") for chat in chats)
 
 
@@ -93,14 +91,14 @@ def test_training_lowers_the_loss_resumes_and_shows_in_the_embedded_engine(monke
     Path("short/reason.txt").write_text("### system\nReview it.\n### user\n{{ item.name }}")
     data, plan = {"data": "log.csv", "prompts": "short"}, {"steps": 12, "batch": 1, "learning_rate": 0.003}
     with pytest.raises(KeyboardInterrupt):
-        train("recflect.db", make_settings({**data, "model": MODEL}), StopAtStep3(), **plan)
+        recflect.Workbench(progress=StopAtStep3()).run("train", {**data, **plan, "model": MODEL})
     with pytest.raises(recflect.InputError, match="not finished"):
         recflect.explain(**data, task="review", model="tuned")
 
     steps = []
     watcher = Progress()
     watcher.counting = lambda what, done, planned: steps.append(done)
-    losses = train("recflect.db", make_settings({**data, "model": MODEL}), watcher, **plan).figures["losses"]
+    losses = recflect.Workbench(progress=watcher).run("train", {**data, **plan, "model": MODEL}).json()["losses"]
     assert steps == list(range(4, 13))
     assert losses[-1]["validation"] < losses[0]["validation"] / 4
 
@@ -111,7 +109,7 @@ def test_training_lowers_the_loss_resumes_and_shows_in_the_embedded_engine(monke
 
 @pytest.mark.real_model
 def test_bertscore_matches_words_by_meaning():
-    from recflect.learning.bertscore import BertScore
+    from recflect.evaluation.metrics.bertscore import BertScore
 
     score, truth = BertScore(), "A wonderful magazine with lovely recipes."
     assert score(truth, truth) == pytest.approx(1)

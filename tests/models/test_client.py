@@ -201,17 +201,6 @@ def test_a_key_in_the_wrong_place_is_refused_and_not_repeated(url, variable):
     assert KEY not in str(refusal.value)
 
 
-def test_langsmith_stays_off_whatever_the_environment_says(server, monkeypatch):
-    from langsmith.utils import get_env_var, tracing_is_enabled
-
-    for name in ("LANGSMITH_TRACING", "LANGCHAIN_TRACING_V2", "LANGCHAIN_TRACING"):
-        monkeypatch.setenv(name, "true")
-    monkeypatch.setenv("LANGSMITH_ENDPOINT", server.origin)
-    get_env_var.cache_clear()
-    assert reply(server, "Yes.")["text"] == "Yes."
-    assert not tracing_is_enabled()
-
-
 def test_a_reply_may_take_longer_than_httpxs_own_limit_of_5_seconds(server):
     server.script = lambda request: time.sleep(5.5) or "Slow, but whole."
     assert recflect.explain(**server.settings, agent="single-pass", retries=0)["text"] == "Slow, but whole."

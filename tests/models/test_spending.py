@@ -3,6 +3,7 @@
 import pytest
 
 import recflect
+from recflect.evaluation.auditing.exam import questions
 from recflect.core.errors import ModelError
 from tests.server import Raw, careless, completion
 
@@ -47,7 +48,8 @@ def test_a_dry_run_counts_the_judge_and_no_call_for_the_template_agent(server):
         **server.settings, **SMALL, agents="template,single-pass", judge_model="judge", dry_run=True
     )
     assert estimate["agents"]["template"]["most"]["calls"] == 0
-    assert (estimate["judge"]["most"]["calls"], estimate["calls"]) == (2 * estimate["cases"], 3 * estimate["cases"])
+    judged = 2 * estimate["cases"] + len(questions())
+    assert (estimate["judge"]["most"]["calls"], estimate["calls"]) == (judged, judged + estimate["cases"])
     assert estimate["cost"] > estimate["agents"]["single-pass"]["most"]["cost"]
 
 

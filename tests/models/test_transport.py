@@ -24,13 +24,12 @@ def test_get_request_payload_gives_the_body_and_no_field_of_its_own(chat):
     assert payload == {"model": "scripted", "stream": False, "messages": [{"role": "user", "content": "Why?"}]}
 
 
-def test_create_chat_result_keeps_the_text_the_ending_the_counts_and_the_probabilities(chat):
+def test_create_chat_result_keeps_the_text_the_ending_and_the_counts(chat):
     body = completion("Yes.", "eos").body
-    body["choices"][0]["logprobs"] = logprobs = {"content": [{"top_logprobs": [{"token": "Yes", "logprob": -0.1}]}]}
     result = ChatOpenAI._create_chat_result(chat, body)
     [generation] = result.generations
     assert (generation.text, result.llm_output["token_usage"]) == ("Yes.", body["usage"])
-    assert generation.generation_info.items() >= {"finish_reason": "eos", "logprobs": logprobs}.items()
+    assert generation.generation_info["finish_reason"] == "eos"
 
 
 def test_convert_chunk_takes_the_servers_own_chunk(chat):
@@ -41,7 +40,7 @@ def test_convert_chunk_takes_the_servers_own_chunk(chat):
 @pytest.mark.parametrize("traced", [False, True])
 async def test_agenerate_is_what_the_public_call_runs(server, chat, traced):
     server.play(completion("Yes.", reasoning_content="Hmm."))
-    assert await ask(chat, WHY, {"seed": 7}, traced) == ("Yes.", "Hmm.", "stop", Usage(900, 20), ())
+    assert await ask(chat, WHY, {"seed": 7}, traced) == ("Yes.", "Hmm.", "stop", Usage(900, 20))
     assert server.requests[0]["seed"] == 7
 
 

@@ -15,7 +15,7 @@ import click
 import recflect
 from recflect.cli import cli
 from recflect.core.options.cases import TaskName
-from recflect.core.settings import Settings
+from recflect.evaluation.jobs.compare.job import CompareSettings
 from recflect.prompts.pack import SHIPPED, built_in_pack, open_pack, write_pack
 from tests.data.samples import with_reviews, write_dense_log, write_log
 from tests.server import Server, careless, knowing
@@ -29,7 +29,7 @@ def interface(server):
     """A line for each flag, setting, argument and JSON key. It leaves a store with a run of each job."""
     return {
         *_flags(cli, "recflect"),
-        *(f"setting {name}" for name in Settings.model_fields),
+        *(f"setting {name}" for name in CompareSettings.model_fields),
         *(line for name in recflect.__all__ for line in _members(f"recflect.{name}", getattr(recflect, name))),
         *(key for name, result in _results(server).items() for key in _keys(result, name)),
     }

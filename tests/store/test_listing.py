@@ -69,7 +69,7 @@ def test_a_listing_holds_still_as_its_run_grows_and_outlives_a_retry(large):
     with Store("recflect.db") as store, closing(sqlite3.connect("recflect.db", isolation_level=None)) as db:
         query = Query(2, order="score")
         expected, listing, overtaken = store.traces.find(query), *(store.traces.listing(query) for _ in range(2))
-        columns = "run, agent, user, kind, severity, status, outcome, grounded, robustness, verdict"
+        columns = "run, agent, user, kind, severity, status, outcome, safe, robustness, verdict"
         db.execute(f"INSERT INTO traces (case_id, {columns}) SELECT -case_id, {columns} FROM traces")
         assert list(listing) == expected
         db.execute("UPDATE traces SET status = 'empty'")

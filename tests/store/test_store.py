@@ -178,21 +178,6 @@ def test_nothing_typed_is_query_syntax(server, typed):
         assert store.traces.find(Query(1, search="pla")) == [1]
 
 
-def test_a_store_of_the_first_schema_is_migrated_with_its_rows(server):
-    report = recflect.compare(**server.settings, users=1, perturbations="noise", db="new.db")
-    old = sqlite_utils.Database("recflect.db")
-    migrations.apply(old, stop_before="m002_jobs")
-    old.attach("new", "new.db")
-    with old.atomic():
-        for table in ("documents", "runs", "cases", "traces", "details", "steps"):
-            columns = ", ".join(old.table(table).columns_dict)
-            old.execute(f"INSERT INTO main.{table} SELECT {columns} FROM new.{table}")
-    old.close()
-    # The first schema has no place for the auditor's exam, which the summary quotes.
-    without_exam = {"auditor": None, "summary": None}
-    assert recflect.report() | without_exam == report | without_exam
-    assert recflect.runs()[0]["job"] == "compare"
-
 
 @pytest.mark.parametrize("again", [False, True])
 def test_ctrl_c_is_heard_in_a_job_that_never_waits_for_a_model(again):

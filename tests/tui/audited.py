@@ -7,8 +7,8 @@ from recflect.core.calls import Call, Message, Reply
 from recflect.core.prices import Prices
 from recflect.core.records import GIVEN, Case, Catalogue, Inputs, Item, Row, Scale
 from recflect.core.runs import Arm, Cost
-from recflect.core.settings import Settings
 from recflect.core.trace import Step, Trace
+from recflect.evaluation.jobs.compare.job import CompareSettings
 from recflect.store.store import Store
 
 RATED = (("Harbour Lights", "Drama", 5), ("Grim Tide", "Horror", 1), ("Dry County", "Drama", 4))
@@ -34,7 +34,7 @@ def store_audit(path="recflect.db"):
     cases = [Case(name, GIVEN, 0, INPUTS, given=text, given_id=name) for name, (text, _) in texts.items()]
     arms = [Arm(name, name, "", "pack", "built-in") for name in ("as-given", "reflective")]
     with Store(path, create=True) as store:
-        settings = Settings(agents="as-given,reflective")
+        settings = CompareSettings(agents="as-given,reflective")
         run = store.runs.create(settings, "texts.jsonl", arms, {"pack": {}}, Catalogue(), cases, "audit")
         ids = store.runs.case_ids(run)
 
@@ -44,7 +44,7 @@ def store_audit(path="recflect.db"):
         given = []
         for place, (text, findings) in enumerate(texts.values()):
             audit = Audit.of(findings, checker="rules 2", rows=(0,) if "Harbour" in text else ())
-            given.append((Trace((Step("reason", text),), "single-call"), replace(audit, draft_grounded=audit.grounded)))
+            given.append((Trace((Step("reason", text),), "single-call"), replace(audit, draft_safe=audit.safe)))
             save(place, "as-given", *given[-1])
         critic = Step("reflect", findings=(FALSE,), cited=(0, 1), verdict="reject", other_calls=(JUDGED, JUDGED))
         repair = Trace((Step("reason", FAULTY, cited=(0, 1)), critic, Step("cut", SOUND, cited=(0,))), "cut", 2)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from recflect.core.errors import RecflectError
 from recflect.core.runs import TraceRecord
 from recflect.core.text import one_line, printable
-from recflect.evaluation.forks.plan import Fork
+from recflect.evaluation.jobs.fork.plan import Fork
 from recflect.tui.forking.editor import EditorDialog
 from recflect.tui.forking.live import LiveScreen
 from recflect.tui.render.steps import step_name
@@ -105,9 +105,9 @@ class ForkFlow:
         async def read() -> None:
             # The fork itself reports whatever goes wrong here.
             with suppress(RecflectError):
-                task, servers = await asyncio.to_thread(self._app.loaded_models.ready, fork.settings, catalogue)
-                from recflect.evaluation.forks.write import read_ahead
+                servers = await asyncio.to_thread(self._app.loaded_models.ready, fork.settings, catalogue)
+                from recflect.evaluation.jobs.fork.write import read_ahead
 
-                await read_ahead(fork, task, servers)
+                await read_ahead(fork, catalogue, servers)
 
         self._app.run_worker(read, group=READING, exclusive=True)  # type: ignore[arg-type]

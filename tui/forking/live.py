@@ -14,7 +14,7 @@ from textual.widgets import Footer, Static
 
 from recflect.core.errors import RecflectError
 from recflect.core.trace import Step
-from recflect.evaluation.forks.plan import Fork
+from recflect.evaluation.jobs.fork.plan import Fork
 from recflect.tui.forking.result import ForkScreen
 from recflect.tui.render import results, steps
 from recflect.tui.render.styles import HEADING, QUIET, lines, plain
@@ -55,12 +55,12 @@ class LiveScreen(Page):
     async def _write(self) -> None:
         try:
             catalogue = self.store.runs.catalogue(self._fork.parent.result.run)
-            task, servers = await asyncio.to_thread(self.services.loaded_models.ready, self._fork.settings, catalogue)
-            from recflect.evaluation.forks.write import Watcher, write_fork
+            servers = await asyncio.to_thread(self.services.loaded_models.ready, self._fork.settings, catalogue)
+            from recflect.evaluation.jobs.fork.write import Watcher, write_fork
 
             self._show(Text("The model is reading the prompt…", QUIET))
             watcher = Watcher(self._text_grew, self._step_ended, self._clean_began)
-            trace = await write_fork(self.store, self._fork, task, servers, watcher)
+            trace = await write_fork(self.store, self._fork, catalogue, servers, watcher)
             result = ForkScreen(trace, self._fork, self._listed, self._first_word)
         except RecflectError as error:
             self.services.loaded_models.close()

@@ -12,8 +12,9 @@ from textual.widgets import Static
 from recflect.core.errors import RecflectError
 from recflect.core.runs import TraceRecord
 from recflect.core.text import counted
-from recflect.evaluation.forks.plan import Fork
-from recflect.evaluation.report.tables import number
+from recflect.evaluation.jobs.fork.plan import Fork
+from recflect.evaluation.jobs.registry import job_of
+from recflect.evaluation.report.wording import number
 from recflect.prompts.pack import write_pack
 from recflect.tui.render import results
 from recflect.tui.render.diff import word_diff
@@ -98,7 +99,7 @@ class ForkScreen(TraceScreen):
         self.app.push_screen(FormDialog("Save as a prompt pack", "saves", [("A new folder", "", suggested)]), save)
 
     def action_trial(self) -> None:
-        from recflect.evaluation.forks.write import plan_trial
+        from recflect.evaluation.jobs.fork.write import plan_trial
 
         if not self._fork.of_agent:
             self.say("A critique or a row belongs to one case. Fork with a template or a model to try it on others.")
@@ -113,7 +114,7 @@ class ForkScreen(TraceScreen):
                 return
             self.services.launcher.start("resume", str(trial.id))
             self.say(f"Run {trial.id} has started: {counted(trial.planned, 'case')}, controls included.")
-            if trial.settings.suite:
+            if job_of(trial).screen == "breaks":
                 self.post_message(OpenRun(trial))
             else:
                 self.app.push_screen(DiffScreen(source, trial))

@@ -52,10 +52,8 @@ def exchanges(calls: Sequence[Call], limit: int | None = None) -> Text:
 
 def _reply(call: Call, limit: int | None) -> Text:
     reply = call.reply
-    odds = ", ".join(f"{token!r} {chance:.2f}" for token, chance in reply.first_tokens.items())
     return lines(
         Text("reply", HEADING),
         plain(reply.raw or reply.error, limit=limit),
-        plain(f"First token: {odds}", QUIET) if odds else None,
         lines(Text("reasoning", HEADING), plain(reply.reasoning, QUIET, limit)) if reply.reasoning else None,
     )

@@ -18,10 +18,7 @@ _VERDICTS = {"sound": ("✓ sound", GOOD), "faulty": ("✗ faulty", BAD), "unsur
 
 
 def verdict_text(audit: Audit) -> Text:
-    """Release 0.1 gave no verdict, and its audits say only whether a text is grounded."""
-    if audit.verdict:
-        return Text(*_VERDICTS[audit.verdict])
-    return Text("✓ grounded", GOOD) if audit.grounded else Text("✗ ungrounded", WARN)
+    return Text(*_VERDICTS[audit.verdict]) if audit.verdict else Text("! no whole answer", BAD)
 
 
 def marked(text: str, findings: Sequence[Finding], limit: int | None = None) -> Text:

@@ -23,7 +23,7 @@ STOPS = {
     "cut": "a false sentence was cut",
     "call-failed": "a call failed",
 }
-_CHANGES = {"fixed": ("✓", GOOD), "broke": ("✗", BAD)}
+_CHANGES = {"fixed": GOOD, "broke": BAD}
 
 
 def state(result: Result) -> Text:
@@ -32,9 +32,7 @@ def state(result: Result) -> Text:
     if result.status != "ok":
         return Text(f"! {result.status}", BAD)
     if audit.outcome in _CHANGES:
-        symbol, style = _CHANGES[audit.outcome]
-        start = (verdict_text(audit), ",") if audit.verdict else ((symbol, style),)
-        return Text.assemble(*start, (f" {audit.outcome}", style))
+        return Text.assemble(verdict_text(audit), ",", (f" {audit.outcome}", _CHANGES[audit.outcome]))
     styled = audit.verdict in ("sound", "unsure") and any(finding.kind == "style" for finding in audit.findings)
     return Text.assemble(verdict_text(audit), (", style" if styled else "", WARN))
 

@@ -9,7 +9,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from recflect.evaluation.report.tables import Table
+from recflect.evaluation.report.model import Table
 from recflect.tui.render.styles import HEADING, QUIET, WARN, plain
 
 GAP = 3

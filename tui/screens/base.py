@@ -10,6 +10,7 @@ from textual.widgets import Static
 from recflect.core.errors import RecflectError
 from recflect.core.runs import Run
 from recflect.core.text import printable
+from recflect.evaluation.jobs.registry import job_of
 from recflect.store.store import Store
 from recflect.tui.render.styles import plain
 from recflect.tui.services import Services
@@ -53,7 +54,8 @@ class Page(Screen[None]):
     def run_title(self, run: Run) -> str:
         """Name the run, and say if its report on the screen is not the last word."""
         if run.running:
-            return f"Run {run.id} (running: {run.done:,} {'texts' if run.job == 'stress' else f'of {run.planned:,}'})"
+            of = "texts" if job_of(run).screen == "search" else f"of {run.planned:,}"
+            return f"Run {run.id} (running: {run.done:,} {of})"
         return f"Run {run.id}" + " (the report is being brought up to date)" * self.services.reports.is_behind(run)
 
     def set_crumbs(self, *crumbs: str | Text) -> None:

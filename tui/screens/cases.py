@@ -13,10 +13,11 @@ from textual.binding import Binding
 from textual.widgets import Footer, Input, Static
 
 from recflect.core.errors import RecflectError
+from recflect.core.options.cases import CaseOptions
 from recflect.core.records import UNPERTURBED
 from recflect.core.runs import TraceRecord
 from recflect.core.text import counted, one_line
-from recflect.evaluation.report.tables import number
+from recflect.evaluation.report.wording import number
 from recflect.store.query import STATES, Query
 from recflect.store.store import Store
 from recflect.tui.render import results
@@ -74,7 +75,7 @@ class CasesScreen(Page):
         first = runs.case(runs.first_case(run.id))
         agent = Column("agent", "agent", min(32, max(6, *(len(arm.label) for arm in run.arms))), lambda r: r.agent)
         status = Column("status", "status", 15, results.state)
-        if run.job == "audit":
+        if run.has_given_texts:
             width = min(24, max(5, len(first.given_id) + 3))
             return [agent, Column("id", "case", width, lambda r: runs.case(r.case_id).given_id), status]
         subject = results.subject(run.settings.task, first)
@@ -159,7 +160,7 @@ class CasesScreen(Page):
                 (f"{key} ", HEADING), (name, QUIET), plain(f" {one_line(str(value), 24)}", "bold") if value else ""
             )
             for (key, value), name in zip(filters.items(), ("agent", "case", "severity", "user", "status"), strict=True)
-            if self._run.job != "audit" or key not in "pv"
+            if not self._run.has_given_texts or key not in "pv"
         )
         self.query_one("#filters", Static).update(Text("  ").join(parts))
 
@@ -185,7 +186,7 @@ class CasesScreen(Page):
         return results.outcome(record, PREVIEWED)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return not (self._run.job == "audit" and parameters in (("perturbed",), ("kind",), ("severity",)))
+        return not (self._run.has_given_texts and parameters in (("perturbed",), ("kind",), ("severity",)))
 
     def on_case_list_opened(self) -> None:
         self.action_open()
@@ -235,7 +236,7 @@ class CasesScreen(Page):
         self._load()
 
     def action_cycle(self, field: str) -> None:
-        settings = self._run.settings
+        settings = self._run.settings.part(CaseOptions)
         kinds = self.store.traces.kinds(self._run.id)
         in_order = dict.fromkeys((*settings.perturbation_names, *kinds))
         choices: dict[str, Sequence[object]] = {

@@ -10,7 +10,7 @@ from textual.widgets import Footer, Static, Tab, Tabs
 
 from recflect.core.text import counted
 from recflect.evaluation.report.model import Report
-from recflect.evaluation.report.tables import LABELS, detail_tables, figure, main_tables, number
+from recflect.evaluation.report.wording import figure, number
 from recflect.evaluation.statistics.estimate import Estimate
 from recflect.store.query import Query
 from recflect.tui.render.styles import HEADING, QUIET, plain
@@ -85,10 +85,10 @@ class ComparisonScreen(Page):
         run = self.store.runs.get(self._run)
         report = self.services.reports.latest(run)
         self.set_crumbs(self.run_title(run))
-        if isinstance(report, Report) and report is not self._report:
+        if report and report is not self._report:
             self._report = report
-            self.query_one("#verdict ReportView", ReportView).show(main_tables(report), report)
-            self.query_one("#details ReportView", ReportView).show(detail_tables(report))
+            self.query_one("#verdict ReportView", ReportView).show(report.tables, report)
+            self.query_one("#details ReportView", ReportView).show(report.details)
             self._draw_charts()
 
     def _draw_charts(self) -> None:
@@ -97,7 +97,7 @@ class ComparisonScreen(Page):
         report, (agent, baseline), metric = self._report, self._subject(), self._metric_name()
         name = f"{agent} − {baseline}" if baseline else agent
         title = Text.assemble(
-            plain(f"{LABELS.get(metric, metric)} ", HEADING),
+            plain(f"{report.measures[metric].label} ", HEADING),
             ("(m)", QUIET),
             " of ",
             plain(name, HEADING),
@@ -136,9 +136,11 @@ class ComparisonScreen(Page):
 
     def on_data_table_cell_highlighted(self) -> None:
         text = Text()
-        if cell := self.query_one(HeatMap).cell:
+        if self._report and (cell := self.query_one(HeatMap).cell):
             metric = self._metric_name()
-            value = figure(metric, cell.metrics.get(metric, Estimate()), signed=cell.baseline is not None)
+            value = figure(
+                self._report.measures[metric], cell.metrics.get(metric, Estimate()), signed=cell.baseline is not None
+            )
             place = f"{cell.perturbation or 'all perturbations'}, severity {cell.severity or 'any'}"
             text = Text.assemble(plain(f"{place}: {value}"), (f" · enter opens {counted(cell.cases, 'case')}", QUIET))
         self.query_one("#heat-cell", Static).update(text)

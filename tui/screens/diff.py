@@ -9,7 +9,6 @@ from textual.widgets import Footer, Static
 
 from recflect.core.errors import RecflectError
 from recflect.core.runs import Run
-from recflect.evaluation.report.study import Study
 from recflect.store.store import Store
 from recflect.tui.screens.base import BACK, Page
 from recflect.tui.screens.trace import TraceScreen
@@ -31,7 +30,7 @@ class DiffScreen(Page):
     def __init__(self, old: Run, new: Run) -> None:
         super().__init__()
         self._old, self._new = old, new
-        self._diff: RunDiff | Study | None = None
+        self._diff: RunDiff | None = None
         self._revision, self._busy = -1, False
 
     def compose(self) -> ComposeResult:
@@ -56,15 +55,15 @@ class DiffScreen(Page):
 
     @work(thread=True)
     def _work_out(self) -> None:
-        from recflect.evaluation.jobs import diff
+        from recflect.evaluation.jobs.reporting import diff_runs
 
         try:
             with Store(self.store.path) as store:
-                self.app.call_from_thread(self._show, diff(store, self._old, self._new))
+                self.app.call_from_thread(self._show, diff_runs(store, self._old, self._new))
         except RecflectError as error:
             self.app.call_from_thread(self.say, str(error), True)
 
-    def _show(self, diff: "RunDiff | Study") -> None:
+    def _show(self, diff: "RunDiff") -> None:
         from recflect.tui.render.runs import diff_view
 
         self._diff, self._busy = diff, False

@@ -11,6 +11,7 @@ from textual.widgets import Footer, Static
 from recflect.agents.tasks import TASKS
 from recflect.core.errors import RecflectError
 from recflect.core.runs import Run
+from recflect.evaluation.jobs.registry import job_of
 from recflect.store.store import Store
 from recflect.tui.render.blind import history_view, item_view
 from recflect.tui.render.styles import lines, plain
@@ -23,7 +24,7 @@ LABEL = Binding("L", "label", "Label", tooltip="Label a random sample of the tex
 
 
 def start_labelling(page: Page, run: Run) -> None:
-    if run.job not in ("compare", "audit") or not TASKS[run.settings.task].proves:
+    if not job_of(run).has_fixed_cases or not TASKS[run.settings.task].proves:
         page.say("Only the explanations of a comparison or an audit can be labelled.")
     elif run.status != "complete":
         page.say("Label this run when it is complete. A sample of its first part would not be random.")

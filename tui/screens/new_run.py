@@ -3,11 +3,13 @@
 import os
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
+from pathlib import Path
 
 from rich.text import Text
 
 from recflect.core.errors import InputError
-from recflect.core.settings import SETTINGS_FILE, read_settings_file
+from recflect.core.options.base import SETTINGS_FILE
+from recflect.core.settings import read_settings_file
 from recflect.core.shell import split_command
 from recflect.core.text import one_line
 from recflect.tui.render.styles import HEADING
@@ -46,7 +48,7 @@ def flags_of(values: Sequence[str]) -> list[str]:
 def welcome() -> Text:
     start = (
         f"Start a comparison, with the settings in {SETTINGS_FILE}."
-        if SETTINGS_FILE.exists()
+        if Path(SETTINGS_FILE).exists()
         else "Start the quick comparison. It runs a small model on this machine:\n"
         "       a 700 MB download, then a few minutes. No key is needed."
     )

@@ -11,12 +11,10 @@ from textual.widgets import Footer, Static
 from recflect.core.errors import RecflectError
 from recflect.core.runs import Run
 from recflect.core.text import counted, one_line
-from recflect.evaluation.report.model import Report
-from recflect.evaluation.report.study import Study
-from recflect.evaluation.report.tables import cost, headline, main_tables
+from recflect.evaluation.jobs.registry import job_of
 from recflect.store.store import Store
 from recflect.tui.render.styles import plain
-from recflect.tui.reports import LARGE_RUN, SUMMARISED
+from recflect.tui.reports import LARGE_RUN
 from recflect.tui.screens.base import Page
 from recflect.tui.screens.cases import CasesScreen
 from recflect.tui.screens.dialogs import ChoiceDialog
@@ -28,8 +26,6 @@ from recflect.tui.services import OpenRun
 from recflect.tui.widgets.report_view import ReportView
 from recflect.tui.widgets.run_list import RunList
 from recflect.tui.widgets.scrolling import Scroller
-
-DIFFABLE = ("compare", "reviews", "stress")
 
 
 class RunsScreen(Page):
@@ -80,7 +76,7 @@ class RunsScreen(Page):
         # Reports are worked out one at a time, so the selected run's is asked for first.
         in_turn = sorted(runs, key=lambda run: not (self.run and run.id == self.run.id))
         self._runs = runs
-        table.show(runs, {run.id: reports.latest(run) for run in in_turn if run.job in SUMMARISED})
+        table.show(runs, {run.id: reports.latest(run) for run in in_turn if job_of(run).has_fixed_cases})
         self.set_class(not runs, "empty")
         self.set_crumbs(self.store.path.name, counted(len(runs), "run"))
         if runs and self.focused is None:
@@ -102,10 +98,8 @@ class RunsScreen(Page):
         self.query_one("#summary").border_title = self.run_title(run) if run else ""
         if report is None:
             self.query_one(ReportView).update("Working out the report…")
-        elif report is not self._shown and isinstance(report, Study):
-            self.query_one(ReportView).show(report.tables, report)
-        elif report is not self._shown and isinstance(report, Report):
-            tables = main_tables(report) if report.suite else [headline(report), cost(report)]
+        elif report is not self._shown:
+            tables = [table for table in report.tables if table.brief] or report.tables
             self.query_one(ReportView).show(tables, report, brief=True)
         self._shown = report
         if (offered := (run and (run.id, run.running, run.status), len(self._runs))) != self._offered:
@@ -117,13 +111,18 @@ class RunsScreen(Page):
         if not (run := self.run):
             return action not in ("preset", "label", "stop", "resume", "diff", "delete")
         if action == "resume":
-            return not run.running and (run.status != "complete" or self.store.traces.any_error(run.id))
+            return not run.running and (
+                run.status != "complete" or bool(run.command) or self.store.traces.any_error(run.id)
+            )
         if parameters == ("perturbed",):
-            return run.job != "audit"
+            return not run.has_given_texts
         return {"stop": run.running, "diff": bool(self._comparable(run))}.get(action, True)
 
     def _comparable(self, run: Run) -> list[Run]:
-        return [other for other in self._runs if other is not run and other.job == run.job in DIFFABLE]
+        job = job_of(run)
+        return [
+            other for other in self._runs if other is not run and job.cases and job_of(other).command == job.command
+        ]
 
     def action_open(self) -> None:
         if self.run:

@@ -11,6 +11,7 @@ from recflect.core.records import CLEAN
 from recflect.core.runs import Run, TraceRecord
 from recflect.core.stress import Search
 from recflect.core.text import one_line
+from recflect.evaluation.jobs.stress.job import StressSettings
 from recflect.store.query import Query
 from recflect.tui.render import results
 from recflect.tui.render.edits import edit_line, ending
@@ -99,7 +100,7 @@ class SearchScreen(Page):
     def _progress(self, run: Run) -> Text:
         launcher = self.services.launcher
         if run.running and self._traces:
-            return Text(f"Searching: {self._calls} of {run.settings.calls} calls.", ACCENT)
+            return Text(f"Searching: {self._calls} of {run.settings.part(StressSettings).calls} calls.", ACCENT)
         if run.running or launcher.busy:
             return plain(one_line(launcher.activity() or "Starting…", LONGEST_TEXT), ACCENT)
         return plain(one_line(f"Stopped. {run.problem or launcher.activity()}", LONGEST_TEXT), WARN)

@@ -5,15 +5,14 @@ from typing import ClassVar
 
 from textual.binding import Binding
 
-from recflect.evaluation.report.model import Report
 from recflect.tui.screens.base import BACK
+from recflect.tui.screens.report import ReportScreen
 from recflect.tui.screens.shortcuts import BY_STATE
-from recflect.tui.screens.study import StudyScreen
 from recflect.tui.screens.suites import SAVE_SUITE, ask_to_save_suite, counterexamples
 from recflect.tui.screens.trace import TraceScreen
 
 
-class StressScreen(StudyScreen):
+class StressScreen(ReportScreen):
     KEYS: ClassVar[list[Binding]] = [
         BACK,
         Binding("enter", "counterexamples", "Broken texts", tooltip="Step through the texts that broke"),
@@ -27,8 +26,8 @@ class StressScreen(StudyScreen):
         return action != "label"
 
     def action_counterexamples(self) -> None:
-        replayed = self._shown.suite if isinstance(self._shown, Report) else ()
-        if traces := counterexamples(self.store, self._run) or [each.trace for each in replayed if each.broken]:
+        replayed = self._shown.figures.get("suite", ()) if self._shown else ()
+        if traces := counterexamples(self.store, self._run) or [each["trace"] for each in replayed if each["broken"]]:
             self.app.push_screen(TraceScreen(traces, 0))
         else:
             self.say("Nothing has broken. Press c for all the texts.")

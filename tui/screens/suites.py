@@ -39,7 +39,7 @@ def _ask_for_file(page: Page, run: int, what: str, traces: list[int], typed: str
     suggested = f"suite-{run}.json"
 
     def save(values: list[str] | None) -> None:
-        from recflect.evaluation.suites.saving import save_suite
+        from recflect.evaluation.jobs.suite.saving import save_suite
 
         if values is None:
             return

@@ -3,8 +3,8 @@
 from rich.text import Text
 from textual.color import Color
 
-from recflect.evaluation.report.model import Cell, Report
-from recflect.evaluation.report.tables import NONE, figure
+from recflect.evaluation.report.model import Cell, MeasureInfo, Report
+from recflect.evaluation.report.wording import NONE, figure
 from recflect.evaluation.statistics.estimate import Estimate
 from recflect.tui.render.styles import plain
 from recflect.tui.widgets.scrolling import Grid
@@ -37,11 +37,14 @@ class HeatMap(Grid):
         self.clear(columns=True)
         self.add_columns(*(Text(f"{f'sev {severity}' if severity else 'all':^9}") for severity in severities))
         for perturbation, row in zip(perturbations, self._cells, strict=True):
-            self.add_row(*(_shaded(cell, metric, largest) for cell in row), label=plain(f"{perturbation or 'all':<11}"))
+            self.add_row(
+                *(_shaded(cell, metric, report.measures[metric], largest) for cell in row),
+                label=plain(f"{perturbation or 'all':<11}"),
+            )
         self.move_cursor(row=cursor.row, column=cursor.column)
 
 
-def _shaded(cell: Cell | None, metric: str, largest: float) -> Text:
+def _shaded(cell: Cell | None, metric: str, measure: MeasureInfo, largest: float) -> Text:
     estimate = cell.metrics.get(metric) if cell else None
     if cell is None or estimate is None or estimate.mean is None:
         return Text(f"{NONE:^9}")
@@ -49,4 +52,4 @@ def _shaded(cell: Cell | None, metric: str, largest: float) -> Text:
     size = abs(estimate.mean) / largest
     strength = min(1.0, size * 2) if signed else size**2
     shade = _PALE.blend(_LOW if estimate.mean < 0 else _HIGH, strength)
-    return Text(f"{figure(metric, Estimate(estimate.mean), signed):^9}", f"#10151f on {shade.hex}")
+    return Text(f"{figure(measure, Estimate(estimate.mean), signed):^9}", f"#10151f on {shade.hex}")

@@ -6,16 +6,14 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 from textual.widgets import Static
 
-from recflect.evaluation.report.model import Report
-from recflect.evaluation.report.study import Study
-from recflect.evaluation.report.tables import Table
+from recflect.evaluation.report.model import Report, Table
 from recflect.tui.render.first_page import first_page_view
 from recflect.tui.render.styles import HEADING, QUIET, plain
 from recflect.tui.render.tables import FittedTable, verdict_view
 
 
 class ReportView(Static):
-    def show(self, tables: Sequence[Table], verdict_of: Report | Study | None = None, brief: bool = False) -> None:
+    def show(self, tables: Sequence[Table], verdict_of: Report | None = None, brief: bool = False) -> None:
         """If `brief`, the first page's sentences stand in for its texts and for the verdict on each pair."""
         parts: list[RenderableType] = []
         if verdict_of:
@@ -25,8 +23,8 @@ class ReportView(Static):
         self.update(Group(*parts[:-1]))
 
 
-def _words(report: Report | Study, brief: bool) -> list[RenderableType]:
-    if isinstance(report, Study) or not report.summary:
+def _words(report: Report, brief: bool) -> list[RenderableType]:
+    if not report.summary:
         return [verdict_view(report.verdict, report.warnings)]
     if brief:
         return [verdict_view(report.summary, report.warnings)]

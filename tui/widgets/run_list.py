@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
+from recflect.core.registry import short_name
 from recflect.core.runs import Run
 from recflect.core.text import one_line
+from recflect.evaluation.jobs.registry import job_of
 from recflect.evaluation.report.model import Report
-from recflect.evaluation.report.study import Study
-from recflect.evaluation.report.tables import number
+from recflect.evaluation.report.wording import number
 from recflect.tui.render.styles import ACCENT, GOOD, QUIET, WARN, lines
 from recflect.tui.widgets.scrolling import Grid
 
@@ -23,7 +24,7 @@ class RunList(Grid):
     def __init__(self) -> None:
         super().__init__(cursor_type="row", cursor_foreground_priority="css", id="runs")
         self.runs: Sequence[Run] = ()
-        self._results: Mapping[int, Report | Study | None] = {}
+        self._results: Mapping[int, Report | None] = {}
         self._drawn: list[dict[str, Text]] = []
 
     @property
@@ -33,7 +34,7 @@ class RunList(Grid):
     def on_resize(self) -> None:
         self.show(self.runs, self._results)
 
-    def show(self, runs: Sequence[Run], results: Mapping[int, Report | Study | None]) -> None:
+    def show(self, runs: Sequence[Run], results: Mapping[int, Report | None]) -> None:
         """The cursor stays on its run, or at the top, where a new run appears."""
         ids, width = [run.id for run in runs], self.app.size.width
         selected = self.selected.id if self.selected and self.cursor_row else None
@@ -72,23 +73,17 @@ def _cells(run: Run, roomy: bool) -> dict[str, Text]:
 
 def _status(run: Run) -> Text:
     # A search plans far more texts than it takes, so their share says little.
-    share = "" if run.job == "stress" else f"{run.done * 100 // max(run.planned, 1)}%"
+    share = "" if job_of(run).screen == "search" else f"{run.done * 100 // max(run.planned, 1)}%"
     if run.running:
         return Text(f"▶ running {share}", ACCENT)
     if run.status != "complete":
         return Text(f"■ stopped {share}", WARN)
-    job = run.job if run.job != "compare" else "suite" if run.settings.suite else "complete"
-    return Text(f"✓ {job}", GOOD)
+    return Text(f"✓ {'complete' if job_of(run).screen == 'comparison' else short_name(run.job)}", GOOD)
 
 
-def _agents(run: Run, result: Report | Study | None) -> list[Text]:
+def _agents(run: Run, result: Report | None) -> list[Text]:
     names = [arm.label for arm in run.arms]
-    sound: dict[str, float | None] = {}
-    if isinstance(result, Report):
-        sound = {name: agent["sound"].mean for name, agent in result.agents.items()}
-    elif result:
-        parts = (result.figures, result.figures.get("repair"))
-        sound = {name: part["sound"]["mean"] for name, part in zip(names, parts, strict=False) if part}
+    sound = {name: agent["sound"].mean for name, agent in result.agents.items()} if result else {}
     return [
         Text.assemble(one_line(name, 60), (f" {number(sound[name])}" if sound.get(name) is not None else "", "bold"))
         for name in names

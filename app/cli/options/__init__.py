@@ -1,38 +1,29 @@
-"""Flags that several commands share. Their values are checked in one place, by `Settings`."""
+"""Flags that several commands share. Their values are checked in one place, by the job's settings."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
 
 import click
 
-from recflect.cli.options.base import F as F
+from recflect.cli.options.base import F, together
 from recflect.cli.options.base import listed as listed
 from recflect.cli.options.base import switch as switch
-from recflect.cli.options.base import together
 from recflect.cli.options.base import value as value
+from recflect.cli.options.calling import extra_body as extra_body
 from recflect.cli.options.calling import models as models
 from recflect.cli.options.calling import pace as pace
 from recflect.cli.options.calling import ray as ray
-from recflect.cli.options.measuring import fail_under as fail_under
 from recflect.cli.options.measuring import gates as gates
+from recflect.cli.options.measuring import metrics as metrics
 from recflect.cli.options.measuring import scorer as scorer
 from recflect.cli.options.measuring import scoring as scoring
 from recflect.cli.options.reading import data as data
+from recflect.cli.options.reading import histories as histories
+from recflect.cli.options.reading import log as log
 from recflect.cli.options.reading import reading as reading
-
-if TYPE_CHECKING:
-    from recflect.core.settings import Settings
-
-
-def _db(ctx: click.Context, parameter: click.Parameter, given: str | None) -> str:
-    from recflect.core.settings import read_settings_file
-    from recflect.store.store import DEFAULT_DB
-
-    return given or str(read_settings_file().get("db", DEFAULT_DB))
-
+from recflect.cli.options.reading import recommendations as recommendations
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
-db = click.option("--db", metavar="FILE", callback=_db, help="The store. Default: recflect.db.")
+db = click.option("--db", metavar="FILE", help="The store. Default: recflect.db.")
 stored = together(db, as_json)
 run = click.argument("run", default="latest")
 
@@ -66,9 +57,12 @@ effort = together(
     value("--rounds", "N", "The most revisions of a draft. Default: 1."),
     value("--drafts", "N", "How many drafts best-of-n and filter write. Default: 3."),
 )
+prompts = value(
+    "--prompts", "DIR", "A prompt pack, natural (free prose) or built-in. Repeat it to compare packs.", True
+)
 agent = together(
     effort,
-    value("--prompts", "DIR", "A prompt pack, natural (free prose) or built-in. Repeat it to compare packs.", True),
+    prompts,
     value(
         "--evidence",
         "keep|best|drivers",
@@ -80,11 +74,6 @@ checking = together(
     value("--judge-model", "NAME", "A model that settles what the rules can't. It is looked for where --model is."),
     value("--judge-base-url", "URL", "The judge's server, if it is another."),
     value("--judge-api-key-env", "VAR", "The variable that holds the judge's key."),
-    value(
-        "--judge-method",
-        "whole|questions",
-        "One call a text, or narrow questions for a small model. Default: whole on a server, questions embedded.",
-    ),
     listed(
         "--house-style",
         "A,B",
@@ -102,12 +91,3 @@ def subset(pool: str) -> Callable[[F], F]:
         value("--pool", "all|tune|test", f"Draw users from one fixed half. Default: {pool}."),
         value("--prompts", "DIR", "A pack of either knowledge task. Repeat it to give both.", True),
     )
-
-
-def settings_from(flags: dict[str, Any]) -> "Settings":
-    """Flags over `recflect.toml` over the defaults."""
-    from recflect.core.settings import make_settings, read_settings_file
-
-    unused = {"db"} | ({"ray"} - flags.keys())
-    in_file = {name: each for name, each in read_settings_file().items() if name not in unused}
-    return make_settings({name: each for name, each in flags.items() if each != ()}, in_file)

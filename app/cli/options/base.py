@@ -18,7 +18,14 @@ def together(*options: Callable[[Any], Any]) -> Callable[[F], F]:
 
 
 def value(name: str, metavar: str, text: str, multiple: bool = False) -> Callable[[Any], Any]:
-    return click.option(name, metavar=metavar, help=text, multiple=multiple)
+    """A flag that is not given is None, even one that may be repeated."""
+    return click.option(
+        name,
+        metavar=metavar,
+        help=text,
+        multiple=multiple,
+        callback=lambda _, __, given: None if given == () else given,
+    )
 
 
 def listed(name: str, metavar: str, text: str) -> Callable[[Any], Any]:

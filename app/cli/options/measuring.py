@@ -2,13 +2,11 @@
 
 from recflect.cli.options.base import switch, together, value
 
-fail_under = value(
-    "--fail-under", "METRIC=X", "Exit 1 if any agent's mean is lower; or AGENT:METRIC=X. Repeatable.", True
-)
 gates = together(
-    fail_under, value("--fail-over", "METRIC=X", "The same if it is higher, as for faulty or unsure.", True)
+    value("--fail-under", "METRIC=X", "Exit 1 if any agent's mean is lower; or AGENT:METRIC=X. Repeatable.", True),
+    value("--fail-over", "METRIC=X", "The same if it is higher, as for faulty or unsure.", True),
 )
-
+metrics = value("--metrics", "A,B", "More metrics: words, or your own as module:name or file.py:name.")
 scorer = together(
     value("--scorer", "paper|reference", "The paper's description of the metrics (default), or its released code's."),
     value("--weights", "S,K,T,L", "Of semantic, keyword, structure and length. Default: 0.4,0.25,0.2,0.15."),
@@ -16,5 +14,5 @@ scorer = together(
 scoring = together(
     scorer,
     switch("--embeddings", "Also compare MiniLM embeddings (a 90 MB download)."),
-    value("--metrics", "A,B", "More metrics: words, or your own as module:name or file.py:name."),
+    metrics,
 )

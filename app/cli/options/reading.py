@@ -28,17 +28,20 @@ reading = together(
     value("--order", "oldest-first|newest-first", "How the log runs where times tie or are absent."),
     value("--encoding", "NAME", "Of text files that are not Unicode, as in cp1252."),
 )
-recommending = together(
+recommendations = together(
     value("--recommendations", "PATH", "The items to explain: user, item, and a rank or score."),
     value("--recommendation-columns", "ROLE=NAME,..", "As --columns, for that file alone: user, item, rank, score."),
-    value("--recommender", "NAME", "neighbours (the default), ease, or module:name: from a history to scores by id."),
     value("--pick", "COLUMN=VALUE,..", "The recommendations to use, if the file has several recommenders'."),
 )
-data = together(
-    value("--data", "PATH", "An interaction log, or a folder that holds one. Default: synthetic."),
-    reading,
-    recommending,
+log = together(value("--data", "PATH", "An interaction log, or a folder that holds one. Default: synthetic."), reading)
+histories = together(
+    log,
     value("--window", "N", "Rows in a history. Default: the latest 20; 5 for reviews, 10 for knowledge."),
     click.option("--ratings/--no-ratings", default=None, help="Show the ratings to the model. Default: on."),
     value("--seed", "N", "Decides the users, the perturbations and the sampling. Default: 0."),
+)
+data = together(
+    histories,
+    recommendations,
+    value("--recommender", "NAME", "neighbours (the default), ease, or module:name: from a history to scores by id."),
 )

@@ -1,0 +1,172 @@
+"""`recflect.Workbench`: every command, on one store. The command line and the functions of `recflect` both call it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TextIO
+
+from recflect.calling import Warner
+from recflect.core.options.base import SETTINGS_FILE
+from recflect.core.options.data import DataOptions
+from recflect.core.progress import Progress
+from recflect.core.records import Case
+from recflect.core.runs import Result, Run, TraceRecord
+from recflect.core.settings import Settings
+from recflect.core.text import require_known
+from recflect.evaluation.jobs.registry import JOBS, job_of
+from recflect.evaluation.report.model import Report
+from recflect.learning import jobs as _learning_jobs  # noqa: F401  (registers them)
+from recflect.store.query import STATES, Query
+from recflect.store.store import DEFAULT_DB, Store
+
+if TYPE_CHECKING:
+    from recflect.data.dataset import Dataset
+    from recflect.evaluation.report.diff import RunDiff
+    from recflect.prompts.pack import Pack
+
+Flags = Mapping[str, Any]
+
+
+class Workbench:
+    """Its methods return the records that commands print. What they need is imported when they are called.
+
+    `flags` are a command's, by their Python names; None means not given. `defaults` are those of `recflect.toml`.
+    """
+
+    def __init__(
+        self, db: str | Path = DEFAULT_DB, progress: Progress | None = None, defaults: Flags | None = None
+    ) -> None:
+        self.db, self._progress, self._defaults = str(db), progress or Warner(), defaults or {}
+        for name in self._defaults:
+            require_known(f"setting in {SETTINGS_FILE}:", name, [*JOBS["compare"].settings.model_fields, "suite"])
+
+    def run(self, job: str, flags: Flags, under: Sequence[str] = (), over: Sequence[str] = ()) -> Report:
+        """Run a job, and hold its report to the gates `--fail-under` and `--fail-over`."""
+        from recflect.evaluation.jobs.starting import start
+        from recflect.evaluation.report.gates import gated, parse_gates
+        from recflect.evaluation.report.measures import described
+
+        name, settings = self._job(job, flags)
+        gates = parse_gates(under, over, described(JOBS.resolve(name).measures(settings)))
+        return gated(start(self.db, name, settings, self._progress), gates)
+
+    def dry_run(self, job: str, flags: Flags) -> Report:
+        """Estimate what a job would cost, and call no model."""
+        from recflect.evaluation.jobs.compare.dry_run import forecast
+        from recflect.evaluation.running.runner import Runner
+
+        name, settings = self._job(job, flags)
+        with Runner(self.db, name, settings, self._progress) as runner:
+            return forecast(runner, JOBS.resolve(name))
+
+    def explain(self, flags: Flags) -> TraceRecord:
+        report = self.run("explain", flags)
+        with Store(self.db) as store:
+            return store.traces.record(store.traces.find(Query(report.run or 0))[0])
+
+    def resume(self, run: int | str, flags: Flags) -> Report:
+        from recflect.evaluation.jobs.starting import resume
+        from recflect.evaluation.report.gates import gated
+
+        return gated(resume(self.db, run, flags, self._progress))
+
+    def rescore(self, run: int | str, flags: Flags) -> Report:
+        from recflect.evaluation.jobs.rescoring import rescore
+
+        return rescore(self.db, run, flags, self._progress)
+
+    def report(self, run: int | str, under: Sequence[str] = (), over: Sequence[str] = ()) -> Report:
+        from recflect.evaluation.jobs.reporting import report_of
+        from recflect.evaluation.report.gates import gated, parse_gates
+
+        with Store(self.db) as store:
+            report = report_of(store, store.runs.get(run))
+        return gated(report, parse_gates(under, over, report.measures)) if under or over else report
+
+    def render(self, report: Report, form: str) -> str:
+        """A stored run's report as `markdown` or `html`."""
+        from recflect.evaluation.report.html import to_html
+        from recflect.evaluation.report.markdown import to_markdown
+
+        with Store(self.db) as store:
+            return to_html(report, store) if form == "html" else to_markdown(report)
+
+    def diff(self, before: int | str, after: int | str) -> "RunDiff":
+        from recflect.evaluation.jobs.reporting import diff_runs
+
+        with Store(self.db) as store:
+            return diff_runs(store, store.runs.get(before), store.runs.get(after))
+
+    def runs(self) -> list[Run]:
+        """Newest first. Each one's `job` is the command that made it."""
+        if not Path(self.db).expanduser().exists():
+            return []
+        with Store(self.db) as store:
+            return [replace(run, job=job_of(run).command) for run in store.runs.all()]
+
+    def get(self, run: int | str) -> Run:
+        with Store(self.db) as store:
+            return store.runs.get(run)
+
+    def cases(self, run: int | str, limit: int | None = None, **filters: Any) -> tuple[list[Result], int, Case]:
+        """The first results that pass a `Query`'s filters, how many do, and the run's first case."""
+        with Store(self.db) as store:
+            chosen = store.runs.get(run)
+            known = {"agent": [arm.label for arm in chosen.arms], "kind": store.runs.kinds(chosen.id), "state": STATES}
+            for name, values in known.items():
+                if filters.get(name) is not None:
+                    require_known("perturbation" if name == "kind" else name, filters[name], values)
+            found = (store.traces.listing if limit else store.traces.find)(Query(chosen.id, **filters))
+            results = [store.traces.result(trace) for trace in found[:limit]]
+            return results, len(found), store.runs.case(store.runs.first_case(chosen.id))
+
+    def frame(self, run: int | str, library: str) -> Any:
+        from recflect.evaluation.export.frames import frame_of
+
+        with Store(self.db) as store:
+            return frame_of(store, store.runs.get(run), library)
+
+    def trace(self, trace: int | str) -> TraceRecord:
+        with Store(self.db) as store:
+            return store.traces.record(trace)
+
+    def export(self, run: int | str, form: str, out: TextIO) -> None:
+        from recflect.evaluation.export.formats import export
+
+        with Store(self.db) as store:
+            export(store, run, form, out)
+
+    def delete(self, run: int) -> None:
+        with Store(self.db) as store:
+            store.runs.delete(run)
+
+    def pack(self, name: str, task: str = "explanation") -> "Pack":
+        """A folder, a shipped pack, or a stored one by its name or the start of its hash."""
+        from recflect.evaluation.running.packs import find_pack
+
+        return find_pack(name, self.db, task)
+
+    def packs(self) -> list[tuple[str, "Pack", list[int]]]:
+        """Each pack that a run has used, with its stored hash and those runs."""
+        from recflect.evaluation.running.packs import stored_packs
+
+        return stored_packs(self.db)
+
+    def check_pack(self, folder: str, flags: Flags) -> "Pack":
+        """Render every template on a made-up case, with the columns of the data that `flags` name."""
+        from recflect.evaluation.running.packs import check_pack
+        from recflect.prompts.pack import load_pack
+
+        check_pack(pack := load_pack(folder), self.dataset(flags, "prompts check").column_names)
+        return pack
+
+    def dataset(self, flags: Flags, taker: str) -> "Dataset":
+        from recflect.data.load import load_dataset
+
+        return load_dataset(DataOptions.of(flags, self._defaults, taker))
+
+    def _job(self, job: str, flags: Flags) -> tuple[str, Settings]:
+        """A comparison on a suite is a job of its own, which takes no data."""
+        on_suite = job == "compare" and (flags.get("suite") or self._defaults.get("suite"))
+        record = JOBS.resolve(name := "suite" if on_suite else job)
+        return name, record.settings.of(flags, self._defaults, "compare --suite" if on_suite else record.command)

@@ -1,0 +1,1 @@
+"""`recflect audit`: texts that exist already, checked and perhaps repaired."""

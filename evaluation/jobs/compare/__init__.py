@@ -1,0 +1,1 @@
+"""`recflect compare` and `explain`: agents side by side, over perturbed histories."""

@@ -1,0 +1,104 @@
+"""The report of a comparison."""
+
+from dataclasses import replace
+
+from recflect.agents.tasks import TASKS
+from recflect.core.settings import Settings
+from recflect.core.text import counted
+from recflect.evaluation.jobs.compare.analyses import analysed
+from recflect.evaluation.jobs.compare.examples import examples
+from recflect.evaluation.jobs.compare.grid import cells
+from recflect.evaluation.jobs.compare.job import CompareSettings
+from recflect.evaluation.jobs.compare.summary import summary
+from recflect.evaluation.jobs.compare.tables import detail_tables, main_tables
+from recflect.evaluation.jobs.compare.verdict import verdict
+from recflect.evaluation.jobs.compare.warnings import warnings
+from recflect.evaluation.jobs.compare.winner import decide
+from recflect.evaluation.report.differences import baseline_of, differences
+from recflect.evaluation.report.measures import MEASURES, Measure, own_measures
+from recflect.evaluation.report.model import Report
+from recflect.evaluation.report.tally import RunValues
+from recflect.evaluation.report.verdict import setting
+from recflect.store.query import Query
+
+# Only an explanation is meant to cite rows of the history.
+_OF_EXPLANATIONS = ("personal", "sound_and_personal", "rows_cited", "beside_the_point")
+
+
+def measures(options: Settings) -> dict[str, Measure]:
+    settings, explains = options.part(CompareSettings), TASKS[options.task].takes_evidence
+    ranked = explains and settings.has_recommender(settings.recommendations)
+    return {
+        name: measure
+        for name, measure in MEASURES.items()
+        if (ranked or not measure.metric.needs_recommender) and (explains or name not in _OF_EXPLANATIONS)
+    } | own_measures(settings.metrics)
+
+
+def with_grid(report: Report, values: RunValues) -> Report:
+    """Add all that any run of perturbed cases has: its cells, its analyses and its counts."""
+    store, run, tallies = values.store, values.run, values.tallies
+    kinds, by_agent = store.runs.kinds(run.id), {label: tally.values for label, tally in tallies.items()}
+    grid = [cell for label, own in by_agent.items() for cell in cells(kinds, values.measures, label, own)]
+    grid += [cell for a, b in values.pairs for cell in cells(kinds, values.measures, a, by_agent[a], b, by_agent[b])]
+    figures = {
+        "winner": None,
+        "users": len({user for tally in tallies.values() for user, _, _ in tally.answers}),
+        "done": run.done,
+        "planned": run.planned,
+        "skipped": [{"perturbation": kind, "reason": why, "cases": n} for kind, why, n in store.runs.skipped(run.id)],
+        "suite": [],
+    }
+    agents = {label: analysed(agent, by_agent[label], run.settings.weights) for label, agent in report.agents.items()}
+    return replace(report, agents=agents, cells=grid, figures=figures)
+
+
+def page(usual: Report, values: RunValues) -> Report:
+    report, settings = with_grid(usual, values), values.run.settings.part(CompareSettings)
+    design = "One text" if values.run.planned == 1 else _design(settings, report.figures["users"])
+    if settings.task != "explanation":
+        design += f" · {settings.task}"
+    if settings.knowledge:
+        design += " · with knowledge"
+    return replace(
+        _with_first_page(report, values),
+        description=f"{design} · {setting(values)} · {settings.scorer} scorer",
+        tables=main_tables(report),
+        details=detail_tables(report),
+        verdict=list(verdict(report)),
+        warnings=[*report.warnings, *warnings(report, settings)],
+        further=_worth_a_look(values),
+    )
+
+
+def _design(settings: CompareSettings, users: int) -> str:
+    if settings.quick:
+        return f"Quick look: {counted(users, 'user')}, one perturbation each, severity 3"
+    each = "one perturbation each" if settings.rotate else counted(len(settings.perturbation_names), "perturbation")
+    return f"{counted(users, 'user')}, {each}, severity {', '.join(map(str, settings.severity_levels))}"
+
+
+def _with_first_page(report: Report, values: RunValues) -> Report:
+    if report.auditor is None:  # nothing has been written yet
+        return report
+    tallies, baseline = values.tallies, baseline_of(values.run.arms).label
+    decision = decide(
+        report.agents, baseline, report.differences, lambda more: differences(tallies, more, values.measures)
+    )
+    shown = (decision.standing.agent, decision.standing.other) if decision.standing else (baseline, None)
+    return replace(
+        report,
+        summary=summary(decision, report.agents, report.auditor, report.figures["users"]),
+        examples=examples(values.store, tallies, *shown),
+        figures=report.figures | {"winner": decision.winner},
+    )
+
+
+def _worth_a_look(values: RunValues) -> list[tuple[str, str]]:
+    queries = {
+        "a draft that was mended": Query(values.run.id, state="fixed"),
+        "the least robust case": Query(values.run.id, state="perturbed", order="score"),
+    }
+    return [
+        (f"show {trace}", why) for why, query in queries.items() for trace in values.store.traces.listing(query)[:1]
+    ]

@@ -1,0 +1,53 @@
+"""From a recommendation to its case, and from its explanation to a row of the output. On Ray, the workers do this."""
+
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from recflect.core.options.cases import HistoryOptions
+from recflect.data.dataset import Dataset
+from recflect.evaluation.cases.maker import CaseMaker
+from recflect.evaluation.jobs.generate.keys import Pair
+from recflect.evaluation.jobs.generate.output import Line
+
+if TYPE_CHECKING:
+    from recflect.evaluation.running.worker import Worker
+
+
+class Rows:
+    def __init__(self, dataset: Dataset, options: HistoryOptions) -> None:
+        # Each item names its own recommendation, so the list of them need not travel to workers.
+        self._data, self._options = replace(dataset, recommendations={}), options.part(HistoryOptions)
+
+    @cached_property
+    def _maker(self) -> CaseMaker:
+        return CaseMaker(self._data, self._options)
+
+    async def explain(self, worker: "Worker", pair: Pair) -> AsyncIterator[Line]:
+        """An item that the user has had before is left out of the history that explains it."""
+        data, (user, item_id) = self._data, pair
+        if item_id in data.unknown_items:
+            yield unwritten(pair, "skipped", "no file has the item")
+            return
+        item, place = data.items[data.index_of[item_id]], data.user_index.get(user)
+        subject = None if place is None else self._maker.subject(place, item)
+        history = tuple(row for row in subject.inputs.history if row.item.id != item_id) if subject else ()
+        if not (subject and history):
+            yield unwritten(pair, "skipped", "the user has no history in the log")
+            return
+        result = await worker.explain(
+            self._maker.served(replace(subject, inputs=replace(subject.inputs, history=history)))
+        )
+        yield unwritten(pair, "failed" if result.problem else "ok", result.problem) | {
+            "text": result.text or None,
+            "verdict": result.audit.verdict,
+            "safe": result.safe,
+            "findings": " ".join(finding.message for finding in result.audit.findings if finding.is_unsafe),
+            "cost": float(result.cost),
+        }
+
+
+def unwritten(pair: Pair, status: str, problem: str) -> Line:
+    empty = {"text": None, "verdict": None, "safe": False, "findings": "", "cost": 0.0}
+    return {"user": pair[0], "item": pair[1], "status": status, "problem": problem, **empty}

@@ -1,0 +1,1 @@
+"""`recflect reviews`: generated reviews, set against the ones that users really wrote."""

@@ -1,0 +1,1 @@
+"""`recflect stress`: the search for counterexamples."""

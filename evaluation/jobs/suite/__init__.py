@@ -1,0 +1,1 @@
+"""`compare --suite`: saved cases, replayed as a regression test."""

@@ -1,0 +1,54 @@
+"""Opening a suite file."""
+
+import json
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from recflect.core.errors import InputError
+from recflect.core.text import one_line, whole_characters
+from recflect.evaluation.jobs.suite.format import FORMAT, VERSION, Suite
+from recflect.evaluation.jobs.suite.job import SuiteSettings
+from recflect.evaluation.running.runner import Runner
+from recflect.evaluation.running.stored import Cases
+
+LARGEST_MB = 100
+_HOW = "Make one with: recflect stress --out FILE"
+
+
+def cases(runner: Runner, settings: SuiteSettings) -> Cases:
+    suite = read_suite(settings.suite)
+    of_suite = settings.changed(suite=Path(settings.suite).name, breaks=suite.breaks)
+    return Cases(of_suite, suite.data, suite.cases(), suite.catalogue())
+
+
+def read_suite(path: str) -> Suite:
+    file = Path(path).expanduser()
+    if not file.is_file():
+        raise InputError(f"There is no suite file {path}. {_HOW}")
+    if file.stat().st_size > LARGEST_MB * 10**6:
+        raise InputError(f"{path} is over {LARGEST_MB} MB, the limit for a suite. Split it by user.")
+    try:
+        given = json.loads(file.read_bytes(), object_pairs_hook=_fields)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON: {error}. Mend it there, and save it as UTF-8.") from None
+    if not isinstance(given, dict) or given.get("format") != FORMAT:
+        raise InputError(f'{path} is not a suite: it lacks "format": "{FORMAT}". {_HOW}')
+    if isinstance(version := given.get("version"), int) and version > VERSION:
+        raise InputError(f"{path} is a suite of version {version}, and this release reads {VERSION}. Upgrade Recflect.")
+    try:
+        return Suite.model_validate_json(whole_characters(json.dumps(given, ensure_ascii=False)))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        place = " ".join(f"#{part + 1}" if isinstance(part, int) else part for part in problem["loc"])
+        cause = one_line(problem["msg"].removeprefix("Value error, "))
+        raise InputError(f"Bad suite {path}{f', at {one_line(place)}' if place else ''}: {cause}. Mend it.") from None
+
+
+def _fields(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """Refuse a repeated key, as a merge of two files leaves: JSON would keep only the last."""
+    if len(fields := dict(pairs)) < len(pairs):
+        names = [name for name, _ in pairs]
+        repeated = next(name for name in fields if names.count(name) > 1)
+        raise ValueError(f"the key {repeated!r} stands twice in one place")
+    return fields

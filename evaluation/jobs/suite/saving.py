@@ -1,0 +1,112 @@
+"""Saving counterexamples, or any traces' cases, as a suite."""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+
+from recflect.core.errors import InputError
+from recflect.core.records import CLEAN, EDITED, Case
+from recflect.core.runs import Run, TraceRecord
+from recflect.core.shell import quoted
+from recflect.core.stress import BREAKS
+from recflect.core.text import counted
+from recflect.core.titles import names
+from recflect.evaluation.jobs.suite.format import (
+    FORMAT,
+    VERSION,
+    Suite,
+    SuiteCase,
+    SuiteEdit,
+    SuiteItem,
+    SuiteRow,
+    SuiteUser,
+)
+from recflect.store.store import Store
+
+# Lists under these keys have an entry a line. The others, such as categories, stay on one.
+_SPREAD = ("users", "cases", "history", "edits")
+
+
+def check_new_file(path: str) -> None:
+    if (file := Path(path).expanduser()).exists() or not file.parent.is_dir():
+        raise InputError(f"Can't write {path}. Name a new file, in a folder that exists.")
+
+
+def save_counterexamples(store: Store, run: Run, path: str) -> str:
+    """Save the texts that broke, and those that were false before any edit. Returns what to tell the user."""
+    found = [each.trace or each.clean_trace for each in store.searches.of(run.id) if each.breaks]
+    return save_suite(store, found, path) if found else f"Nothing broke, so {path} was not written."
+
+
+def save_suite(store: Store, traces: Iterable[int], path: str) -> str:
+    """Save the cases of these traces, which are of one run, each with its user's clean case."""
+    check_new_file(path)
+    suite = _suite(store, [store.traces.record(trace) for trace in traces])
+    with Path(path).expanduser().open("x", encoding="utf-8") as file:
+        file.write(_laid_out(suite.model_dump(mode="json", exclude_defaults=True)) + "\n")
+    cases = counted(sum(len(user.cases) or 1 for user in suite.users), "case")
+    return f"Saved {cases} in {path}, which holds real rows. Replay with: recflect compare --suite {quoted(path)}"
+
+
+def _suite(store: Store, records: list[TraceRecord]) -> Suite:
+    if not records:
+        raise InputError("There is no case to save. Mark some first.")
+    run, users, saved = store.runs.get(records[0].result.run), dict[str, SuiteUser](), set()
+    for record in records:
+        case, result = record.case, record.result
+        clean = result if case.kind == CLEAN else record.clean
+        if record.task != "explanation" or getattr(run.settings, "knowledge", False) or not clean:
+            raise InputError("A suite holds plain explanations, each with a clean case, as compare makes them.")
+        if case.user not in users:
+            users[case.user] = _user(store.runs.case(clean.case_id), clean.text)
+        if case.kind == CLEAN:
+            users[case.user].text, users[case.user].note = result.text, result.note
+        elif result.case_id not in saved:
+            saved.add(result.case_id)
+            users[case.user].cases.append(_case(record, len(users[case.user].cases) + 1))
+    catalogue, scale = store.runs.catalogue(run.id), records[0].case.scale
+    cited = {title for each in records for one in (each.result, each.clean) if one for title in one.audit.cited_titles}
+    return Suite(
+        format=FORMAT,
+        version=VERSION,
+        data=run.data,
+        scale=(scale.low, scale.high),
+        breaks=getattr(run.settings, "breaks", BREAKS),
+        users=list(users.values()),
+        categories=catalogue.categories,
+        titles=tuple(title for title in catalogue.titles if names(title)[0] in cited),
+    )
+
+
+def _user(clean: Case, text: str) -> SuiteUser:
+    item, profile = SuiteItem.of(clean.item), dict(clean.inputs.profile)
+    return SuiteUser(user=clean.user, item=item, profile=profile, text=text, history=SuiteRow.all_of(clean))
+
+
+def _case(record: TraceRecord, number: int) -> SuiteCase:
+    case, result = record.case, record.result
+    return SuiteCase(
+        kind=case.kind,
+        severity=number if case.kind == EDITED else case.severity,
+        edits=[
+            SuiteEdit(op=each.op, title=each.title, detail=each.detail, place=each.place) for each in case.changes.edits
+        ],
+        instruction=case.changes.instruction,
+        agent=result.agent,
+        text=result.text,
+        note=result.note,
+        history=SuiteRow.all_of(case),
+    )
+
+
+def _laid_out(value: object, indent: str = "") -> str:
+    """JSON with each row of a history on one line, so that a change to a row is one line of a diff."""
+    inner = indent + "  "
+    if not isinstance(value, dict) or not value.keys() & _SPREAD:
+        return json.dumps(value, ensure_ascii=False)
+    fields = []
+    for name, each in value.items():
+        entries = (f"{inner}  {_laid_out(entry, inner + '  ')}" for entry in each) if name in _SPREAD else None
+        shown = "[\n" + ",\n".join(entries) + f"\n{inner}]" if entries else _laid_out(each)
+        fields.append(f'{inner}"{name}": {shown}')
+    return "{\n" + ",\n".join(fields) + f"\n{indent}}}"

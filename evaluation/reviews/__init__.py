@@ -1,1 +1,0 @@
-"""Generated reviews, set against the ones that users really wrote."""

@@ -1,0 +1,162 @@
+"""Runs in the store: starting one, holding it while it is worked on, and writing the cases that it has left."""
+
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain, groupby
+from typing import TYPE_CHECKING
+
+from recflect.agents.tasks import TASKS
+from recflect.core.audit import Audit
+from recflect.core.codec import dump
+from recflect.core.errors import InputError, RecflectError
+from recflect.core.records import Case, Catalogue
+from recflect.core.runs import Command, Run
+from recflect.core.settings import Settings
+from recflect.evaluation.auditing import exam
+from recflect.evaluation.running.arms import Plan
+from recflect.evaluation.running.loop import LocalExecutor, Sink, Work, share
+from recflect.evaluation.running.ordering import by_shared_start
+from recflect.evaluation.running.packs import load_packs
+from recflect.evaluation.running.recorder import Outstanding, Recorder
+from recflect.evaluation.running.runner import Runner
+from recflect.models.caller import Caller
+from recflect.prompts.pack import Pack
+from recflect.store.store import Store, db_flag
+
+if TYPE_CHECKING:
+    from recflect.data.dataset import Dataset
+    from recflect.evaluation.running.worker import Finished, Worker
+
+
+@dataclass(frozen=True)
+class Cases:
+    """What a run starts from. `data` names where the cases came from. With no `packs`, those of the settings load."""
+
+    settings: Settings
+    data: str
+    cases: Iterable[Case]
+    catalogue: Catalogue = field(default_factory=Catalogue)
+    packs: Sequence[Pack] = ()
+
+    @classmethod
+    def of(cls, settings: Settings, dataset: "Dataset", cases: Iterable[Case], packs: Sequence[Pack] = ()) -> "Cases":
+        return cls(settings, dataset.name, cases, dataset.catalogue(), packs or load_packs(settings, dataset))
+
+    def plan(self) -> Plan:
+        return Plan.of(self.settings, self.catalogue, self.packs or load_packs(self.settings, None))
+
+
+def create_run(runner: Runner, job: str, made: Cases) -> Run:
+    """Store a run with all its cases, so that finishing it needs no data. A resumed command gets its earlier run."""
+    plan, cases = made.plan(), iter(made.cases)
+    if (first := next(cases, None)) is None:
+        raise InputError(f"{made.data} gives no case to write. Check the data and the settings.")
+    runs, cases = runner.store.runs, chain([first], cases)
+    if runner.earlier:
+        run = replace(_same_as_before(runner.store, runner.earlier.pop(0), plan, cases), settings=made.settings)
+        runs.set_limits(run)
+    else:
+        runner.servers  # noqa: B018  (a model that can't be had leaves no run behind)
+        first_stage = runner.stages[0].id if runner.stages else None
+        new = runs.create(
+            made.settings, made.data, plan.arms, plan.packs, plan.catalogue, cases, job, first_stage=first_stage
+        )
+        # What the command spent before it had a run, as a search for a prompt does, stands with its first.
+        runs.add_spent(new, 0 if runner.stages else runner.budget.spent)
+        run = runs.get(new)
+    runner.stages.append(run)
+    return run
+
+
+def run_stage(runner: Runner, job: str, made: Cases) -> Run:
+    """Make and finish a run of a command that has more to do. `resume` on that run goes on with the whole command."""
+    run, settings = create_run(runner, job, made), runner.settings.model_dump(mode="json", exclude_unset=True)
+    runner.store.runs.update(run.id, command=dump(Command(runner.job, settings)))
+    with claimed(runner, run):
+        write_cases(runner, run)
+        if (run := runner.store.runs.get(run.id)).status != "complete":
+            raise RecflectError(f"Run {run.id} was stopped.")
+    return run
+
+
+@contextmanager
+def claimed(runner: Runner, run: Run) -> Iterator[None]:
+    """Hold the run, and charge calls to it. If the work stops, the run keeps why, and the error says how to go on."""
+    runs = runner.store.runs
+    runner.budget.record = partial(runs.add_spent, run.id)
+    with runs.claim(run.id):
+        try:
+            yield
+        except (RecflectError, KeyboardInterrupt) as error:
+            with suppress(RecflectError):
+                runs.update(run.id, problem=str(error) or "Interrupted.")
+                if any(each.done for each in runs.stages(run)) and "Go on with" not in str(error):
+                    error.add_note(
+                        f"What was finished is saved. Go on with: recflect resume {run.id}{db_flag(runner.db)}"
+                    )
+            raise
+
+
+def plan_of(store: Store, run: Run) -> Plan:
+    packs = {arm.pack: store.runs.templates(arm.pack) for arm in run.arms}
+    return Plan(run.settings, store.runs.catalogue(run.id), run.arms, packs)
+
+
+async def write_case(worker: "Worker", item: Outstanding) -> AsyncIterator["Finished"]:
+    """The arms go one by one, to share the case's first draft and the server's prefix cache."""
+    case, caller = item.case, worker.caller(item.case)
+    for label in item.labels:
+        yield await worker.finish(case, label, await worker.write(case, label, caller), caller)
+
+
+def write_cases(
+    runner: Runner,
+    run: Run,
+    work: Work[Outstanding, "Finished"] = write_case,
+    recorder: Recorder | None = None,
+    prepare: Callable[[Outstanding], Outstanding] = lambda item: item,
+) -> None:
+    """Write, audit, measure and store the run's outstanding cases. The caller holds its claim."""
+    store = runner.store
+    if not (outstanding := store.traces.outstanding(run.id, [arm.label for arm in run.arms])):
+        return
+    recorder = recorder or Recorder(store, run, runner.progress)
+    items = (prepare(Outstanding(case_id, store.runs.case(case_id), labels)) for case_id, labels in outstanding)
+    batches: Iterable[list[Outstanding]] = ([item] for item in items)
+    if any(server.embedded for server in runner.servers.actors.values()):
+        # The engine's slots share nothing, so each takes whole users, and reads their cases' common start once.
+        by_user = groupby(items, lambda item: item.case.user)
+        batches = (by_shared_start(list(cases), lambda item: item.case) for _, cases in by_user)
+    runner.progress.started(run.id, run.planned - sum(len(labels) for _, labels in outstanding), run.planned)
+    runner.work_through(plan_of(store, run), batches, work, recorder, partial(_examine, runner, run))
+    recorder.catch_up()
+
+
+async def _examine(runner: Runner, run: Run, worker: "Worker") -> None:
+    """Have the run's auditor sit the exam. A judge's answers are cached whatever --cache says, so it sits it once."""
+    if not TASKS[run.settings.task].proves or runner.store.audits.exam(run.id):
+        return
+    judge, answers = worker.judge(Caller("auditor", runner.store.replies)), Sink[exam.Question, Audit]()
+
+    async def answer(worker: "Worker", question: exam.Question) -> AsyncIterator[Audit]:
+        if judge:
+            worker.budget.check()
+        yield await exam.answer(question, judge)
+
+    if judge:
+        runner.progress.note(
+            f"The judge sits an exam of {len(exam.questions())} texts. Its answers are kept for later runs."
+        )
+    await share([LocalExecutor(worker, answer, answers.add)], ([each] for each in exam.questions()))
+    runner.store.audits.save_exam(run.id, exam.marked_exam(answers.pending, judge))
+
+
+def _same_as_before(store: Store, run: Run, plan: Plan, cases: Iterable[Case]) -> Run:
+    if (run.arms, list(map(store.runs.case, store.runs.case_ids(run.id)))) != (tuple(plan.arms), list(cases)):
+        raise InputError(
+            f"The data or the prompts are not those that run {run.id} began with. "
+            "Put them back as they were, or give the first command again: cached replies are reused."
+        )
+    return run

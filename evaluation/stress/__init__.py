@@ -1,1 +1,0 @@
-"""Counterexamples: the search for them, and suites that replay them."""

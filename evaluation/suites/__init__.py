@@ -1,1 +1,0 @@
-"""Suites: saved cases, replayed as a regression test."""

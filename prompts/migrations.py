@@ -1,0 +1,51 @@
+"""Bringing a pack that names no `parent`, as those of releases 0.1.0 and 0.2.0, up to date. No file is changed."""
+
+import re
+from collections.abc import Mapping
+
+from recflect.core.seeds import digest
+
+# The explanation templates that those releases shipped, by the hash of their words.
+_SHIPPED = {"reason": "5d4eeafa4b60", "informed": "9450cd1b2149", "critique": "fb211fb282f9", "refine": "ad5314b184c1"}
+_JINJA = re.compile(r"\{\{.*?\}\}|\{%.*?%\}", re.DOTALL)
+_FINDING = re.compile(r"\bfor\s+(\w+)\s+in\s+\(*findings\b|\bset\s+(\w+)\s*=\s*\(*findings\b")
+_FILTERS = r"(findings\b[^{}]*?\|\s*"
+_HARD = '("fault", "style")'
+
+
+def parent_of(templates: Mapping[str, str], task: str) -> str:
+    """A pack with a `reason` of its author's revises in that voice, as `natural` does."""
+    edited = "reason" in templates and not _is_shipped("reason", templates["reason"])
+    return "natural" if task == "explanation" and edited else "built-in"
+
+
+def without_frame(templates: Mapping[str, str]) -> dict[str, str]:
+    """Leave out the unedited templates of the built-in sentence frame, which such a pack never used."""
+    return {name: text for name, text in templates.items() if not _is_shipped(name, text)}
+
+
+def renamed(templates: Mapping[str, str]) -> dict[str, str]:
+    """Have the templates read a finding's `rule` and `kind`, where they read `code` and `hard`."""
+    return {name: _with_new_names(source) for name, source in templates.items()}
+
+
+def _with_new_names(source: str) -> str:
+    named = {name for pair in _FINDING.findall(source) for name in pair if name}
+    finding = "|".join([r"findings\[[^\]]*\]", r"\([^()]*\bfindings\b[^()]*\)", *(rf"(?<![\w.]){n}" for n in named)])
+
+    def replaced(jinja: re.Match[str]) -> str:
+        text = re.sub(rf"""({finding})(?:\.code\b|\[["']code["']\])""", r"\1.rule", jinja[0])
+        text = re.sub(rf"""((?:\w+\.)?(?:{finding}))(?:\.hard\b|\[["']hard["']\])""", rf"(\1.kind in {_HARD})", text)
+        text = re.sub(
+            rf"""{_FILTERS}(?:select|reject)attr\(\s*)["']hard["']\s*\)""", rf'\1"kind", "in", {_HARD})', text
+        )
+        count = 1
+        while count:
+            text, count = re.subn(rf"""{_FILTERS}\w+\((?:[^()]*attribute\s*=)?\s*)["']code["']""", r'\1"rule"', text)
+        return text
+
+    return _JINJA.sub(replaced, source)
+
+
+def _is_shipped(name: str, text: str) -> bool:
+    return _SHIPPED.get(name) == digest(text.split())[:12]
