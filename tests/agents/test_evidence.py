@@ -12,7 +12,9 @@ def test_only_the_policy_best_steers_a_true_text_to_other_evidence():
     text = 'Try "The Best Men", as you liked "Puppet Tale".'
     audit = TASK.check(text, INPUTS)
     assert (audit.verdict, TASK.advice(audit, text, INPUTS, "keep")) == ("sound", ())
-    assert [(each.rule, each.is_unsafe) for each in TASK.advice(audit, text, INPUTS, "best")] == [("weak-evidence", False)]
+    assert [(each.rule, each.is_unsafe) for each in TASK.advice(audit, text, INPUTS, "best")] == [
+        ("weak-evidence", False)
+    ]
 
 
 @given(st.permutations(HISTORY))

@@ -6,7 +6,7 @@ import pytest
 import recflect
 from recflect.agents.verdicts import read_choice, read_verdict
 from recflect.core.calls import Reply
-from recflect.prompts.pack import built_in_pack, open_pack, write_pack
+from recflect.prompts.pack import open_pack, write_pack
 from tests.server import Raw, careless, completion, history, last, node, recommended
 
 ACCEPT, REJECT = '{"critique": "Fine.", "verdict": "accept"}', '{"critique": "Too dull.", "verdict": "reject"}'

@@ -20,7 +20,6 @@ from langgraph.graph import END, START, MessagesState, StateGraph
 from langgraph.types import Command
 
 import recflect
-from recflect.agents.explanation.task import Explanation
 from recflect.core.progress import Progress
 from recflect.evaluation.jobs.fork.plan import Fork
 from recflect.evaluation.jobs.fork.write import Watcher, write_fork

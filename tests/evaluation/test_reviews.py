@@ -85,8 +85,8 @@ def test_reflection_edits_or_cuts_the_sentence_at_fault_and_keeps_the_rest(serve
     assert written["text"] == "I got the spring issue." + ending
 
 
-def test_near_repeats_are_counted_and_left_out_of_one_figure(server, monkeypatch):
-    monkeypatch.setattr("recflect.evaluation.jobs.reviews.study._embedding", dict)
+@pytest.mark.real_model
+def test_near_repeats_are_counted_and_left_out_of_one_figure(server):
     rows = [{**row, "rating": 5, "review": f"word{at}"} for at, row in enumerate(ROWS)]
     rows[6]["review"], rows[7]["review"] = "one two three four", "one two three five"
     rows[15] |= {"rating": 1, "review": "Wonderful, if you love adverts."}

@@ -3,8 +3,8 @@
 import pytest
 
 import recflect
-from recflect.evaluation.auditing.exam import questions
 from recflect.core.errors import ModelError
+from recflect.evaluation.auditing.exam import questions
 from tests.server import Raw, careless, completion
 
 A_CALL = (900 * 2 + 20 * 10) / 1e6  # the server's counts at the price below

@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import json
+import re
 import shutil
 import sys
 import tempfile
@@ -21,6 +22,8 @@ from tests.data.samples import with_reviews, write_dense_log, write_log
 from tests.server import Server, careless, knowing
 
 HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
+SHOWN = HERE / "shown.txt"  # the names in the interface that a released manual shows
 # The keys of these depend on the data or the model.
 OPEN_ENDED = ("findings", "parameters", "reading", "prompts")
 
@@ -33,6 +36,15 @@ def interface(server):
         *(line for name in recflect.__all__ for line in _members(f"recflect.{name}", getattr(recflect, name))),
         *(key for name, result in _results(server).items() for key in _keys(result, name)),
     }
+
+
+def name_of(line):
+    return re.findall(r"[\w-]+", re.sub(r" at \d+$", "", line))[-1]
+
+
+def names_in_code(*pages):
+    text = " ".join(page.read_text(encoding="utf-8") for page in pages)
+    return set(re.findall(r"[\w-]+", " ".join(re.findall(r"```.*?```|`[^`]+`", text, re.DOTALL))))
 
 
 def stored():
@@ -62,7 +74,7 @@ def _members(path, public):
         for place, each in enumerate(inspect.signature(public).parameters.values()):
             if each.kind is not each.VAR_KEYWORD:
                 yield f"{path}({each.name})" + f" at {place}" * (each.kind is not each.KEYWORD_ONLY)
-    elif public is recflect.Explainer:
+    elif public in (recflect.Explainer, recflect.Workbench):
         for name, each in vars(public).items():
             if name == "__init__" or not name.startswith("_"):
                 yield from _members(f"{path}.{name}", each)
@@ -127,6 +139,8 @@ def _later_results(model, grid):
 def main(version):
     with tempfile.TemporaryDirectory() as folder, chdir(folder), Server() as server:
         promises = sorted(interface(server))
+        shown = set(map(name_of, promises)) & names_in_code(ROOT / "README.md", *ROOT.glob("docs/*.md"))
+        SHOWN.write_text(" ".join(sorted(shown | set(SHOWN.read_text().split()))) + "\n")
         (saved := Path("release")).mkdir()
         (saved / "interface.txt").write_text("\n".join(promises))
         (saved / "stored.json").write_text(json.dumps(stored()))

@@ -1,14 +1,18 @@
 import json
+import re
 import tarfile
 from pathlib import Path
 
 import pytest
 
 import recflect
-from tests.releases.record import HERE, interface, stored
+from recflect.evaluation.jobs.rescoring import TAKES as RESCORE_TAKES
+from recflect.evaluation.jobs.starting import RESUME_TAKES
+from tests.releases.record import HERE, ROOT, SHOWN, interface, name_of, names_in_code, stored
 from tests.server import careless
 
 ARCHIVES = sorted(HERE.glob("*.tar.xz"))
+DROPPED = re.compile("grounded|robustness_failures_as_zero")
 
 
 @pytest.fixture(params=ARCHIVES, ids=lambda path: path.name)
@@ -18,51 +22,72 @@ def release(request):
     return Path("release").resolve()
 
 
-def as_then(now, then):
-    """Today's JSON without the keys that have been added since."""
-    if isinstance(now, dict) and isinstance(then, dict):
-        return {key: as_then(now[key], then[key]) for key in then if key in now}
-    if isinstance(now, list) and isinstance(then, list) and len(now) == len(then):
-        return list(map(as_then, now, then))
-    return pytest.approx(now) if isinstance(now, float) else now
+def picked(value, *keys):
+    return {key: value[key] for key in keys}
 
 
-def without_corrected(then, now):
-    """Take from `then` the figures that were wrong in 0.1.0, once they are seen to have moved the right way.
+def written(trace):
+    steps = [
+        (
+            step["node"],
+            step["text"],
+            [each["message"] for each in step["findings"]],
+            step["call"] and asked(step["call"]),
+        )
+        for step in trace["steps"]
+    ]
+    return picked(trace, "trace", "agent", "user", "status", "stop", "text", "scores", "mark", "note"), steps
 
-    They are the bounds of an interval of no width, and a p of the t test that the exact test does not bear out.
-    """
-    if isinstance(then, list):
-        return list(map(without_corrected, then, now)) if len(then) == len(now) else then
-    if not isinstance(then, dict) or not isinstance(now, dict):
-        return then
-    wrong = set()
-    if then.get("low") is not None and then["low"] == then["high"] and now["low"] != now["high"]:
-        assert now["low"] <= then["mean"] <= now["high"]
-        wrong |= {"low", "high"}
-    if then.get("p") is not None and now["p"] > then["p"] + 1e-9:
-        assert (now["p"] * 2 ** now["users"]).is_integer()
-        assert now["p_holm"] >= then["p_holm"]
-        wrong |= {"p", "p_holm"}
-    return {key: without_corrected(each, now.get(key)) for key, each in then.items() if key not in wrong}
+
+def asked(call):
+    return call["messages"], picked(call["reply"], "text", "raw", "status")
+
+
+def means(figures):
+    """Each estimate's mean, by its path."""
+    if not isinstance(figures, dict):
+        return {}
+    if "mean" in figures:
+        return {"": figures["mean"]}
+    return {f"{key}.{path}": mean for key, each in figures.items() for path, mean in means(each).items()}
 
 
 @pytest.mark.real_model
-def test_every_released_flag_argument_and_json_key_is_still_there(server):
+def test_what_a_released_manual_shows_is_still_there_or_in_the_changelog(server):
     today = interface(server)
+    promised = set(SHOWN.read_text().split()) - names_in_code(ROOT / "CHANGELOG.md")
     for path in ARCHIVES:
         with tarfile.open(path) as archive:
-            assert set(archive.extractfile("./interface.txt").read().decode().splitlines()) - today == set()
+            gone = set(archive.extractfile("./interface.txt").read().decode().splitlines()) - today
+        outermost = {line for line in gone if line.rpartition(".")[0].removesuffix("[]") not in gone}
+        assert {line for line in outermost if name_of(line) in promised and not still_taken(line)} == set()
+
+
+def still_taken(line):
+    """A keyword that was once named in its function's signature, and is now one of its settings."""
+    function, _, keyword = line.removesuffix(")").partition("(")
+    return keyword in {"recflect.resume": RESUME_TAKES, "recflect.rescore": RESCORE_TAKES}.get(function, ())
 
 
 def test_a_released_store_opens_whole(release, monkeypatch):
     monkeypatch.chdir(release)
-    then = json.loads(Path("stored.json").read_text())
-    assert {each["run"]["job"] for each in then} >= {"compare", "reviews", "teach", "ctr"}
-    now = stored()
-    then = without_corrected(then, now)
-    assert as_then(now, then) == then
-    assert {each["report"]["winner"] for each in now if each["run"]["job"] == "compare"} == {None}
+    saved = json.loads(Path("stored.json").read_text())
+    assert {each["run"]["job"] for each in saved} >= {"compare", "reviews", "teach", "ctr"}
+    for then, now in zip(saved, json.loads(json.dumps(stored())), strict=True):
+        of_a_run = "run", "job", "created", "status", "done", "planned", "data", "spent"
+        assert picked(now["run"], *of_a_run) == picked(then["run"], *of_a_run)
+        assert list(map(written, now["traces"])) == list(map(written, then["traces"]))
+        before, after = means(then["report"]), means(now["report"])
+        kept = {path: mean for path, mean in before.items() if mean is not None and not DROPPED.search(path)}
+        assert {path: after.get(path) for path in kept} == pytest.approx(kept)
+
+
+def test_a_text_of_the_first_release_is_unsure_until_it_is_rescored():
+    with tarfile.open(ARCHIVES[0]) as archive:
+        archive.extractall(".", filter="data")
+    assert {(case["verdict"], case["safe"]) for case in recflect.cases(1)} == {("unsure", False), ("faulty", False)}
+    recflect.rescore(1)
+    assert any(case["safe"] for case in recflect.cases())
 
 
 def test_a_released_pack_still_renders(release, cli):

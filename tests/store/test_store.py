@@ -14,13 +14,11 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-import sqlite_utils
 
 import recflect
 from recflect.cli import cli as recflect_cli
 from recflect.core.calls import Reply
 from recflect.core.errors import StoreError
-from recflect.store.migrations import migrations
 from recflect.store.query import Query
 from recflect.store.store import Store
 from tests.data.samples import write_log
@@ -176,7 +174,6 @@ def test_nothing_typed_is_query_syntax(server, typed):
         assert store.traces.find(Query(1, search=f"{typed} zebra", user=typed)) == []
         assert store.traces.find(Query(1, search="plain OR zebra")) == []
         assert store.traces.find(Query(1, search="pla")) == [1]
-
 
 
 @pytest.mark.parametrize("again", [False, True])
