@@ -39,7 +39,7 @@ TASK = Explanation(
 
 
 def faults(text):
-    return {finding.rule for finding in TASK.check(text, INPUTS).findings if finding.is_unsafe}
+    return {finding.rule for finding in TASK.check(text, INPUTS).findings if finding.kind in ("fault", "style")}
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def interface(server):
     """A line for each flag, setting, argument and JSON key. It leaves a store with a run of each job."""
     return {
         *_flags(cli, "recflect"),
-        *(f"setting {name}" for name in CompareSettings.model_fields),
+        *(f"setting {name}" for name in (*CompareSettings.model_fields, "suite")),
         *(line for name in recflect.__all__ for line in _members(f"recflect.{name}", getattr(recflect, name))),
         *(key for name, result in _results(server).items() for key in _keys(result, name)),
     }

@@ -198,4 +198,4 @@ def test_ctrl_c_is_heard_in_a_job_that_never_waits_for_a_model(again):
     finally:
         signal.signal(signal.SIGINT, before)
     assert 20 <= len(seen) < 100
-    assert [run["done"] for run in recflect.runs()] == [300 if again else len(seen)]
+    assert [run["done"] for run in recflect.runs()] == [len(seen), *[300] * again]

@@ -53,7 +53,7 @@ async def test_a_search_of_a_large_run_is_done_in_the_background(large_run, brow
 
 async def test_an_outdated_report_is_shown_until_another_process_has_made_a_new_one(large_run, browse, monkeypatch):
     monkeypatch.setattr("recflect.tui.reports.LARGE_RUN", 200)
-    monkeypatch.delattr("recflect.evaluation.report.build.result_of")
+    monkeypatch.delattr("recflect.evaluation.jobs.reporting.stored_values")
     with Store("recflect.db") as store:
         store.audits.label([200], True)
     async with browse(run=2) as ui:

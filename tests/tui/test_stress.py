@@ -50,7 +50,7 @@ async def test_one_key_searches_live_and_the_counterexample_opens_one_key_from_a
 async def test_a_search_that_has_lost_its_data_says_so_and_can_be_resumed(server, browse):
     log = Path(write_log("log.csv"))
     server.script = lambda request: f'Try "{recommended(request)}".'
-    recflect.compare(**server.settings, **FLAGS, data=str(log), users=1, perturbations="noise", calls=6)
+    recflect.compare(**server.settings, **FLAGS, data=str(log), users=1, perturbations="noise")
     log.rename("away.csv")
     async with browse() as ui:
         await ui.press("c", "enter", "b")

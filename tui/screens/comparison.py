@@ -129,9 +129,8 @@ class ComparisonScreen(Page):
 
     def _metric_name(self) -> str:
         assert self._report
-        metrics = list(
-            dict.fromkeys(["robustness", *(metric for cell in self._report.cells for metric in cell.metrics)])
-        )
+        mapped = (metric for cell in self._report.cells for metric in cell.metrics)
+        metrics = list(dict.fromkeys(["robustness", "margin", *mapped]))
         return metrics[self._metric % len(metrics)]
 
     def on_data_table_cell_highlighted(self) -> None:
