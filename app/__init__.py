@@ -36,10 +36,13 @@ if TYPE_CHECKING:
     )
     from recflect.checking import check
     from recflect.core.audit import Audit, Finding
-    from recflect.core.records import Case, Item, Row, Scale
+    from recflect.core.records import Case, Inputs, Item, Row, Scale
+    from recflect.core.settings import Settings
     from recflect.core.trace import Step
     from recflect.evaluation.cases.sampler import Sampler
+    from recflect.evaluation.jobs.job import Job
     from recflect.evaluation.running.serving import Explanation
+    from recflect.evaluation.running.stored import Cases
     from recflect.explainer import Explainer
     from recflect.workbench import Workbench
 
@@ -47,17 +50,21 @@ __all__ = [
     "Audit",
     "BudgetError",
     "Case",
+    "Cases",
     "DataWarning",
     "Explainer",
     "Explanation",
     "Finding",
     "InputError",
+    "Inputs",
     "Item",
+    "Job",
     "ModelError",
     "RecflectError",
     "Row",
     "Sampler",
     "Scale",
+    "Settings",
     "Step",
     "StoreError",
     "Workbench",
@@ -95,8 +102,11 @@ _MODULES = {
     "Explanation": "evaluation.running.serving",
     "Sampler": "evaluation.cases.sampler",
     "Step": "core.trace",
+    "Job": "evaluation.jobs.job",
+    "Cases": "evaluation.running.stored",
+    "Settings": "core.settings",
     **dict.fromkeys(("Audit", "Finding"), "core.audit"),
-    **dict.fromkeys(("Case", "Item", "Row", "Scale"), "core.records"),
+    **dict.fromkeys(("Case", "Inputs", "Item", "Row", "Scale"), "core.records"),
 }
 
 _telemetry.switch_off()

@@ -20,7 +20,7 @@ Db = str | Path
 
 def run(job: object, /, *, db: Db = DEFAULT_DB, **settings: Any) -> Json:
     """Run any job, by its name or as a plug-in, and return its report."""
-    return blocking(lambda: Workbench(db).run(refer_to(job), settings)).json()
+    return blocking(lambda: Workbench(db).run(refer_to(job, getattr(job, "command", None)), settings)).json()
 
 
 def compare(*, db: Db = DEFAULT_DB, dry_run: bool = False, **settings: Any) -> Json:

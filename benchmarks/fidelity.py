@@ -6,24 +6,24 @@ Fidelity and obedience need no repeat and no stranger, and those are half of a s
 those of `recflect compare`.
 """
 
+import json
 import sys
+from dataclasses import replace
 
-from recflect.core.codec import dump
-from recflect.core.progress import Progress
-from recflect.evaluation.cases.maker import CaseMaker
-from recflect.evaluation.jobs.compare.job import CompareSettings
+import recflect
+from recflect.evaluation.jobs.compare.job import COMPARE, CompareSettings
 from recflect.evaluation.metrics.registry import perturbed
-from recflect.evaluation.report.build import build_report
-from recflect.evaluation.running.start import checked_data, new_run
+from recflect.evaluation.running.runner import Runner
 
 
 def main(db: str, kinds: str, *options: str) -> None:
-    settings, progress = CompareSettings.of(dict(option.split("=", 1) for option in options)), Progress()
-    dataset = checked_data(settings, progress)
-    cases = CaseMaker(dataset, settings).cases()
-    chosen = (case for case in cases if ("perturbed" if perturbed(case.kind) else case.kind) in kinds.split(","))
-    with new_run(db, settings, dataset, chosen, progress) as (store, run):
-        print(dump(build_report(store, run)))
+    def chosen(runner: Runner, settings: CompareSettings) -> recflect.Cases:
+        made, wanted = COMPARE.cases(runner, settings), kinds.split(",")
+        cases = (case for case in made.cases if ("perturbed" if perturbed(case.kind) else case.kind) in wanted)
+        return replace(made, cases=cases)
+
+    settings = dict(option.split("=", 1) for option in options)
+    print(json.dumps(recflect.run(replace(COMPARE, cases=chosen), db=db, **settings)))
 
 
 if __name__ == "__main__":

@@ -110,10 +110,12 @@ class OptimizeSettings(Settings, DataOptions, CaseOptions):
     proposer_model: Text | None = None
 
     def resolved(self) -> Self:
-        return self.changed(task="explanation", agents=(BASELINE,), rotate=True, reflector_model=self.proposer_model)
+        proposer = self.proposer_model or self.reflector_model
+        return self.changed(task="explanation", agents=(BASELINE,), rotate=True, reflector_model=proposer)
 
     def unused(self) -> Mapping[str, str]:
-        return {**super().unused(), **_FIXED, **never("pool", "full", "rotate", "drafts", "reflector_model")}
+        twice = {"reflector_model": "beside --proposer-model"} if self.proposer_model else {}
+        return {**super().unused(), **_FIXED, **never("pool", "full", "rotate", "drafts"), **twice}
 
 
 for _job in (

@@ -1,5 +1,6 @@
 import gc
 import os
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,10 @@ from hypothesis import settings
 
 from recflect.cli import cli as recflect_cli
 from recflect.data.synthetic import synthetic_shop
+from recflect.store.store import Store
+from recflect.tui.app import Browser
 from tests.server import Server
+from tests.tui.driver import Driver
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -70,3 +74,15 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the public data sets are not beside the checkout")
     return SHARED_DATA
+
+
+@pytest.fixture
+def browse():
+    @asynccontextmanager
+    async def start(size=(80, 24), run=None):
+        with Store("recflect.db", create=True) as store:
+            async with Browser(store, run).run_test(size=size, notifications=True) as pilot:
+                await pilot.pause()
+                yield Driver(pilot)
+
+    return start

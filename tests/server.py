@@ -101,11 +101,16 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["content-length"])))
+        body = self.rfile.read(int(self.headers["content-length"]))
+        if not self.path.endswith("/chat/completions"):
+            self.server.requests.append(body.decode(errors="replace"))
+            return self._send(Raw({}))
+        request = json.loads(body)
         self.server.requests.append(request)
         self.server.headers.append({name.lower(): value for name, value in self.headers.items()})
         answer = self.server.script(request)
-        self._send(answer if isinstance(answer, Raw) else (streamed if request.get("stream") else completion)(answer))
+        shaped = streamed if request.get("stream") else completion
+        return self._send(answer if isinstance(answer, Raw) else shaped(answer))
 
     def do_GET(self):
         self._send(self.server.files.get(self.path, Raw("missing", 404)))

@@ -1,12 +1,16 @@
 """`recflect generate`."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import polars as pl
 import pytest
 
 import recflect
+from tests.data.samples import ROWS, write_log
 from tests.server import Raw, completion, last, recommended
 
 FILMS = ["Alien", "Brazil", "Casino", "Dune", "Fargo", "Gattaca", "Heat", "Jaws"]
@@ -103,3 +107,89 @@ def test_every_column_of_the_files_reaches_a_pack_and_a_wrong_name_is_refused_fi
     cli("prompts", "check", "mine", "--data", "log.csv", *more)
     cli(*flags, *more, "--prompts", "mine", "--out", "out.csv")
     assert list(map(last, server.requests))[:3] == ["About Heat.|tablet|Oslo", "|tablet|Oslo", "About Heat.|tablet|"]
+
+
+def edit(name, old, new):
+    Path(name).write_text(Path(name).read_text().replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("change", "more", "cause"),
+    [
+        (lambda: edit("log.csv", "Dune", "Dumbo"), (), "other data"),
+        (lambda: edit("log.csv", "ann,Dune,5", "ann,Dune,1"), (), "other data"),
+        (lambda: None, ("--scale", "1-10"), "other data"),
+        (lambda: edit("rule.py", "None", "[]"), (), "the code of a rule"),
+        (lambda: None, ("--base-url", "{origin}/v2"), "server"),
+        (lambda: edit("recs.csv", "ann,Jaws\n", ""), (), "withdrawn"),
+    ],
+    ids=["titles", "ratings", "scale", "rule", "server", "recommendations"],
+)
+def test_texts_that_the_command_would_not_write_today_are_never_kept(cli, server, flags, change, more, cause):
+    Path("rule.py").write_text("def fine(text, case):\n    return None")
+    cli(*(command := (*flags, "--rules", "rule.py:fine", "--out", "out.csv")))
+    before, paid = Path("out.csv").read_bytes(), len(server.requests)
+    change()
+    assert cause in cli(*command, *(each.format(origin=server.origin) for each in more), status=2).stderr
+    assert (Path("out.csv").read_bytes(), len(server.requests)) == (before, paid)
+
+
+def test_a_longer_list_of_recommendations_goes_on_in_the_same_file(cli, server, flags):
+    cli(*flags, "--out", "out.csv")
+    edit("recs.csv", "ann,Jaws", "ann,Jaws\nann,Alien")
+    assert json.loads(cli(*flags, "--out", "out.csv").stdout)["rows"] == 7
+    assert len(server.requests) == 6
+
+
+@pytest.mark.parametrize("out", READERS)
+def test_answers_that_were_cut_off_are_remembered_by_the_budget(cli, server, flags, out):
+    server.play(completion("Half a", "length"))
+    for _ in range(3):
+        cli(*flags, "--out", out, "--price", "0,50000", "--budget", 3, status=1)
+    assert len(server.requests) == 3
+
+
+def test_files_beside_the_output_are_kept(cli, flags):
+    Path("o.csv.new").write_text("mine")
+    cli(*flags, "--out", "o.csv")
+    assert Path("o.csv.new").read_text() == "mine"
+    pl.DataFrame({"mine": [1]}).write_parquet("x.parquet")
+    Path("x.parquet.partial").touch()
+    cli(*flags, "--out", "x.parquet", status=2)
+    assert pl.read_parquet("x.parquet").columns == ["mine"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs modes and links")
+@pytest.mark.parametrize("out", READERS)
+def test_the_output_keeps_its_mode_and_its_link(cli, flags, out):
+    Path("real").mkdir()
+    Path(out).symlink_to(real := Path("real", out))
+    cli(*flags, "--out", out)
+    real.chmod(0o600)
+    cli(*flags, "--out", out)
+    assert (Path(out).is_symlink(), real.stat().st_mode & 0o777, len(READERS[out](real))) == (True, 0o600, 6)
+
+
+def test_a_cost_that_was_edited_away_is_refused(cli, flags):
+    cli(*flags, "--out", "out.jsonl")
+    edit("out.jsonl", '"cost": 0.0', '"cost": null')
+    assert "left as it is" in cli(*flags, "--out", "out.jsonl", status=2).stderr
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs a limit on the size of files")
+def test_no_room_for_the_parquet_file_loses_no_row(cli, server, flags):
+    full = "import resource, recflect.cli; resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)); recflect.cli.main()"
+    command = [sys.executable, "-B", "-c", full, *map(str, flags), "--out", "x.parquet"]
+    ended = subprocess.run(command, capture_output=True, text=True)
+    assert (ended.returncode, "Can't write x.parquet" in ended.stderr, "Traceback" in ended.stderr) == (2, True, False)
+    cli(*flags, "--out", "x.parquet")
+    assert (len(pl.read_parquet("x.parquet")), len(server.requests)) == (6, 5)
+
+
+def test_an_unknown_item_is_skipped_ids_stay_numbers_and_the_output_can_be_audited(cli, server):
+    write_log("log.csv", [row | {"user": f"-{row['user'][1:]}"} for row in ROWS[8:]])
+    Path("recs.csv").write_text("user,item\n-3,020\n-3,S999\n")
+    cli("generate", "--data", "log.csv", "--recommendations", "recs.csv", *server.flags, "--out", "out.csv")
+    assert pl.read_csv("out.csv").select("user", "status", "safe").rows() == [(-3, "ok", True), (-3, "skipped", False)]
+    audited = json.loads(cli("audit", "out.csv", "--data", "log.csv", "--json").stdout)
+    assert [row["verdict"] for row in audited["rows"]] == ["sound"]

@@ -194,7 +194,7 @@ def test_a_local_cluster_keeps_to_loopback_and_ends_with_ctrl_c(ray_folder, serv
     asked, released = threading.Event(), threading.Event()
 
     def answer(request):
-        if len(server.requests) == 3:
+        if len(server.requests) >= 3:
             asked.set()
             released.wait(120)
         return 'You gave "Alien" 5 stars.'

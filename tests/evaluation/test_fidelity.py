@@ -125,11 +125,13 @@ def test_fidelity_outlives_the_data_and_is_shown_and_gated(shop, server, cli, qu
     write_log(shop)
     flags = ["--data", "log.csv", "--recommender", "ease", "--agents", "faithful", "--retries", 0, *server.flags]
     whole = json.loads(cli("compare", *flags, "--db", "whole.db", "--json").stdout)["agents"]["faithful"]
-    server.requests.clear()
-    server.script = lambda request: Raw("no", 500) if len(server.requests) == 9 else careless(request)
+    perturbed = next(case for case in recflect.cases(db="whole.db") if case["perturbation"] == "noise")
+    doomed = recflect.show(perturbed["trace"], db="whole.db")["steps"][0]["call"]["reply"]["parameters"]["seed"]
+    server.script = lambda request: Raw("no", 500) if request["seed"] == doomed else careless(request)
     gate = f"fidelity={whole['fidelity']['mean'] - 1e-6}"
     assert "Gate missed" in cli("compare", *flags, "--fail-under", gate, status=1).stderr
     Path("log.csv").unlink()
+    server.script = careless
     for again in (recflect.resume(1), recflect.rescore(1)):
         assert again["agents"]["faithful"]["fidelity"] == whole["fidelity"]
     assert f"{whole['rank_fall_best']['mean']:.1f} [" in cli("report", 2, "--fail-under", "fidelity=0.6").stdout

@@ -1,10 +1,17 @@
 """Every answered call counts against the budget, once."""
 
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
+from langchain_openai import ChatOpenAI
 
 import recflect
 from recflect.core.errors import ModelError
 from recflect.evaluation.auditing.exam import questions
+from tests.app.test_explainer import FALSE, HISTORY, ITEM
+from tests.data.samples import ROWS, write_log
 from tests.server import Raw, careless, completion
 
 A_CALL = (900 * 2 + 20 * 10) / 1e6  # the server's counts at the price below
@@ -59,3 +66,47 @@ def test_a_dry_run_brackets_a_pack_with_no_critique_template(server):
     server.play('You loved "Nothing Like It".')
     calls = recflect.compare(**settings)["agents"]["reflective"]["calls"]
     assert estimate["least"]["calls"] <= calls <= estimate["most"]["calls"]
+
+
+async def test_a_cancelled_explanation_pays_for_its_draft(server):
+    asked_again, released = threading.Event(), threading.Event()
+
+    def script(request):
+        if len(server.requests) > 1:
+            asked_again.set()
+            released.wait(60)
+        return FALSE
+
+    server.script = script
+    async with recflect.Explainer(**server.settings, price="2,10", budget=A_CALL / 2) as explainer:
+        call = asyncio.create_task(explainer.aexplain(HISTORY, ITEM))
+        await asyncio.to_thread(asked_again.wait, 60)
+        call.cancel()
+        assert explainer.spent == pytest.approx(A_CALL)
+        with pytest.raises(recflect.BudgetError):
+            await explainer.aexplain(HISTORY, ITEM)
+    released.set()
+
+
+def test_an_own_agent_whose_calls_cannot_be_seen_is_warned_of(server):
+    def agent(case):
+        with ThreadPoolExecutor(1) as pool:
+            return pool.submit(ChatOpenAI(**server.settings, api_key="none").invoke, "Why?").result().text
+
+    server.play("Fine.")
+    with pytest.warns(recflect.DataWarning, match="No call of your agent's was seen"):
+        recflect.compare(**SMALL, agents=agent, budget=1)
+
+
+@pytest.mark.filterwarnings("ignore::recflect.DataWarning")
+def test_a_dry_run_counts_the_judges_prompt_with_long_reviews_and_descriptions(server):
+    words = " ".join(f"word{number}" for number in range(300))
+    log = write_log("log.csv", [row | {"review": words, "description": words} for row in ROWS])
+    settings = {**server.settings, **SMALL, "data": log, "agents": "single-pass", "judge_model": "judge"}
+    estimate = recflect.compare(**settings, dry_run=True)["judge"]["most"]["prompt_tokens"]
+    server.script = lambda request: careless(request) if request["model"] == "judge" else "You adore twisty plots."
+    recflect.compare(**settings)
+    judged = [request["messages"] for request in server.requests if request["model"] == "judge"]
+    sent = [sum(len(each["content"]) for each in messages) / 4 for messages in judged]
+    unasked = len(questions()) + len(recflect.cases()) - len(sent)
+    assert sum(sent) <= estimate <= 1.25 * (sum(sent) + unasked * max(sent))

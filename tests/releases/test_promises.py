@@ -1,13 +1,17 @@
 import json
 import re
+import shutil
 import tarfile
 from pathlib import Path
 
 import pytest
 
 import recflect
+from recflect.agents.entries import Record
 from recflect.evaluation.jobs.rescoring import TAKES as RESCORE_TAKES
 from recflect.evaluation.jobs.starting import RESUME_TAKES
+from recflect.prompts.pack import load_pack, open_pack
+from tests.data.samples import write_dense_log
 from tests.releases.record import HERE, ROOT, SHOWN, interface, name_of, names_in_code, stored
 from tests.server import careless
 
@@ -101,3 +105,41 @@ def test_a_released_suite_still_breaks_the_agent_that_it_was_found_on(release, s
     saved = json.loads((release / "suite.json").read_text())
     replayed = recflect.compare(suite=release / "suite.json", agents="single-pass", **server.settings)["suite"]
     assert {each["user"] for each in replayed if each["broken"]} == {each["user"] for each in saved["users"]}
+
+
+@pytest.mark.parametrize("saved", sorted(HERE.glob("*-output/*")), ids=lambda path: path.suffix)
+def test_a_released_output_file_is_gone_on_with(server, saved):
+    write_dense_log("dense.csv")
+    Path("recs.csv").write_text("user,item\nu1,003\nu2,004\nu3,005\n")
+    files = {"data": "dense.csv", "recommendations": "recs.csv", "out": shutil.copy(saved, ".")}
+    for written in (1, 0):
+        summary = recflect.generate(**server.settings, **files, price="1,1")
+        assert (summary["rows"], summary["written"]) == (3, written)
+
+
+def test_a_released_pack_inherits_what_it_did(release):
+    folder = release / "packs" / "explanation"
+    untouched = load_pack(str(folder))
+    assert (untouched.parent, untouched.evidence) == ("built-in", "best")
+    assert untouched.templates["refine"] == (folder / "refine.txt").read_text()
+    (folder / "reason.txt").write_text("### user\nWhy {{ item }}?")
+    edited, natural = load_pack(str(folder)), open_pack("natural")
+    assert (edited.parent, edited.evidence, "critique" in edited.templates) == ("natural", "keep", False)
+    assert edited.templates["refine"] == natural.templates["refine"]
+
+
+@pytest.mark.parametrize(
+    ("line", "shown"),
+    [
+        ("{% for f in findings %}{{ f.code }}={{ f.hard }} {% endfor %}", "false=True weak=False"),
+        ("{{ findings | selectattr('hard') | map(attribute='code') | join }}", "false"),
+        ("{{ findings[1].code }} {{ (findings | first)['hard'] }}", "weak True"),
+        ("{{ item.code }} item.hard", "B7 item.hard"),
+    ],
+)
+def test_a_saved_template_that_names_code_and_hard_says_the_same(line, shown):
+    Path("old").mkdir()
+    Path("old/refine.txt").write_text(f"### user\n{line}")
+    findings = [recflect.Finding("false", "No."), recflect.Finding("weak", "Weak.", "unsteady")]
+    [message] = load_pack("old").render("refine", {"findings": findings, "item": Record(cells=(("code", "B7"),))})
+    assert message.content == shown
