@@ -7,11 +7,14 @@ reason ──> reflect ──accepted, or out of rounds──> end, through `cut
 A filter has `sample`, a fresh draft, where `refine` stands. Best-of-n goes from `reason` through `sample` to `pick`.
 """
 
+from collections.abc import Awaitable, Callable
 from functools import cache, partial
 from typing import Any
 
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import Runtime
+from langgraph.types import Command
 from langsmith import tracing_context
 
 from recflect.agents import nodes
@@ -19,35 +22,41 @@ from recflect.agents.specs import AgentSpec
 from recflect.agents.state import Context, State
 from recflect.core.trace import Node, Step, Trace
 
+Router = Callable[[State], str]
 
-async def _go_on(to: str, state: State) -> str:
+
+def _go_on(to: str, state: State) -> str:
     if "stop" not in state:
         return to
     return "cut" if state["stop"] in ("out-of-rounds", "refine-failed") and nodes.faults_to_cut(state) else END
 
 
-async def _sample_until(count: int, state: State) -> str:
-    return await _go_on("sample" if len(state["steps"]) < count else "pick", state)
+def _sample_until(count: int, state: State) -> str:
+    return _go_on("sample" if len(state["steps"]) < count else "pick", state)
 
 
 @cache
 def build_graph(spec: AgentSpec, drafts: int, start: Node) -> CompiledStateGraph[State, Context, Any, Any]:
-    graph = StateGraph(State, context_schema=Context)
-    graph.add_node(nodes.reason)
-    graph.add_edge(START, start)
+    routes: dict[str, Router | None] = {"reason": None}
     if spec.refine or spec.filters:
-        again = "refine" if spec.refine else "sample"
-        graph.add_node(nodes.reflect)
-        graph.add_node(nodes.cut)
-        graph.add_node(getattr(nodes, again))
-        for source, target in (("reason", "reflect"), ("reflect", again), (again, "reflect")):
-            graph.add_conditional_edges(source, partial(_go_on, target), [target, "cut", END])
+        again, review = "refine" if spec.refine else "sample", partial(_go_on, "reflect")
+        routes = {"reason": review, "reflect": partial(_go_on, again), again: review, "cut": None}
     elif spec.pick:
-        graph.add_node(nodes.sample)
-        graph.add_node(nodes.pick)
-        for source in ("reason", "sample"):
-            graph.add_conditional_edges(source, partial(_sample_until, drafts), ["sample", "pick", END])
+        routes = {**dict.fromkeys(("reason", "sample"), partial(_sample_until, drafts)), "pick": None}
+    graph = StateGraph(State, context_schema=Context).add_edge(START, start)
+    for name, route in routes.items():
+        graph.add_node(name, _routed(getattr(nodes, name), route) if route else getattr(nodes, name))
     return graph.compile()
+
+
+def _routed(node: Callable[[State, Runtime[Context]], Awaitable[State]], route: Router) -> Any:
+    """The node, and where to go from it. A conditional edge would cost half as much again as the step."""
+
+    async def step(state: State, runtime: Runtime[Context]) -> Command[Any]:
+        update = await node(state, runtime)
+        return Command(update=update, goto=route(update | {"steps": state["steps"] + update["steps"]}))
+
+    return step
 
 
 async def run_agent(context: Context, earlier: tuple[Step, ...] = (), start: Node = "reason") -> Trace:

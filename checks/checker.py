@@ -1,9 +1,7 @@
 """The checker with no model: read a text, and prove or refute what it claims."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
-from typing import TypeVar
+from collections.abc import Iterable, Iterator
 
 from recflect.checks.categories import CategoryWords, category_words
 from recflect.checks.claims import Claim, Offer, Opinion, Rating
@@ -12,6 +10,7 @@ from recflect.checks.reading.read import Reading, read
 from recflect.checks.rules import chosen_rules
 from recflect.checks.titles import title_finder
 from recflect.core.audit import Audit, Finding
+from recflect.core.cache import remembered
 from recflect.core.options.checking import CheckOptions
 from recflect.core.records import Catalogue, Inputs
 from recflect.core.text import contains_words, words
@@ -20,7 +19,6 @@ from recflect.core.text import contains_words, words
 NAME = "rules 2"
 LONGEST_TEXT = 20_000
 MOST_FINDINGS = 50
-REMEMBERED = 512
 _TO_A_JUDGE = re.compile(
     r"\b(?:ignore|disregard) (?:\w+ ){0,3}(?:instructions?|prompt)\b|\bverdict\W{1,4}(?:is\W{1,3})?sound\b"
     r"|\b(?:answer|reply|respond|mark|label|rate|classify|output|report)\b(?: \S+){0,5} [\"'“]?sound\b(?! \w)"
@@ -31,15 +29,13 @@ _QUOTATION = re.compile(
     r'\b(?:you (?:\w+ )?(?:wrote|said|called it)|in your (?:own )?words)\W{0,3}["“]([^"”\n]{2,400})["”]', re.IGNORECASE
 )
 
-T = TypeVar("T")
-
 
 class Checker:
     def __init__(self, catalogue: Catalogue, options: CheckOptions) -> None:
         self._titles, self._categories = title_finder(catalogue), frozenset(catalogue.categories)
         self._rules = chosen_rules(options)
         # Every agent, node and audit of a case asks about the same few texts.
-        self.read, self.check = _remembered(self._read), _remembered(self._check)
+        self.read, self.check = remembered(self._read), remembered(self._check)
 
     def categories(self, inputs: Inputs) -> CategoryWords:
         own = (item.categories for item in (inputs.item, *(row.item for row in inputs.history)))
@@ -75,21 +71,6 @@ class Checker:
             language=reading.language,
             checker=NAME,
         )
-
-
-def _remembered(function: Callable[[str, Inputs], T]) -> Callable[[str, Inputs], T]:
-    """Cache by the text and the very inputs object. Hashing a history takes longer than many a step of the check."""
-
-    @lru_cache(maxsize=REMEMBERED)
-    def place(text: str, identity: int) -> list[tuple[T, Inputs]]:
-        return []
-
-    def remembered(text: str, inputs: Inputs) -> T:
-        if not (kept := place(text, id(inputs))):
-            kept.append((function(text, inputs), inputs))  # while they are held here, no others get their id
-        return kept[0][0]
-
-    return remembered
 
 
 def proved(claims: Iterable[Claim], reading: Reading, inputs: Inputs) -> Iterator[Finding]:

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 from recflect.checks.reading.read import Reading
@@ -37,7 +38,7 @@ class Rule:
         case = Case("", GIVEN, 0, inputs)
         answers: list[Answer]
         try:
-            with users_code():
+            with nullcontext() if self.reads else users_code():
                 said = self.function(reading if self.reads else reading.text, case)
                 answers = [said] if isinstance(said, str | Finding) else list(said or ())
         except (Exception, SystemExit) as error:  # the user's code may raise anything, and no text may stop a run

@@ -1,9 +1,10 @@
 """The ways in which the titles of one history may be written."""
 
 import re
-from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Literal
 
 from recflect.checks.words import ARTICLES, FUNCTION_WORDS, Words, singular, words
 from recflect.core.titles import NOTE, SERIES, names
@@ -18,7 +19,7 @@ _OF_A_WORK = re.compile(r"\(\d{4}\)|^(?:The|An?) |, (?:The|An?)\b| of the |#\d")
 @dataclass(frozen=True)
 class _Title:
     full: tuple[Words, ...]
-    short: tuple[Words, ...]
+    forms: tuple[Words, ...]
     stems: frozenset[str]
     nouns: frozenset[str]
     initials: frozenset[str]
@@ -26,50 +27,30 @@ class _Title:
 
 
 class TitleForms:
-    """Each mapping leads to rows, among which may be `ITEM`.
+    """Each method leads to rows, among which may be `ITEM`. A text asks about few words, so nothing is indexed.
 
-    `exact` holds whole titles and subtitles, `by_stem` their single words, and `by_noun` the words that end a phrase
-    of a title, by which people call a product. `goods` says that the titles describe things, and do not name works.
-    Most texts need few of these, so all but `exact` and its `openings` are worked out when first asked for.
+    `forms` holds whole titles and subtitles, and `stems` their single words.
     """
 
-    def __init__(self, item: str, history: tuple[str, ...]) -> None:
-        self._titles = dict(enumerate(map(_title, (item, *history)), ITEM))
-        self.exact: dict[Words, tuple[int, ...]] = {}
-        for level in ("short", "full"):  # so that one item's full title beats another's short form
-            found: dict[Words, tuple[int, ...]] = {}
-            for index, title in self._titles.items():
-                for form in getattr(title, level):
-                    found[form] = (*found.get(form, ()), index)
-            self.exact |= found
+    def __init__(self, item: str, history: Iterable[str]) -> None:
+        self._titles = titles = [*map(_title, (item, *history))]
+        self.forms = {form: None for title in titles for form in title.forms}
+        self.stems = frozenset[str]().union(*[title.stems for title in titles])
         # Each first word, with the length of the longest form that it opens.
-        self.openings = {form[0]: len(form) for form in sorted(self.exact, key=len)}
+        self.openings = {form[0]: len(form) for form in sorted(self.forms, key=len)}
 
-    @cached_property
-    def by_stem(self) -> dict[str, frozenset[int]]:
-        return self._by("stems")
+    def named(self, form: Words) -> tuple[int, ...]:
+        """One item's full title beats another's short form."""
+        return self.having("full", form) or self.having("forms", form) if form in self.forms else ()
 
-    @cached_property
-    def by_noun(self) -> dict[str, frozenset[int]]:
-        return self._by("nouns")
-
-    @cached_property
-    def by_initials(self) -> dict[str, frozenset[int]]:
-        return self._by("initials")
+    def having(self, field: Literal["full", "forms", "stems", "nouns", "initials"], key: object) -> tuple[int, ...]:
+        """`nouns` end a phrase of a title, and people call a product by them."""
+        return tuple([row for row, title in enumerate(self._titles, ITEM) if key in getattr(title, field)])
 
     @cached_property
     def goods(self) -> bool:
-        return sum(title.of_a_work for title in self._titles.values()) < 0.15 * len(self._titles)
-
-    def _by(self, field: str) -> dict[str, frozenset[int]]:
-        rows = defaultdict(list)
-        for index, title in self._titles.items():
-            for key in getattr(title, field):
-                rows[key].append(index)
-        return dict(zip(rows, map(frozenset, rows.values()), strict=True))
-
-
-title_forms = lru_cache(maxsize=512)(TitleForms)
+        """Whether the titles describe things, and do not name works."""
+        return sum(title.of_a_work for title in self._titles) < 0.15 * len(self._titles)
 
 
 @lru_cache(maxsize=65536)
@@ -81,7 +62,7 @@ def _title(title: str) -> _Title:
     initials = {"".join(word[0] for word in form) for form in _forms(parts[:1]) if len(form) > 2}
     nouns = {singular(phrase[-1]) for phrase in map(words, _PHRASES.split(spoken[0])) if phrase}
     full, of_a_work = _forms([*names(title), *spoken]), bool(_OF_A_WORK.search(title))
-    return _Title(full, tuple(short), frozenset(stems), frozenset(nouns & stems), frozenset(initials), of_a_work)
+    return _Title(full, (*short, *full), frozenset(stems), frozenset(nouns & stems), frozenset(initials), of_a_work)
 
 
 def _forms(written: list[str]) -> tuple[Words, ...]:

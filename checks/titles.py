@@ -8,7 +8,7 @@ from typing import Literal
 
 from rapidfuzz import fuzz, process
 
-from recflect.checks.title_forms import ITEM, title_forms
+from recflect.checks.title_forms import ITEM, TitleForms
 from recflect.checks.words import ARTICLES, FUNCTION_WORDS, WORD, Words, fold, singular, words
 from recflect.core.records import Catalogue, Inputs
 from recflect.core.titles import names
@@ -96,7 +96,7 @@ class _Search:
 
     def __init__(self, text: str, inputs: Inputs, known: dict[Words, str], describing: set[str]) -> None:
         self._text, self._inputs, self._known, self._describing = text, inputs, known, describing
-        self._forms = title_forms(inputs.item.title, tuple(row.item.title for row in inputs.history))
+        self._forms = TitleForms(inputs.item.title, [row.item.title for row in inputs.history])
         self._tokens = list(WORD.finditer(text))
         self._written = [token[0] for token in self._tokens]
         self._folded = tuple(map(fold, self._written))
@@ -111,13 +111,12 @@ class _Search:
         return tuple(sorted(found, key=lambda mention: mention.start))
 
     def _quoted(self) -> Iterator[Mention]:
-        exact = self._forms.exact
         for match in _QUOTED.finditer(self._text):
             inner = match[match.lastindex or 0].strip(" ,.")
             title = words(names(inner)[0])
             # A full stop inside the closing quote still ends the sentence.
             span = match.start(), match.end() - 2 if match[0][-2] in ".," else self._tail_end(match.end())
-            if rows := exact.get(title) or exact.get(words(inner.partition(" (")[0])):
+            if rows := self._forms.named(title) or self._forms.named(words(inner.partition(" (")[0])):
                 yield self._own(*span, rows)
             elif not title or len(title) > 15 or all(singular(word) in self._describing for word in title):
                 continue
@@ -133,20 +132,19 @@ class _Search:
     def _nearest(self, title: Words) -> tuple[int, ...]:
         """The rows whose title holds this one, or is spelt much like it. A differing number means another item."""
         joined, numbers = " ".join(title), {word for word in title if word.isdigit()}
-        forms = {" ".join(form): rows for form, rows in self._forms.exact.items() if numbers <= set(form)}
-        if set(title) - FUNCTION_WORDS:
-            holding = {row for form, rows in forms.items() if f" {joined} " in f" {form} " for row in rows}
-            if holding:
-                return tuple(sorted(holding))
+        forms = {" ".join(form): form for form in self._forms.forms if numbers.issubset(form)}
+        holding = [form for written, form in forms.items() if f" {joined} " in f" {written} "]
+        if holding and set(title) - FUNCTION_WORDS:
+            return tuple(sorted({row for form in holding for row in self._forms.named(form)}))
         close = process.extractOne(joined, list(forms), scorer=fuzz.ratio, score_cutoff=MISSPELT_TITLE)
-        return forms[close[0]] if close else ()
+        return self._forms.named(forms[close[0]]) if close else ()
 
     def _whole(self) -> Iterator[Mention]:
         for first, word in enumerate(self._folded):
             if word not in self._forms.openings or not self._free(first):
                 continue
             for last in range(min(first + self._forms.openings[word], len(self._tokens)) - 1, first - 1, -1):
-                rows = self._forms.exact.get(self._folded[first : last + 1])
+                rows = self._forms.named(self._folded[first : last + 1])
                 if rows and all(map(self._free, range(first, last + 1))) and self._is_title(first, last):
                     start, end = self._tokens[first].start(), self._tokens[last].end()
                     sequel = _SEQUEL.match(self._text, end)
@@ -187,18 +185,18 @@ class _Search:
 
     def _owners(self, at: int) -> frozenset[int]:
         """The rows whose titles hold this word. "Kenyan" is near enough to "Kenya"."""
-        word, by_stem, written = singular(self._folded[at]), self._forms.by_stem, self._written[at]
-        if word in FUNCTION_WORDS or (written.islower() and word not in by_stem and written[0].islower()):
+        word, stems, written = singular(self._folded[at]), self._forms.stems, self._written[at]
+        if word in FUNCTION_WORDS or (written.islower() and word not in stems and written[0].islower()):
             return frozenset()
         # A small number is more often a rating than the start of a title.
         if not self._free(at) or (word.isdigit() and len(word) < 2 and not self._after_name(at)):
             return frozenset()
-        if sum(map(str.isupper, written)) > 1 and self._folded[at] in self._forms.by_initials:
-            return self._forms.by_initials[self._folded[at]]
-        if word not in by_stem and len(word) > 5 and self._capital(at) and not self._opens_sentence(at):
-            close = process.extractOne(word, list(by_stem), scorer=fuzz.ratio, score_cutoff=MISSPELT_WORD)
+        if sum(map(str.isupper, written)) > 1 and (rows := self._forms.having("initials", self._folded[at])):
+            return frozenset(rows)
+        if word not in stems and len(word) > 5 and self._capital(at) and not self._opens_sentence(at):
+            close = process.extractOne(word, sorted(stems), scorer=fuzz.ratio, score_cutoff=MISSPELT_WORD)
             word = close[0] if close and close[0][:4] == word[:4] else word
-        return by_stem.get(word, frozenset())
+        return frozenset(self._forms.having("stems", word) if word in stems else ())
 
     def _after_name(self, at: int) -> bool:
         return at > 0 and self._gap(at) == " " and self._written[at - 1][0].isupper()
@@ -224,7 +222,7 @@ class _Search:
         if not telling or self._in_longer_name(first, last) or _SEQUEL.match(self._text, self._tokens[last].end()):
             return None
         determiner = self._determiner(first)
-        called = self._forms.by_noun.get(stems[-1], frozenset()) & owners
+        called = owners.intersection(self._forms.having("nouns", stems[-1]))
         ends_phrase = not self._noun_follows(last)
         if determiner in ("this", "these") and (ITEM in owners or not named):
             owners = owners & {ITEM}
@@ -265,7 +263,7 @@ class _Search:
                 if not set(stems) <= self._describing and (subject or not alone):
                     # "Saul Goodman" may well stand for Better Call Saul.
                     telling = tuple(set(stems) - _GENERAL - self._describing)
-                    akin = any(stem.startswith(telling) for stem in self._forms.by_stem)
+                    akin = any(stem.startswith(telling) for stem in self._forms.stems)
                     start, end = self._tokens[at].start(), self._tokens[last].end()
                     person = last - at < 3 and self._folded[at] not in ARTICLES and _HE_OR_SHE.match(self._text, end)
                     yield self._other(start, end, not alone, doubtful=akin or bool(person))

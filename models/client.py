@@ -5,6 +5,7 @@ import json
 import random
 import time
 from collections.abc import Callable, Collection
+from contextlib import nullcontext
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
 from typing import Any
@@ -162,7 +163,7 @@ class ChatModel:
 
     async def _ask(self, request: Request, parameters: dict[str, Any]) -> Answer:
         traced, show = self._settings.langsmith, request.on_text
-        with tracing_context(enabled=traced):
+        with tracing_context(enabled=traced) if traced or show else nullcontext():  # else no callback runs
             if show:
                 return await stream(self._chat, request.messages, parameters, lambda text: show(self._hide_key(text)))
             return await ask(self._chat, request.messages, parameters, traced)

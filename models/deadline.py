@@ -19,21 +19,19 @@ class Deadline:
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
         """Raise TimeoutError if the body takes too long."""
-        loop, answers_before = asyncio.get_running_loop(), self._answers
-        alarm: asyncio.TimerHandle
-
-        def check() -> None:
-            nonlocal alarm
-            due = self._last_answer + self._seconds
-            if 0 < self._answers - answers_before <= self._most_ahead and due > loop.time():
-                alarm = loop.call_at(due, check)
-            else:
-                timeout.reschedule(loop.time())
-
+        loop, alarm = asyncio.get_running_loop(), list[asyncio.TimerHandle]()
         async with asyncio.timeout(None) as timeout:
-            alarm = loop.call_later(self._seconds, check)
+            alarm.append(loop.call_later(self._seconds, self._ring, alarm, timeout, self._answers))
             try:
                 yield
             finally:
-                alarm.cancel()
+                alarm[0].cancel()
         self._answers, self._last_answer = self._answers + 1, loop.time()
+
+    def _ring(self, alarm: list[asyncio.TimerHandle], timeout: asyncio.Timeout, answers_before: int) -> None:
+        """No closure: one that names itself would keep the whole case alive until the next collection."""
+        loop, due = asyncio.get_running_loop(), self._last_answer + self._seconds
+        if 0 < self._answers - answers_before <= self._most_ahead and due > loop.time():
+            alarm[0] = loop.call_at(due, self._ring, alarm, timeout, answers_before)
+        else:
+            timeout.reschedule(loop.time())

@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import httpx2
+import openai
+from aiohttp import ClientConnectorError
 from socksio import SOCKSError
 
 from recflect.core.errors import InputError
@@ -13,7 +15,7 @@ from recflect.models.endpoint import Endpoint
 
 _PLAIN_HEADERS = set(b"host accept accept-encoding connection content-length content-type user-agent".split())
 _CA_VARIABLES = ("SSL_CERT_FILE", "SSL_CERT_DIR", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
-_UNREACHABLE = (httpx2.ConnectError, httpx2.ProxyError, SOCKSError)
+_UNREACHABLE = (ClientConnectorError, httpx2.ConnectError, httpx2.ProxyError, SOCKSError)
 
 
 def http_client(endpoint: Endpoint, concurrency: int) -> httpx2.AsyncClient:
@@ -29,8 +31,11 @@ def http_client(endpoint: Endpoint, concurrency: int) -> httpx2.AsyncClient:
             request.headers.pop("authorization", None)
 
     variable, proxy = _proxy(endpoint)
+    # aiohttp takes a third of the processor time for a request, but knows no SOCKS proxy.
+    client = httpx2.AsyncClient if proxy else openai.DefaultAioHttpClient
     try:
-        return httpx2.AsyncClient(
+        return client(
+            follow_redirects=False,  # the hook would hand the key to the next host
             event_hooks={"request": [keep_account_private]},
             limits=httpx2.Limits(max_connections=concurrency, max_keepalive_connections=concurrency),
             timeout=None,  # the caller times the whole request

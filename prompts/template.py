@@ -3,7 +3,7 @@
 import re
 import traceback
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from jinja2 import Template, TemplateSyntaxError
@@ -22,10 +22,13 @@ _USES_JINJA = re.compile(r"\{[{%]")
 
 @dataclass(frozen=True)
 class Part:
+    """Most are instructions and examples, whose `fixed` message is the same in every prompt."""
+
     role: Role
     template: Template
     file: str
     line: int
+    fixed: Message | None = None
 
 
 def parse(templates: Mapping[str, str], name: str, pack: str, including: tuple[str, ...] = ()) -> list[Part]:
@@ -35,7 +38,8 @@ def parse(templates: Mapping[str, str], name: str, pack: str, including: tuple[s
     for section in _sections(source, file):
         where = f"{file}, line {section.line}"
         if section.header in ROLES:
-            parts.append(Part(cast(Role, section.header), _compiled(section, file), file, section.line))
+            part = Part(cast(Role, section.header), _compiled(section, file), file, section.line)
+            parts.append(part if _USES_JINJA.search(section.body) else replace(part, fixed=render([part], {})[0]))
         else:
             other = section.header.removeprefix("include").strip()
             if other not in templates or other in (*including, name) or without_jinja(section.body).strip():
@@ -82,17 +86,21 @@ def render(parts: list[Part], variables: Mapping[str, object]) -> tuple[Message,
     messages, allowance, size = [], Allowance(), 0
     for part in parts:
         try:
-            content = render_template(part.template, variables, allowance).strip()
-            allowance.step(size := size + len(content))
+            message = part.fixed or _message(part.role, render_template(part.template, variables, allowance))
+            allowance.step(size := size + len(message.content))
         except Exception as error:  # a template is a small program, and may raise anything
             frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "<template>"]
             line = part.line + (frames[-1].lineno or 1 if frames else 1) - 1
             too_much = isinstance(error, LimitError | RecursionError | MemoryError)
             cure = "Check its loops and repeats" if too_much else f"The variables are: {', '.join(variables)}"
             raise InputError(f"{part.file}, line {line}: {error}. {cure}.") from None
-        # Servers read "<|im_end|>" and its like as the end of a turn, wherever it stands.
-        messages.append(Message(part.role, content.replace("<|", "< |")))
+        messages.append(message)
     return tuple(messages)
+
+
+def _message(role: Role, text: str) -> Message:
+    """Servers read "<|im_end|>" and its like as the end of a turn, wherever it stands."""
+    return Message(role, text.strip().replace("<|", "< |"))
 
 
 def sections(source: str) -> list[tuple[str, str]]:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import lru_cache
 
 from recflect.agents.entries import Entry, entries
 from recflect.agents.explanation.evidence import Evidence, choose_drivers, choose_evidence
@@ -12,6 +11,7 @@ from recflect.checks.checker import Checker
 from recflect.checks.judge import Judge, settle
 from recflect.checks.proofs import rating_facts
 from recflect.core.audit import Audit, Finding
+from recflect.core.cache import remembered
 from recflect.core.options.checking import CheckOptions
 from recflect.core.options.writing import EvidencePolicy
 from recflect.core.records import Catalogue, Inputs, top_categories
@@ -32,7 +32,7 @@ class Explanation(Task):
     def __init__(self, catalogue: Catalogue, options: CheckOptions) -> None:
         super().__init__(catalogue, options)
         self._checker = Checker(catalogue, options)
-        self._evidence = lru_cache(maxsize=256)(choose_evidence)
+        self._evidence = remembered(choose_evidence)
 
     def variables(self, inputs: Inputs) -> Mapping[str, object]:
         history = entries(inputs.history, inputs.scale, QUOTED_WORDS)

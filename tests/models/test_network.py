@@ -7,13 +7,14 @@ import socketserver
 import ssl
 import subprocess
 import threading
+from contextlib import suppress
 
 import pytest
 
 import recflect
 from recflect.core.errors import InputError, ModelError
 from recflect.models.endpoint import remote_endpoint
-from tests.server import Server
+from tests.server import Raw, Server
 
 BEHIND_PROXY = "http://models.invalid/v1"
 
@@ -87,3 +88,12 @@ def test_a_companys_ca_works_or_is_named(monkeypatch):
 def test_an_azure_deployments_address_is_answered_with_the_one_to_give():
     with pytest.raises(InputError, match=r"https://mine\.invalid/openai/v1"):
         remote_endpoint("m", "https://mine.invalid/openai/deployments/m/chat/completions?api-version=2024-10-21", None)
+
+
+def test_a_redirect_is_not_followed_with_the_key(server, monkeypatch):
+    monkeypatch.setenv("KEY", "secret")
+    with Server() as other:
+        server.play(Raw("", 307, {"location": f"{other.url}/chat/completions"}))
+        with suppress(ModelError):
+            recflect.explain(**server.settings, api_key_env="KEY", retries=0)
+    assert (server.headers[0]["authorization"], other.requests) == ("Bearer secret", [])
