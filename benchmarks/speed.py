@@ -1,6 +1,6 @@
 """The figures of docs/performance.md. Run it on Linux, with nothing else running.
 
-python benchmarks/speed.py [SECTION ...] [--inspect-python PYTHON] [--model MODEL] [--scale SHARE]
+python benchmarks/speed.py [SECTION ...] [--inspect-python PYTHON] [--other-release FOLDER] [--model MODEL] [--scale SHARE]
 
 With no section it runs calls, latency, audit, row, busy and grid. The others are log, cases and settings.
 """
@@ -12,6 +12,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -21,7 +22,7 @@ import server
 HERE = Path(__file__).resolve().parent
 CONCURRENCY = 16
 CALLS = 1305
-REPEATS = 3  # of the two close rivals; Inspect AI runs once
+REPEATS = 5  # the rivals take turns, since the pace of a shared machine drifts
 LATENCY = 0.5
 MANY_USERS, NIGHT_HOURS = 10_000_000, 8
 
@@ -32,7 +33,7 @@ def calls(options: argparse.Namespace) -> None:
     with server.running() as url:
         for each in (3, 1):
             rates: dict[str, list[float]] = {name: [] for name, python in pythons.items() if python}
-            for name in [*rates, *("compare", "langgraph") * (REPEATS - 1)]:
+            for name in [*rates] * REPEATS:
                 timed = job(name, CALLS // each * options.scale, pythons[name], url=url, calls=each)
                 rates[name].append(timed["calls"] / timed["seconds"])
             ours = median(rates.pop("compare"))
@@ -43,27 +44,27 @@ def calls(options: argparse.Namespace) -> None:
 
 def latency(options: argparse.Namespace) -> None:
     """The share of a slow server's limit that is reached, over the whole job and while its cases are under way."""
-    for at_once in (16, 64):
+    for at_once, name in product((16, 64), ("compare", "langgraph")):
         with server.running(LATENCY) as url, server.running() as instant:
             size = 45 * at_once * options.scale
-            timed = job("compare", size, url=url, calls=3, concurrency=at_once, warm_up={"url": instant})
+            timed = job(name, size, url=url, calls=3, concurrency=at_once, warm_up={"url": instant})
             times = server.arrival_times(url)
-        middle = times[len(times) // 10 : -len(times) // 10]
-        ideal, rate = at_once / LATENCY, timed["calls"] / timed["seconds"]
-        print(f"{timed['calls']:,} calls at {rate:.1f} a second: {rate / ideal:.1%} of the ideal {ideal:.0f}.")
-        print(f"The middle four fifths of them: {(len(middle) - 1) / (middle[-1] - middle[0]) / ideal:.1%}.")
+        middle, ideal = times[len(times) // 10 : -len(times) // 10], at_once / LATENCY
+        whole, midway = timed["calls"] / timed["seconds"], (len(middle) - 1) / (middle[-1] - middle[0])
+        print(f"{name}, {at_once} at a time: {whole / ideal:.1%} of the ideal {ideal:.0f} calls a second; ", end="")
+        print(f"{midway / ideal:.1%} in the middle four fifths.")
 
 
 def audit(options: argparse.Namespace) -> None:
     """Texts a second with no model, on one core."""
-    cores, rates = os.sched_getaffinity(0), []
+    cores, releases = os.sched_getaffinity(0), ["", *filter(None, [options.other_release])]
     os.sched_setaffinity(0, [min(cores)])
-    for texts in (5_000, 100_000):
-        timed = job("audit", texts * options.scale)
-        rates.append(timed["texts"] / timed["seconds"])
-        print(f"{timed['texts']:,} texts: {timed['seconds']:.0f} s, {rates[-1]:.0f} a second, {memory(timed)}.")
+    for texts, repeats in ((5_000, REPEATS), (100_000, 1)):
+        runs = [job("audit", texts * options.scale, release=each) for each in releases * repeats]
+        for place, release in enumerate(releases):
+            rate = median(timed["texts"] / timed["seconds"] for timed in runs[place :: len(releases)])
+            print(f"{release or 'This release'}, {texts:,} texts: {rate:.0f} a second, {memory(runs[place])}.")
     os.sched_setaffinity(0, cores)
-    print(f"A text of the larger file takes {rates[0] / rates[1]:.2f} times as long.")
 
 
 def row(options: argparse.Namespace) -> None:
@@ -104,10 +105,13 @@ def cases(options: argparse.Namespace) -> None:
             print(f"{timed['calls']:,} cases: {timed['seconds']:.0f} s, {each:.2f} ms each, {memory(timed)}.")
 
 
-def job(name: str, size: float, python: str = sys.executable, **settings: object) -> dict[str, float]:
+def job(
+    name: str, size: float, python: str = sys.executable, release: str = "", **settings: object
+) -> dict[str, float]:
     settings = {"concurrency": CONCURRENCY, **settings} if settings else {}
     command = [python, str(HERE / "clients.py"), name, str(round(size)), json.dumps(settings)]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.splitlines()[-1])
+    ended = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=os.environ | {"PYTHONPATH": release})
+    return json.loads(ended.stdout.splitlines()[-1])
 
 
 def memory(timed: dict[str, float]) -> str:
@@ -127,6 +131,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION")
     parser.add_argument("--inspect-python", help="The Python of an environment with inspect-ai and openai.")
+    parser.add_argument("--other-release", help="For audit: a folder that `pip install --no-deps --target` has filled.")
     parser.add_argument("--model", help="For the engine's sections. Default: the 135M for grid, or else the 360M.")
     parser.add_argument("--scale", type=float, default=1.0, help="Multiplies the size of the jobs with no model.")
     chosen = parser.parse_args()
