@@ -1,6 +1,6 @@
 """The figures of docs/performance.md. Run it on Linux, with nothing else running.
 
-python benchmarks/speed.py [SECTION ...] [--inspect-python PYTHON] [--other-release FOLDER] [--model MODEL] [--scale SHARE]
+python benchmarks/speed.py [SECTION ...] [--inspect-python PYTHON] [--other-release DIR] [--model NAME] [--scale N]
 
 With no section it runs calls, latency, audit, row, busy and grid. The others are log, cases and settings.
 """
@@ -131,7 +131,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION")
     parser.add_argument("--inspect-python", help="The Python of an environment with inspect-ai and openai.")
-    parser.add_argument("--other-release", help="For audit: a folder that `pip install --no-deps --target` has filled.")
+    parser.add_argument("--other-release", help="For audit: a folder filled by `pip install --no-deps --target`.")
     parser.add_argument("--model", help="For the engine's sections. Default: the 135M for grid, or else the 360M.")
     parser.add_argument("--scale", type=float, default=1.0, help="Multiplies the size of the jobs with no model.")
     chosen = parser.parse_args()
