@@ -16,6 +16,7 @@ import tempfile
 import time
 import warnings
 from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
 from pathlib import Path
 from typing import TypedDict
 
@@ -36,6 +37,22 @@ def compare(cases: int, url: str, calls: int, concurrency: int, data: str = "syn
     agent = "single-pass" if calls == 1 else "reflective"
     settings = {"base_url": url, "model": "m", "agents": agent, "full": True, "users": -(-cases // CASES_A_USER)}
     return lambda: {"calls": recflect.compare(**settings, data=data, concurrency=concurrency)["agents"][agent]["sent"]}
+
+
+def command(cases: int, url: str, calls: int, concurrency: int) -> Job:
+    """The same on the command line, which owns its process and so has the garbage collector run less often."""
+    from recflect.cli import main
+
+    agent, users = "single-pass" if calls == 1 else "reflective", -(-cases // CASES_A_USER)
+    flags = f"--base-url {url} --model m --agents {agent} --full --users {users} --concurrency {concurrency} --json"
+
+    def run() -> dict[str, float]:
+        sys.argv[1:] = "compare", *flags.split()
+        with Path("report.json").open("w") as file, redirect_stdout(file), suppress(SystemExit):
+            main()
+        return {"calls": json.loads(Path("report.json").read_text())["agents"][agent]["sent"]}
+
+    return run
 
 
 def langgraph(cases: int, url: str, calls: int, concurrency: int) -> Job:

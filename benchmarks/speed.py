@@ -29,17 +29,15 @@ MANY_USERS, NIGHT_HOURS = 10_000_000, 8
 
 def calls(options: argparse.Namespace) -> None:
     """Calls a second against a server that answers at once."""
-    pythons = {"compare": sys.executable, "langgraph": sys.executable, "inspect": options.inspect_python}
+    pythons = {**dict.fromkeys(("compare", "command", "langgraph"), sys.executable), "inspect": options.inspect_python}
     with server.running() as url:
         for each in (3, 1):
             rates: dict[str, list[float]] = {name: [] for name, python in pythons.items() if python}
             for name in [*rates] * REPEATS:
                 timed = job(name, CALLS // each * options.scale, pythons[name], url=url, calls=each)
                 rates[name].append(timed["calls"] / timed["seconds"])
-            ours = median(rates.pop("compare"))
-            print(f"{each} a case. Recflect: {ours:.0f} calls a second.")
             for name, found in rates.items():
-                print(f"{each} a case. {name}: {median(found):.0f}; Recflect is {ours / median(found):.2f} times that.")
+                print(f"{each} a case. {name}: {median(found):.0f} a second, {min(found):.0f} to {max(found):.0f}.")
 
 
 def latency(options: argparse.Namespace) -> None:
