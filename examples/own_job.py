@@ -15,7 +15,7 @@ class NewcomerSettings(Settings):
 def short_histories(runner: object, settings: NewcomerSettings) -> Cases:
     rows = tuple(Row(Item(title, title), rating=5 - place % 4) for place, title in enumerate(FILMS))
     cases = (
-        Case(f"rated {count}", "clean", 0, Inputs(rows[:count], Item("Vertigo", "Vertigo"), Scale(1, 5)))
+        Case(f"rated {count}", "subject", 0, Inputs(rows[:count], Item("Vertigo", "Vertigo"), Scale(1, 5)))
         for count in range(1, settings.longest + 1)
     )
     return Cases(settings, "made-up newcomers", cases)
