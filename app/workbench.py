@@ -43,11 +43,13 @@ class Workbench:
     def run(self, job: str, flags: Flags, under: Sequence[str] = (), over: Sequence[str] = ()) -> Report:
         """Run a job, and hold its report to the gates `--fail-under` and `--fail-over`."""
         from recflect.evaluation.jobs.starting import start
-        from recflect.evaluation.report.gates import gated, parse_gates
+        from recflect.evaluation.report.gates import gated, parse_gates, require_agents
         from recflect.evaluation.report.measures import described
+        from recflect.evaluation.running.arms import agent_labels
 
         name, settings = self._job(job, flags)
         gates = parse_gates(under, over, described(JOBS.resolve(name).measures(settings)))
+        require_agents(gates, agent_labels(settings.agents).values())
         return gated(start(self.db, name, settings, self._progress), gates)
 
     def dry_run(self, job: str, flags: Flags) -> Report:
@@ -64,11 +66,12 @@ class Workbench:
         with Store(self.db) as store:
             return store.traces.record(store.traces.find(Query(report.run or 0))[0])
 
-    def resume(self, run: int | str, flags: Flags) -> Report:
+    def resume(self, run: int | str, flags: Flags, under: Sequence[str] = (), over: Sequence[str] = ()) -> Report:
         from recflect.evaluation.jobs.starting import resume
-        from recflect.evaluation.report.gates import gated
+        from recflect.evaluation.report.gates import gated, parse_gates
 
-        return gated(resume(self.db, run, flags, self._progress))
+        gates = parse_gates(under, over, self.report(run).measures) if under or over else ()
+        return gated(resume(self.db, run, flags, self._progress), gates)
 
     def rescore(self, run: int | str, flags: Flags) -> Report:
         from recflect.evaluation.jobs.rescoring import rescore

@@ -1,6 +1,6 @@
 """A job of your own: how do the agents fare when a user has rated only a few films?
 
-recflect run examples/own_job.py:newcomers --set longest=5
+recflect run examples/own_job.py:newcomers --longest 5
 """
 
 from recflect import Case, Cases, Inputs, Item, Job, Row, Scale, Settings

@@ -124,4 +124,4 @@ for _job in (
     Job("train", TrainSettings, steps=deferred("learning.tuning.steps:train")),
     Job("optimize", OptimizeSettings, steps=deferred("learning.search.steps:optimize")),
 ):
-    JOBS.register(_job.command)(_job)
+    JOBS.register(_job.command, built_in=True)(_job)

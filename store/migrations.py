@@ -166,7 +166,11 @@ def m006_safe(db: Database) -> None:
 
 @migrations()
 def m007_commands(db: Database) -> None:
-    """What `resume` needs to finish any run: the command that it is a stage of, and the run that it audits again."""
+    """What `resume` needs to finish any run: the command that it is a stage of, and the run that it audits again.
+
+    `ledgers` has what a command has spent while it has no run.
+    """
+    db.execute("CREATE TABLE ledgers (command TEXT PRIMARY KEY, spent REAL NOT NULL)")
     for column in ("command TEXT", "first_stage INTEGER", "source INTEGER"):
         db.execute(f"ALTER TABLE runs ADD COLUMN {column}")
     db.execute(

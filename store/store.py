@@ -7,6 +7,7 @@ from typing import Self
 from recflect.core.shell import quoted
 from recflect.store.audits import Audits
 from recflect.store.database import Database
+from recflect.store.ledgers import Ledgers
 from recflect.store.replies import Replies
 from recflect.store.runs import Runs
 from recflect.store.searches import Searches
@@ -30,6 +31,7 @@ class Store:
         self.traces = Traces(self._db)
         self.audits = Audits(self._db)
         self.searches = Searches(self._db)
+        self.ledgers = Ledgers(self._db)
         self.replies = Replies(self._db)
 
     def transaction(self) -> AbstractContextManager[object]:

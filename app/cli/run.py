@@ -8,18 +8,21 @@ from recflect.cli import options
 from recflect.cli.running import run_job
 
 
-@click.command()
+@click.command(context_settings={"ignore_unknown_options": True})
 @click.argument("job")
-@options.value("--set", "NAME=VALUE", "A setting of the job's own. Repeatable.", multiple=True)
+@click.argument("own", nargs=-1, metavar="[--SETTING VALUE]...")
 @options.agents
 @options.agent
 @options.models
 @options.ray
 @options.checking
-@options.scoring
+@options.metrics
 @options.gates
 @options.stored
-def run(job: str, **flags: Any) -> None:
+def run(job: str, own: tuple[str, ...], **flags: Any) -> None:
     """Run a job of your own. JOB is module:name, file.py:name, or an entry point in the group recflect.jobs."""
-    own = (setting.partition("=") for setting in flags.pop("set") or ())
-    run_job(job, flags | {name.replace("-", "_"): value for name, _, value in own})
+    words = [part for word in own for part in (word.split("=", 1) if word.startswith("--") else [word])]
+    names, values = words[::2], words[1::2]
+    if job.startswith("-") or len(names) != len(values) or not all(name.startswith("--") for name in names):
+        raise click.UsageError("Give the job first, and then each of its own settings as --name value.")
+    run_job(job, flags | {name[2:].replace("-", "_"): value for name, value in zip(names, values, strict=True)})

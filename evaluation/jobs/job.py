@@ -36,7 +36,7 @@ class Job:
 
     `measures` says what is estimated, compared and gated. `values` may add to the values that the stored results
     have, and `page` makes the usual report the job's own. `diff` pairs the cases whose `fingerprints` are equal, if the
-    runs agree in the settings that must be `alike`.
+    runs agree in the settings that must be `alike`. `keys` stand beside the measures in its JSON.
 
     `screen` is where the TUI opens a run, and `trial` the job that tries a fork's edit on its cases.
     """
@@ -50,6 +50,7 @@ class Job:
     values: "Callable[[RunValues], None]" = lambda values: None
     page: "Callable[[Report, RunValues], Report]" = lambda report, values: report
     fingerprints: "Callable[[Store, Run], Fingerprints]" = lambda store, run: store.runs.fingerprints(run.id)
+    keys: tuple[str, ...] = ()
     alike: tuple[str, ...] = ("scorer", "weights")
     screen: Literal["comparison", "report", "breaks", "search", "fork"] = "report"
     trial: str = "compare"
@@ -58,3 +59,8 @@ class Job:
     def has_fixed_cases(self) -> bool:
         """Whether a run is its cases, each written once by each arm. Only such a run can be rescored or labelled."""
         return self.cases is not None and self.finish is WRITE_CASES
+
+    def names_in_use(self, settings: Settings) -> set[str]:
+        """What a user's metric may not be called."""
+        measures = self.measures(settings.changed(metrics=None))
+        return {*self.keys, *(measure.metric.name for measure in measures.values())}

@@ -3,7 +3,6 @@
 from contextlib import suppress
 
 from recflect.core.codec import load
-from recflect.core.errors import InputError
 from recflect.core.registry import Registry, short_name
 from recflect.core.runs import Run
 from recflect.evaluation.jobs.audit.job import AUDIT
@@ -11,23 +10,17 @@ from recflect.evaluation.jobs.compare.job import COMPARE, EXPLAIN
 from recflect.evaluation.jobs.fork.job import FORK
 from recflect.evaluation.jobs.generate.job import GENERATE
 from recflect.evaluation.jobs.job import Job
+from recflect.evaluation.jobs.own import own_job
 from recflect.evaluation.jobs.reviews.job import REVIEWS
 from recflect.evaluation.jobs.stress.job import STRESS
 from recflect.evaluation.jobs.suite.job import SUITE
 from recflect.evaluation.report.model import Report
 from recflect.store.store import Store
 
-
-def _adapt(name: str, given: object) -> Job:
-    if not isinstance(given, Job):
-        raise InputError(f"{name} is not a Job. See docs/architecture.md.")
-    return given
-
-
-JOBS = Registry("job", _adapt)
-JOBS.register("suite")(SUITE)
+JOBS: Registry[Job] = Registry("job", lambda name, given, built_in=False: given if built_in else own_job(name, given))
+JOBS.register("suite", built_in=True)(SUITE)
 for _job in (COMPARE, EXPLAIN, AUDIT, REVIEWS, STRESS, GENERATE, FORK):
-    JOBS.register(_job.command)(_job)
+    JOBS.register(_job.command, built_in=True)(_job)
 
 
 def job_of(run: Run) -> Job:

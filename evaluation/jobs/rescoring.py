@@ -39,7 +39,7 @@ def rescore(db: str, name: int | str, given: Mapping[str, Any], progress: Progre
     no_judge = dict.fromkeys(JUDGE) if "judge_model" in changes else {}
     settings = old.settings.changed(**no_judge | changes, remeasured="metrics" in changes)
     settings.part(job.settings).refuse_unused(changes, f"A run of {job.command}")
-    check_metrics(changes.get("metrics"))
+    check_metrics(changes.get("metrics"), job.names_in_use(settings.part(job.settings)))
     with Runner(db, old.job, for_auditing(replace(old, settings=settings)), progress) as runner:
         runs, plan = runner.store.runs, plan_of(runner.store, old)
         runner.worker(replace(plan, settings=settings))  # a rule or a judge that can't be had leaves no run behind

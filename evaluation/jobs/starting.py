@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from recflect.core.errors import InputError
 from recflect.core.options.models import PACE
 from recflect.core.progress import Progress
-from recflect.core.runs import Run
+from recflect.core.runs import Command, Run
 from recflect.core.settings import Settings
+from recflect.evaluation.jobs.job import Job
 from recflect.evaluation.jobs.registry import JOBS, job_of
 from recflect.evaluation.jobs.reporting import report_of
 from recflect.evaluation.jobs.rescoring import audit_again, for_auditing
@@ -28,7 +30,7 @@ def start(db: str, name: str, settings: Settings, progress: Progress, earlier: S
     if not (job.cases or job.steps):
         raise InputError(f"{name} is no job that can be started.")
     check_agents(settings)
-    check_metrics(settings.metrics, (each.metric.name for each in job.measures(settings).values() if not each.own))
+    check_metrics(settings.metrics, job.names_in_use(settings))
     with Runner(db, name, settings, progress, earlier) as runner:
         if job.steps:
             report = job.steps(runner, settings)
@@ -48,10 +50,10 @@ def resume(db: str, name: int | str, given: Mapping[str, Any], progress: Progres
         stages = store.runs.stages(run := store.runs.get(name))
     if changes.get("max_tokens", before := run.settings.max_tokens or 0) < before:
         raise InputError(f"Run {run.id} allows {before} tokens already. Give a larger --max-tokens, or none.")
-    job = JOBS.resolve(run.command.job) if run.command else JOBS.resolve(run.job) if ":" in run.job else job_of(run)
+    job = JOBS.resolve(run.command.job) if run.command else _job_to_finish(run)
     if changes.get("ray") and "ray" in run.settings.part(job.settings).unused():
         raise InputError(f"A run of {job.command} has no use for --ray. Leave it out.")
-    if run.command:
+    if run.command and _has_data(run.command):
         if "max_tokens" in changes:
             with Store(db) as store:
                 for stage in stages:
@@ -59,7 +61,26 @@ def resume(db: str, name: int | str, given: Mapping[str, Any], progress: Progres
                         store.runs.reopen_cut_off(stage.id)
         settings = job.settings.model_validate(run.command.settings | changes)
         return start(db, run.command.job, settings, progress, stages)
-    run = replace(run, settings=run.settings.changed(**changes))
+    report = _finish(db, replace(run, settings=run.settings.changed(**changes)), stages, changes, progress)
+    rest = ""
+    if run.command:
+        rest = f"The rest of {job.command} needs {run.command.settings['data']}. Resume where that is, to finish it."
+    elif not job.cases and run.status != "complete":
+        rest = "This run is one stage of its command. Give that command again: cached replies are reused."
+    return replace(report, warnings=[*report.warnings, rest]) if rest else report
+
+
+def _job_to_finish(run: Run) -> Job:
+    """Unlike reading a run, finishing it imports the user's job."""
+    return JOBS.resolve(run.job) if ":" in run.job else job_of(run)
+
+
+def _has_data(command: Command) -> bool:
+    return (data := command.settings.get("data", "synthetic")) == "synthetic" or Path(data).expanduser().exists()
+
+
+def _finish(db: str, run: Run, stages: Sequence[Run], changes: Mapping[str, Any], progress: Progress) -> Report:
+    job = _job_to_finish(run)
     with Runner(db, run.job, for_auditing(run) if run.source else run.settings, progress, stages) as runner:
         runs = runner.store.runs
         with claimed(runner, run):

@@ -1,7 +1,7 @@
 """Thresholds that a report must meet, for use in CI."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from recflect.core.errors import InputError
@@ -76,6 +76,13 @@ class Gate:
 
 def parse_gates(under: Iterable[str], over: Iterable[str], measures: Mapping[str, MeasureInfo]) -> list[Gate]:
     return [Gate.parse(text, ceiling, measures) for texts, ceiling in ((under, False), (over, True)) for text in texts]
+
+
+def require_agents(gates: Iterable[Gate], agents: Collection[str]) -> None:
+    """Refuse a gate on an agent that will not run. Its label may go on with a model or a pack."""
+    for gate in gates:
+        if gate.agent and not f"{gate.agent}@".startswith(tuple(agent + mark for agent in agents for mark in "@+")):
+            require_known("agent", gate.agent, agents)
 
 
 def gated(report: Report, gates: Iterable[Gate] = ()) -> Report:

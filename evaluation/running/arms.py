@@ -68,7 +68,7 @@ def make_arms(settings: Settings, packs: Sequence[Pack]) -> list[Arm]:
     """A label names the model or the pack only when the run has several."""
     models = _distinct_names({model: model.rstrip("/").rpartition("/")[2] for model in settings.model})
     pack_names = _distinct_names({pack.hash: pack.name for pack in packs})
-    agents, arms = _agent_labels(settings.agents), []
+    agents, arms = agent_labels(settings.agents), []
     for model, pack, agent in product(settings.model, packs, settings.agents):
         label = agents[agent] + (f"@{models[model]}" if len(models) > 1 else "")
         label += f"+{pack_names[pack.hash]}" if len(packs) > 1 else ""
@@ -76,7 +76,7 @@ def make_arms(settings: Settings, packs: Sequence[Pack]) -> list[Arm]:
     return arms
 
 
-def _agent_labels(agents: tuple[str, ...]) -> dict[str, str]:
+def agent_labels(agents: tuple[str, ...]) -> dict[str, str]:
     """Python objects may share a name, as lambdas and graphs do. The later ones are numbered."""
     taken, own = {agent for agent in agents if not is_in_memory(agent)}, {}
     for reference in dict.fromkeys(split_agent(agent)[1] for agent in agents if is_in_memory(agent)):

@@ -17,7 +17,7 @@ from recflect.core.runs import Arm, Run
 from recflect.core.settings import Settings
 from recflect.core.trace import Node, Step
 from recflect.evaluation.running.arms import agents_for
-from recflect.prompts.pack import SHIPPED, Pack, built_in_pack, load_pack, open_pack
+from recflect.prompts.pack import SHIPPED, Pack, built_in_pack, open_pack
 from recflect.store.store import Store
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def _refuse_drivers(settings: Settings, pack: Pack, dataset: "Dataset | None") -
 
 def load_packs_for(settings: Settings, dataset: "Dataset", tasks: list[TaskName]) -> dict[TaskName, Pack]:
     """For a job of several tasks: the pack given for each, or else the built-in one."""
-    given = [load_pack(folder) for folder in settings.prompts or () if folder != "built-in"]
+    given = [open_pack(folder) for folder in settings.prompts or () if folder != "built-in"]
     if len({pack.task for pack in given} & set(tasks)) < len(given):
         raise InputError(f"Give --prompts at most one pack for each of these tasks: {', '.join(tasks)}.")
     for pack in given:

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from statistics import fmean
@@ -10,6 +11,8 @@ from types import SimpleNamespace
 from recflect.agents.explanation.task import Explanation
 from recflect.core.errors import InputError
 from recflect.core.extras import require_extra
+from recflect.core.options.models import PACE
+from recflect.core.seeds import digest
 from recflect.core.text import counted
 from recflect.data.dataset import Dataset
 from recflect.evaluation.cases.maker import CaseMaker
@@ -51,14 +54,20 @@ def optimize(runner: Runner, settings: OptimizeSettings) -> Report:
     check_perturbations(settings.perturbation_references)
     dataset = runner.dataset(settings)
     [start] = load_packs(settings, dataset)
+    ledgers, command = runner.store.ledgers, digest(settings.model_dump(mode="json", exclude=set(PACE)))
+    if not runner.earlier:  # or its run has the search's cost already
+        runner.budget.add(ledgers.spent(command))
+    runner.budget.record = partial(ledgers.add, command)
     tried, used = _search(runner, settings, dataset, start)
     eligible = [each for each in tried if each.margin > tried[0].margin and each.safe >= tried[0].safe]
-    if (best := max(eligible, key=lambda each: each.score, default=None)) is None:
-        return _report(tried, used, None, None, settings.out)
-    test = settings.part(CompareSettings).changed(pool="test", users=settings.users or TEST_USERS)
-    run = run_stage(runner, "compare", Cases.of(test, dataset, CaseMaker(dataset, test).cases(), [start, best.pack]))
-    write_pack(best.pack, settings.out)
-    return _report(tried, used, best, report_of(runner.store, replace(run, command=None)), settings.out)
+    tested = None
+    if best := max(eligible, key=lambda each: each.score, default=None):
+        test = settings.part(CompareSettings).changed(pool="test", users=settings.users or TEST_USERS)
+        cases = Cases.of(test, dataset, CaseMaker(dataset, test).cases(), [start, best.pack])
+        tested = report_of(runner.store, replace(run_stage(runner, "compare", cases), command=None))
+        write_pack(best.pack, settings.out)
+    ledgers.close(command)
+    return _report(tried, used, best, tested, settings.out)
 
 
 def _search(runner: Runner, settings: OptimizeSettings, dataset: Dataset, start: Pack) -> tuple[list[Tried], int]:

@@ -35,7 +35,7 @@ COMMANDS = {
     "teach": (f"teach {DENSE}", knowing),
     "ctr": (f"ctr {DENSE} --backbones logistic --seeds 1", knowing),
     "optimize": (f"prompts optimize --prompts {PLAIN} --calls 60 --users 4 --window 8", obedient),
-    "outside": ("run mine.py:newcomers --set longest=6", careless),
+    "outside": ("run mine.py:newcomers --longest 6", careless),
 }
 OF_THE_COMMAND = {"db", "as_json", "fail_under", "fail_over", "dry_run"}
 # What depends on the clock, or on which replies were at hand.
@@ -214,3 +214,57 @@ def test_no_command_in_the_manual_is_refused():
             job.settings.of({key: value for key, value in given.items() if key not in OF_THE_COMMAND}, taker=flags)
             checked += 1
     assert checked > 20
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        ('f"rated {count}"', '"ann"', "'ann' has subject twice"),
+        ("settings.longest + 1", "settings.longst", "mine.py, line"),
+        ("Scale(1, 5)", "(1, 5)", "Scale"),
+        ('f"rated {count}"', "count", "str"),
+        ('Cases(settings, "made-up newcomers", cases)', "list(cases)", "must return Cases"),
+        ("NewcomerSettings(Settings)", "NewcomerSettings", "subclass of Settings"),
+        ("longest: int = 3", "longest: int", "--longest is missing"),
+    ],
+)
+def test_a_mistake_in_a_job_is_named_before_any_call(server, cli, old, new, said):
+    Path("mine.py").write_text((ROOT / "examples" / "own_job.py").read_text().replace(old, new))
+    assert said in cli("run", "./mine.py:newcomers", *server.flags, status=2).stderr
+    assert (server.requests, recflect.runs()) == ([], [])
+
+
+@pytest.mark.parametrize(("job", "name"), [("stress", "edits"), ("reviews", "cases"), ("audit", "rows")])
+def test_a_metric_may_not_take_the_name_of_a_jobs_own_figure(files, server, cli, job, name):
+    Path("named.py").write_text(f"def {name}(text, case):\n    return 7")
+    refusal = cli(*COMMANDS[job][0].split(), *server.flags, "--metrics", f"./named.py:{name}", status=2).stderr
+    assert f"figure called {name!r}" in refusal
+
+
+def test_a_stage_is_finished_without_its_data_and_its_command_when_that_is_back(files, server, cli):
+    server.script = knowing
+    cli(*COMMANDS["teach"][0].split(), *server.flags, "--price", "2,10", "--budget", 2 * A_CALL, status=1)
+    Path("dense.csv").rename("away.csv")
+    stage = recflect.resume(budget=1)
+    assert (stage["status"], "The rest of teach needs dense.csv" in stage["warnings"][-1]) == ("complete", True)
+    Path("away.csv").rename("dense.csv")
+    assert recflect.resume(budget=1)["runs"] == [1, 2]
+
+
+def test_a_search_for_a_prompt_keeps_its_budget_across_sittings(server, cli):
+    command, server.script = COMMANDS["optimize"]
+    arguments, paid = (*command.split(), *server.flags, "--price", "2,10", "--concurrency", 1, "--budget"), []
+    for _ in range(2):
+        cli(*arguments, 5 * A_CALL, status=1)
+        paid.append(len(server.requests))
+    assert paid[0] == paid[1]
+    cli(*arguments, 1)
+    assert recflect.runs()[0]["spent"] == pytest.approx(len(server.requests) * A_CALL)
+
+
+def test_a_gate_on_a_mistyped_agent_costs_nothing_and_resume_takes_gates(server, cli):
+    arguments = "compare", *GRID.split(), *server.flags, "--price", "2,10", "--budget", A_CALL
+    assert "Did you mean reflective?" in cli(*arguments, "--fail-under", "reflectiv:safe=0.5", status=2).stderr
+    assert not server.requests
+    cli(*arguments, status=1)
+    assert "Gate missed" in cli("resume", "--budget", 1, "--fail-under", "single-pass:safe=1", status=1).stderr

@@ -121,7 +121,7 @@ def test_reflection_mends_the_polite_review_and_the_ablation_is_paired(server, c
 async def test_the_tui_shows_a_run_of_reviews(server):
     from recflect.store.store import Store
     from recflect.tui.app import Browser
-    from tests.tui.conftest import Driver
+    from tests.tui.driver import Driver
 
     recflect.reviews(**server.settings, **LOG, users=2)
     with Store("recflect.db") as store:

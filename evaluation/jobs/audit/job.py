@@ -53,4 +53,5 @@ AUDIT = Job(
     cases=deferred("evaluation.jobs.audit.cases:cases"),
     measures=deferred("evaluation.jobs.audit.report:measures"),
     page=deferred("evaluation.jobs.audit.report:page"),
+    keys=("rows", "repair", "agreement", "auditor", "agents", "differences", "description", "warnings"),
 )

@@ -31,6 +31,7 @@ REVIEWS = Job(
     values=deferred("evaluation.jobs.reviews.values:add_likenesses"),
     page=deferred("evaluation.jobs.reviews.report:page"),
     fingerprints=deferred("evaluation.jobs.reviews.values:fingerprints"),
+    keys=("cases",),
     alike=(),
     trial="reviews",
 )
