@@ -30,7 +30,7 @@ SLOW_ROWS, FEW_ROWS, MANY_ROWS = (int(rows * SCALE) for rows in (6_000, 800, 4_0
 
 @dataclass
 class Usage:
-    """One command's. `seconds` of processor time and `peak` megabytes are by process id."""
+    """One command's. `seconds` of processor time since the first row, and `peak` megabytes, are by process id."""
 
     driver: int
     wall: float = 0.0
@@ -62,14 +62,16 @@ def generate(url: str, rows: int, address: str | None, kill: bool = False) -> Us
         command = [sys.executable, "-m", "recflect", "generate", "--data", str(LOG), "--base-url", url, *flags.split()]
         out, started, sizes = Path(folder, "out.jsonl"), time.monotonic(), {}
         job = psutil.Popen([*command, *["--ray", address] * bool(address)], cwd=folder, stdout=subprocess.DEVNULL)
-        usage, watched = Usage(job.pid), []
+        usage, watched, before = Usage(job.pid), [], {}
         while job.poll() is None:
             if size := out.exists() and out.stat().st_size:
                 sizes.setdefault(size, time.monotonic())
             watched = watched if len(watched) == 2 or not address else workers()
             for process in (job, *watched):
                 with suppress(psutil.Error):
-                    usage.seconds[process.pid] = sum(process.cpu_times()[:2])
+                    if size:
+                        used = sum(process.cpu_times()[:2])
+                        usage.seconds[process.pid] = used - before.setdefault(process.pid, used)
                     usage.peak[process.pid] = max(usage.peak[process.pid], process.memory_info().rss >> 20)
             if kill and not usage.killed and size and out.read_bytes().count(b"\n") >= rows // 2:
                 watched[0].kill()
@@ -82,10 +84,10 @@ def generate(url: str, rows: int, address: str | None, kill: bool = False) -> Us
 
 
 def costs(few: Usage, many: Usage, driver: bool) -> dict[str, object]:
-    """A row's processor time is that of the rows which the larger run has more, and so leaves the start out."""
-    seconds = sum(many.of(many.seconds, driver)) - sum(few.of(few.seconds, driver))
+    """The start is left out: its processor time varies by more than the driver spends on all the rows."""
+    seconds = sum(many.of(many.seconds, driver))
     peaks = {len(each.rows): max(each.of(each.peak, driver)) for each in (few, many)}
-    return {"ms a row": round(1000 * seconds / (MANY_ROWS - FEW_ROWS), 2), "peak MB by rows": peaks}
+    return {"ms a row": round(1000 * seconds / MANY_ROWS, 2), "peak MB by rows": peaks}
 
 
 def show(name: str, figures: object) -> None:

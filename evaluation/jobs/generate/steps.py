@@ -80,12 +80,12 @@ class _File(Sink[Pair, Line]):
 
     def add(self, item: Pair, result: Line) -> None:
         line = self._append(item, result)
-        self._progress.counting("Texts", self.rows, self.planned)
         if self.counts["failed"] == self.rows - self.counts["skipped"] == FAILURES_AT_THE_START:
             raise ModelError(f"The first {FAILURES_AT_THE_START} rows all failed. Mend the cause: {line['problem']}.")
 
     def flush(self) -> None:
         self._output.flush()
+        self._progress.counting("Texts", self.rows, self.planned)
 
     def close(self, spent: float) -> None:
         """Calls that were answered for no finished row are put down to one that was under way."""

@@ -10,7 +10,7 @@ from typing import Any
 Requests = dict[int, tuple[str, tuple[Any, ...]]]  # by number: the name of a method, and its arguments
 
 # What needs no answer waits this long for company, since an exchange costs the driver as much as dozens of rows.
-LONGEST_WAIT_SECONDS = 0.25
+LONGEST_WAIT_SECONDS = 0.5
 
 
 class Mailbox:
