@@ -45,7 +45,8 @@ def test_langsmith_gets_the_hosts_own_traces_and_ours_only_if_asked(server, aske
 
 async def test_the_collector_and_the_csv_module_are_left_as_they_were(server):
     def state():
-        return gc.isenabled(), gc.get_threshold(), gc.get_freeze_count(), csv.field_size_limit(), dict(os.environ)
+        kept = {name: value for name, value in os.environ.items() if not name.startswith("KMP_")}  # scikit-learn's
+        return gc.isenabled(), gc.get_threshold(), gc.get_freeze_count(), csv.field_size_limit(), kept
 
     before, settings = state(), {"data": write_log("log.csv"), "users": 2, **server.settings}
     await asyncio.gather(recflect.acompare(**settings), recflect.acompare(**settings, db="other.db"))
