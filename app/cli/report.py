@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from recflect.cli import options
-from recflect.cli.running import workbench
+from recflect.cli.running import gates_of, workbench
 
 
 @click.command()
@@ -22,7 +22,7 @@ def report(run: str, form: str, db: str | None, as_json: bool, **gates: Any) -> 
     if as_json and form != "text":
         raise click.UsageError("Give --json or --format, not both.")
     bench = workbench(db)
-    built = bench.report(run, gates["fail_under"] or (), gates["fail_over"] or ())
+    built = bench.report(run, *gates_of(gates))
     if form == "text":
         output.print_report(built, bench.db, as_json, details=True)
     else:

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from recflect.cli import options
-from recflect.cli.running import show_report
+from recflect.cli.running import gates_of, show_report
 
 
 @click.command()
@@ -17,5 +17,4 @@ from recflect.cli.running import show_report
 @options.stored
 def resume(run: str, **flags: Any) -> None:
     """Finish a run, and try its failed calls again."""
-    under, over = flags["fail_under"] or (), flags["fail_over"] or ()
-    show_report(flags, lambda bench, given: bench.resume(run, given, under, over))
+    show_report(flags, lambda bench, given: bench.resume(run, given, *gates_of(flags)))

@@ -1,6 +1,6 @@
 """What every command does with the workbench. It is imported only then, so that `--help` is quick."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -19,9 +19,13 @@ def workbench(db: str | None = None, progress: "Progress | None" = None) -> "Wor
     return Workbench(db or str(in_file), progress, defaults)
 
 
+def gates_of(flags: Mapping[str, Any]) -> tuple[Sequence[str], Sequence[str]]:
+    """Those of --fail-under, and of --fail-over."""
+    return flags.get("fail_under") or (), flags.get("fail_over") or ()
+
+
 def run_job(job: str, flags: Mapping[str, Any]) -> None:
-    under, over = flags.get("fail_under") or (), flags.get("fail_over") or ()
-    show_report(flags, lambda bench, given: bench.run(job, given, under, over))
+    show_report(flags, lambda bench, given: bench.run(job, given, *gates_of(flags)))
 
 
 def show_report(flags: Mapping[str, Any], work: Callable[["Workbench", dict[str, Any]], "Report"]) -> None:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 
 from recflect.checks.rules import chosen_rules
 from recflect.core.errors import InputError, ModelError, RecflectError
@@ -12,7 +13,7 @@ from recflect.evaluation.jobs.generate.keys import Keys, Pair
 from recflect.evaluation.jobs.generate.output import Line, Output
 from recflect.evaluation.jobs.generate.rows import Rows, unwritten
 from recflect.evaluation.report.model import Report, Table
-from recflect.evaluation.running.arms import Plan, make_arms, require_one_arm
+from recflect.evaluation.running.arms import Plan, require_one_arm
 from recflect.evaluation.running.loop import Sink
 from recflect.evaluation.running.packs import load_packs
 from recflect.evaluation.running.runner import Runner
@@ -29,9 +30,7 @@ def generate(runner: Runner, settings: GenerateSettings) -> Report:
     chosen_rules(settings)
     output, dataset = Output(settings.out), runner.dataset(settings)
     [pack] = load_packs(settings, dataset)
-    plan = Plan(
-        settings, dataset.catalogue(), make_arms(settings, [pack]), {pack.hash: pack.document}, settings.recommender
-    )
+    plan = replace(Plan.of(settings, dataset.catalogue(), [pack]), recommender=settings.recommender)
     with output.locked():
         sink = _File(output, Keys(dataset, settings, pack), runner.progress)
         before = len(sink.done)
