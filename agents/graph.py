@@ -50,7 +50,7 @@ def build_graph(spec: AgentSpec, drafts: int, start: Node) -> CompiledStateGraph
 
 
 def _routed(node: Callable[[State, Runtime[Context]], Awaitable[State]], route: Router) -> Any:
-    """The node, and where to go from it. A conditional edge would cost half as much again as the step."""
+    """The node, and where to go from it. A conditional edge would be one more runnable in every step."""
 
     async def step(state: State, runtime: Runtime[Context]) -> Command[Any]:
         update = await node(state, runtime)

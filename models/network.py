@@ -31,7 +31,7 @@ def http_client(endpoint: Endpoint, concurrency: int) -> httpx2.AsyncClient:
             request.headers.pop("authorization", None)
 
     variable, proxy = _proxy(endpoint)
-    # aiohttp takes a third of the processor time for a request, but knows no SOCKS proxy.
+    # aiohttp takes less processor time for a request, but knows no SOCKS proxy.
     client = httpx2.AsyncClient if proxy else openai.DefaultAioHttpClient
     try:
         return client(
