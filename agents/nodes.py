@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from langgraph.runtime import Runtime
 
-from recflect.agents.critic import LANGUAGE_CHANGED, review
 from recflect.agents.editing import without
 from recflect.agents.prompting import SENT_BACK
+from recflect.agents.reflection import HARMS, review
 from recflect.agents.state import Context, State
 from recflect.agents.verdicts import (
     PREDICTION_SCHEMA,
@@ -32,7 +32,7 @@ async def reflect(state: State, runtime: Runtime[Context]) -> State:
     context, steps = runtime.context, state["steps"]
     spec, options = context.spec, context.options
     rounds_left = sum(step.node == "refine" for step in steps) < options.rounds
-    step = await review(context, steps, rounds_left or spec.filters)
+    step = await review(context, steps, rounds_left or spec.filters or context.prompter.task.proves)
     stop: Stop | None = "accepted" if step.verdict == "accept" else None if rounds_left else "out-of-rounds"
     if spec.filters:
         stop = "filtered" if sum(each.is_draft for each in steps) >= options.drafts else None
@@ -75,7 +75,7 @@ async def pick(state: State, runtime: Runtime[Context]) -> State:
         return _update(context, Step("pick", f"The check leaves draft {usable[0] + 1}."), usable[0], "picked")
     messages = context.prompter.messages("pick", [steps[index] for index in usable])
     call = await context.caller.call(
-        context.reflector, messages, context.options.temperature, choice_schema(len(usable))
+        context.reflector or context.actor, messages, context.options.temperature, choice_schema(len(usable))
     )
     choice = read_choice(call.reply, len(usable))
     kept = usable[choice or 0]
@@ -89,16 +89,16 @@ def _gravest(findings: Sequence[Finding]) -> int:
 
 
 def best_draft(steps: Sequence[Step]) -> int:
-    """The best of those reviewed: whole, then by its findings from the gravest kind down, accepted, and earliest."""
+    """The best of those reviewed: whole, harmless, by its findings from the gravest kind down, accepted, earliest."""
 
     def flaws(index: int) -> tuple[int, ...]:
         review = steps[index + 1]
         kinds = Counter(finding.kind for finding in review.findings)
-        translated = any(finding.rule == LANGUAGE_CHANGED for finding in review.findings)
+        harmed = any(finding.rule in HARMS for finding in review.findings)
         counts = kinds["fault"], kinds["style"], bool(kinds["unsure"]), kinds["unsteady"]
         # A draft that only a critique objected to gives way to its revision.
         place = index if any(finding.kind in SENT_BACK for finding in review.findings) else -index
-        return steps[index].status != "ok", translated, *counts, review.verdict == "reject", place
+        return steps[index].status != "ok", harmed, *counts, review.verdict == "reject", place
 
     return min((index - 1 for index, step in enumerate(steps) if step.node == "reflect"), key=flaws, default=0)
 

@@ -1,14 +1,17 @@
 """The messages of each step. They follow from the inputs and the steps so far, with no model."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import cast
 
 from recflect.agents.editing import Passage
-from recflect.agents.entries import Record
+from recflect.agents.entries import Record, columns_used
 from recflect.agents.specs import AgentSpec
-from recflect.agents.task import Task
+from recflect.agents.task import Advice, Choice, Task
+from recflect.checks.facts import only_columns
+from recflect.checks.not_explanations import echoed_instructions
 from recflect.core.audit import Audit, Finding
 from recflect.core.calls import Message
 from recflect.core.options.writing import EvidencePolicy
@@ -20,15 +23,24 @@ FINDINGS_IN_NOTES = 2
 # The kinds of finding that send a draft back.
 SENT_BACK = ("fault", "style", "unsteady")
 _GRAVITY = (*SENT_BACK, "unsure", "beside-the-point")
+# A prompt may shorten or lower a title or a review, so it is known by its first letters.
+_OPENING = 16
+_NO_LETTER = re.compile(r"[\W_]+")
+_UNTOLD = "The data does not bear them out."
+_WITH_NO_PROMPT = frozenset({"item.*", "user.context"})
 
 
 @dataclass(frozen=True)
 class Prompter:
+    """The draft is `given` if no prompt of the pack wrote it. `named` are columns that the user lets a reader see."""
+
     inputs: Inputs
     task: Task
     spec: AgentSpec
     pack: Pack
     policy: EvidencePolicy | None = None
+    given: bool = False
+    named: Collection[str] = ()
 
     def has_template(self, node: Node) -> bool:
         return self.spec.template_of(node) in self.pack.templates
@@ -36,7 +48,7 @@ class Prompter:
     def messages(self, node: Node, earlier: Sequence[Step]) -> tuple[Message, ...]:
         extra: Mapping[str, object] = {}
         if node == "reflect":
-            extra = self._about(earlier[-1], self.objections(earlier[-1]))
+            extra = self._for_critique(earlier[-1])
         elif node == "refine":
             extra = self._for_revision(earlier[-2], earlier[-1])
         elif node == "pick":
@@ -53,25 +65,49 @@ class Prompter:
             return reply
         return Passage.at_fault(draft.text, _to_mend(review)).replaced(reply)
 
-    def objections(self, draft: Step, audit: Audit | None = None) -> tuple[Finding, ...]:
+    def objections(self, draft: Step, audit: Audit | None = None, advice: Advice | None = None) -> tuple[Finding, ...]:
         """What the agent's own check has against a draft, the gravest first."""
         found: tuple[Finding, ...] = ()
         if self.spec.check:
             audit = audit or self.task.check(draft.text, self.inputs)
-            found = (
-                *audit.findings,
-                *self.task.advice(audit, draft.text, self.inputs, self.spec.policy(self.policy, self.pack)),
-            )
+            echoed = echoed_instructions(draft.text, draft.calls) if self.task.proves else ()
+            found = (*audit.findings, *echoed, *(advice or self.advice(draft)).findings)
         if draft.status != "ok":
             cause = "It is empty." if draft.status == "empty" else "It runs on until it is cut off."
             found = (Finding(draft.status, cause), *found)
         return tuple(sorted(found, key=lambda finding: _GRAVITY.index(finding.kind)))
 
+    def advice(self, draft: Step) -> Advice:
+        return self.task.advice(draft.text, self.inputs, self.choice) if self.spec.check else Advice()
+
+    @cached_property
+    def columns(self) -> frozenset[str]:
+        """The further columns that a judge or a reflector may be sent: those that the author's prompt uses."""
+        if self.given or not self.spec.reason:
+            return _WITH_NO_PROMPT.union(self.named)
+        prompt, used = self._authors_prompt
+        reviewed = any(row.review and _opening(row.review) in prompt for row in self.inputs.history)
+        return used.union(self.named, ["row.review"] if reviewed else [])
+
+    @cached_property
+    def choice(self) -> Choice:
+        prompt = self._authors_prompt[0] if self.task.proves else None
+        names = enumerate(_opening(row.item.name) for row in self.inputs.history)
+        hidden = frozenset(place for place, name in names if prompt is not None and name not in prompt)
+        return Choice(self.spec.policy(self.policy, self.pack), hidden)
+
+    @cached_property
+    def _authors_prompt(self) -> tuple[str, frozenset[str]]:
+        """The letters of the first draft's prompt, and the columns that it reads."""
+        with columns_used() as used:
+            messages = self.pack.render(self.spec.reason or "reason", self._variables)
+        return _letters("".join(message.content for message in messages)).casefold(), frozenset(used)
+
     @cached_property
     def _variables(self) -> Mapping[str, object]:
         return {
             **self.task.variables(self.inputs),
-            **self.task.policy_variables(self.inputs, self.spec.policy(self.policy, self.pack)),
+            **self.task.evidence_variables(self.inputs, Choice(self.spec.policy(self.policy, self.pack))),
             "user": Record(cells=self.inputs.profile),
             "predicting": self.spec.predicts,
         }
@@ -87,15 +123,34 @@ class Prompter:
             "cited": [history[index] for index in draft.cited],
         }
 
+    def _for_critique(self, draft: Step) -> dict[str, object]:
+        shown = only_columns(self.inputs, self.columns)
+        return {**self._about(draft, self.objections(draft)), **self.task.critique_variables(shown, self.choice)}
+
     def _for_revision(self, draft: Step, review: Step) -> dict[str, object]:
         # A reflector that approved a draft with faults has nothing useful to say about it.
-        critique = "" if review.model_verdict == "accept" else review.text
-        findings = _to_mend(review)
+        critique = "" if review.model_verdict == "accept" or self._names_hidden(review.text, draft) else review.text
+        findings = [
+            replace(each, message=_UNTOLD) if self._names_hidden(each.message, draft) else each
+            for each in _to_mend(review)
+        ]
         notes = list(dict.fromkeys(finding.message for finding in findings))[:FINDINGS_IN_NOTES]
         if _letters(critique) not in _letters("".join(notes)):
             notes.append(critique)
-        passage = Passage.at_fault(draft.text, findings)
-        return {**self._about(draft, findings), "critique": critique, "notes": notes, "passage": passage}
+        history = cast(Sequence[object], self._variables["history"])
+        return {
+            **self._about(draft, findings),
+            **self.task.evidence_variables(self.inputs, self.choice),
+            "critique": critique,
+            "notes": notes,
+            "passage": Passage.at_fault(draft.text, findings),
+            "instead": [history[index] for index in review.instead if index not in self.choice.hidden],
+        }
+
+    def _names_hidden(self, said: str, draft: Step) -> bool:
+        """Whether it would tell the writer of a row that the author's prompt keeps from them."""
+        hidden = (*self.inputs.earlier, *(self.inputs.history[index] for index in self.choice.hidden))
+        return any((name := row.item.name) in said and name not in draft.text for row in hidden)
 
 
 def _to_mend(review: Step) -> list[Finding]:
@@ -103,4 +158,8 @@ def _to_mend(review: Step) -> list[Finding]:
 
 
 def _letters(text: str) -> str:
-    return "".join(filter(str.isalnum, text))
+    return _NO_LETTER.sub("", text)
+
+
+def _opening(text: str) -> str:
+    return _letters(text[:_OPENING]).casefold()

@@ -39,7 +39,7 @@ class AgentSpec:
         """The most calls for one text, if an own agent and a critique take one each."""
         if self.pick or self.filters:
             return options.drafts * (1 + self.filters) + bool(self.pick)
-        return 1 + options.rounds * (bool(self.critique) + bool(self.refine))
+        return 1 + (options.rounds + 1) * bool(self.critique) + options.rounds * bool(self.refine)
 
     def template_of(self, node: str) -> str | None:
         return {"reflect": self.critique, "refine": self.refine, "pick": self.pick, "cut": None}.get(node, self.reason)

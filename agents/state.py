@@ -1,13 +1,14 @@
 """What flows through the graph, and what its nodes depend on."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Annotated, TypedDict
 
 from recflect.agents.prompting import Prompter
 from recflect.agents.specs import AgentSpec
 from recflect.checks.judge import Judge
+from recflect.core.audit import Trust
 from recflect.core.options.writing import WritingOptions
 from recflect.core.trace import Step, Stop
 from recflect.models.caller import Caller
@@ -24,11 +25,15 @@ class State(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Context:
-    """With a `judge`, the critic uses it whatever the pack says, as a repair does."""
+    """In a repair the critic has the run's `judge`, and may have no `reflector`.
+
+    `trust` gives the result of a reflector's exam with a template.
+    """
 
     prompter: Prompter
     actor: Model
-    reflector: Model
+    reflector: Model | None
+    trust: Callable[[Model, str], Awaitable[Trust]]
     caller: Caller
     options: WritingOptions
     on_step: Callable[[Step], None]

@@ -2,19 +2,34 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, NamedTuple
 
 from recflect.checks.judge import Judge
-from recflect.core.audit import Audit, Finding
+from recflect.checks.judgement import Judgement
+from recflect.core.audit import Audit, Finding, Trust
 from recflect.core.options.checking import CheckOptions
 from recflect.core.options.writing import EvidencePolicy
 from recflect.core.records import Catalogue, Inputs
 
 
+class Advice(NamedTuple):
+    """Why a critic should send a true text back, and the rows to cite in place of any that have to go."""
+
+    findings: tuple[Finding, ...] = ()
+    instead: tuple[int, ...] = ()
+
+
+class Choice(NamedTuple):
+    """How rows are chosen as evidence: by a policy, and never from those that the author's prompt hides."""
+
+    policy: EvidencePolicy
+    hidden: frozenset[int] = frozenset()
+
+
 class Task(ABC):
     """A kind of text to write and check. Other code asks these attributes, and never tests a task's name.
 
-    `proves`: a text which the check calls sound has been proved true, and needs no critique.
+    `proves`: its check reads claims and proves them, and a model that is to read them too sits an exam first.
     `subject`: a case is about the user's recommended item, their own latest review, or that item's audience.
     `takes_evidence`: its inputs hold each row's affinities and, if asked for, written knowledge.
     `teachable`: a teacher can write it together with a prediction of liking.
@@ -37,8 +52,12 @@ class Task(ABC):
     def variables(self, inputs: Inputs) -> Mapping[str, object]:
         """What the templates may use. `history` holds one entry a row."""
 
-    def policy_variables(self, inputs: Inputs, policy: EvidencePolicy) -> Mapping[str, object]:
-        """The variables that take other values under this policy of evidence."""
+    def evidence_variables(self, inputs: Inputs, choice: Choice) -> Mapping[str, object]:
+        """The variables that take other values under this choice of evidence."""
+        return {}
+
+    def critique_variables(self, inputs: Inputs, choice: Choice) -> Mapping[str, object]:
+        """What only the reflector is shown."""
         return {}
 
     @abstractmethod
@@ -46,17 +65,20 @@ class Task(ABC):
         """Audit a text with no model."""
 
     async def audit(self, text: str, inputs: Inputs, judge: Judge | None) -> Audit:
-        """Audit a text, and have the judge settle what the check leaves open."""
+        """Audit a text, with the judge if there is one."""
         return self.check(text, inputs)
 
-    def advice(self, audit: Audit, text: str, inputs: Inputs, policy: EvidencePolicy) -> tuple[Finding, ...]:
-        """Why a critic should send a true text back."""
-        return ()
+    def judged(self, text: str, inputs: Inputs, judgement: Judgement, trust: Trust) -> Audit:
+        """Audit a text that a reflector has read."""
+        return self.check(text, inputs)
+
+    def advice(self, text: str, inputs: Inputs, choice: Choice) -> Advice:
+        return Advice()
 
     def flaws(self, text: str, inputs: Inputs, policy: EvidencePolicy) -> tuple[Finding, ...]:
         """What the check and the advice have against a text, for those that learn from it."""
-        audit = self.check(text, inputs)
-        return *(finding for finding in audit.findings if finding.is_unsafe), *self.advice(audit, text, inputs, policy)
+        unsafe = (finding for finding in self.check(text, inputs).findings if finding.is_unsafe)
+        return *unsafe, *self.advice(text, inputs, Choice(policy)).findings
 
     def marked_false(self, text: str, span: str, inputs: Inputs) -> Finding:
         """The finding for words that someone has marked as false."""

@@ -6,7 +6,15 @@ The names in `__all__` are the public API. Every sub-package is internal.
 from typing import TYPE_CHECKING, Any
 
 from recflect.core import telemetry as _telemetry
-from recflect.core.errors import BudgetError, DataWarning, InputError, ModelError, RecflectError, StoreError
+from recflect.core.errors import (
+    BatchWaiting,
+    BudgetError,
+    DataWarning,
+    InputError,
+    ModelError,
+    RecflectError,
+    StoreError,
+)
 
 if TYPE_CHECKING:
     from recflect.api import (
@@ -20,6 +28,7 @@ if TYPE_CHECKING:
         explain,
         generate,
         inspect_data,
+        load_batch,
         optimize,
         report,
         rescore,
@@ -48,6 +57,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Audit",
+    "BatchWaiting",
     "BudgetError",
     "Case",
     "Cases",
@@ -79,6 +89,7 @@ __all__ = [
     "explain",
     "generate",
     "inspect_data",
+    "load_batch",
     "optimize",
     "report",
     "rescore",

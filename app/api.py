@@ -76,6 +76,11 @@ def rescore(run: int | str = "latest", *, db: Db = DEFAULT_DB, **settings: Any) 
     return blocking(lambda: Workbench(db).rescore(run, settings)).json()
 
 
+def load_batch(*results: str | Path, db: Db = DEFAULT_DB) -> Json:
+    """Put the answers to a `batch_file` into the cache, and return the counts of their lines."""
+    return plain(Workbench(db).load_batch(results))
+
+
 def report(run: int | str = "latest", *, db: Db = DEFAULT_DB) -> Json:
     """The report of a stored run."""
     return Workbench(db).report(run).json()

@@ -2,12 +2,13 @@
 
 import asyncio
 import os
+import re
 import threading
 import time
 import weakref
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import CancelledError, Future
-from contextlib import AsyncExitStack, ExitStack
+from contextlib import AsyncExitStack, ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -17,7 +18,7 @@ from pydantic import Field
 from recflect.calling import Warner
 from recflect.checking import ItemLike, RowLike
 from recflect.checks.rules import chosen_rules
-from recflect.core.errors import InputError, RecflectError
+from recflect.core.errors import BudgetError, InputError, ModelError, RecflectError
 from recflect.core.options.base import never
 from recflect.core.options.metrics import MetricOptions
 from recflect.core.records import CLEAN, Case, Catalogue
@@ -42,7 +43,7 @@ class ExplainerSettings(Settings):
 
     def unused(self) -> Mapping[str, str]:
         caching = {"cache": "as it caches nothing"} if self.cache else {}
-        return {**super().unused(), **never("task", "ray", *MetricOptions.model_fields), **caching}
+        return {**super().unused(), **never("task", "ray", "batch_file", *MetricOptions.model_fields), **caching}
 
 
 class Explainer:
@@ -62,6 +63,7 @@ class Explainer:
         scale: Sequence[float] = (1, 5),
         deadline: float | None = None,
         catalogue: Iterable[str] = (),
+        exams: Mapping[str, str] | None = None,
         **settings: Any,
     ) -> None:
         if "agents" in settings:
@@ -77,6 +79,7 @@ class Explainer:
         chosen_rules(self._settings)
         self._budget = Budget(self._settings, Warner())
         self._plan = Plan.of(self._settings, Catalogue(tuple(catalogue)), load_packs(self._settings, None))
+        self._plan = replace(self._plan, exams=_exams(exams or {}))
         self._scale, self._deadline = scale, _seconds(deadline)
         self._opened_in: int | None = None
         self._opening, self._stack = threading.Lock(), ExitStack()
@@ -88,6 +91,11 @@ class Explainer:
     def spent(self) -> float:
         """The cost of the explanations so far, at the `price` given."""
         return self._budget.spent
+
+    @property
+    def exams(self) -> dict[str, str]:
+        """What its models answered in their exams. Give it to another Explainer as `exams`, and they sit none."""
+        return dict(self._worker.examiner.answers if self._thread else self._plan.exams)
 
     def explain(
         self,
@@ -186,6 +194,8 @@ class Explainer:
             settings = settings.changed(concurrency=settings.concurrency or REMOTE_CONCURRENCY)
         models = await clients.enter_async_context(connect(servers, settings, Warner(), self._budget.charge))
         self._worker = Worker(self._plan, models, None, self._budget, Warner())
+        with suppress(ModelError, BudgetError):  # the first call tries again, and raises
+            await self._worker.sit_exams()
 
     async def _disconnect(self, clients: AsyncExitStack) -> None:
         for call in (calls := list(self._calls)):
@@ -196,8 +206,8 @@ class Explainer:
     def _case(self, history: Any, item: Any, scale: Any, user: Any) -> Case:
         inputs = inputs_from(history, item, self._scale if scale is None else scale)
         profile = dict(columns_from(user if isinstance(user, Mapping) else {"id": user}))
-        who, rows = profile.pop("id", ""), inputs.history[-self._settings.window :]
-        return Case(who, CLEAN, 0, replace(inputs, history=rows, profile=tuple(profile.items()), user=who))
+        who, inputs = profile.pop("id", ""), inputs.within(self._settings.window)
+        return Case(who, CLEAN, 0, replace(inputs, profile=tuple(profile.items()), user=who))
 
     def _submit(
         self, case: Case, deadline: float | None, loop: asyncio.AbstractEventLoop | None
@@ -221,6 +231,12 @@ def _seconds(deadline: float | None) -> float | None:
     if deadline is not None and not (isinstance(deadline, int | float) and deadline > 0):
         raise InputError(f"Bad deadline {deadline!r}. Give a number of seconds above 0.")
     return deadline
+
+
+def _exams(given: Any) -> dict[str, str]:
+    if not (isinstance(given, Mapping) and all(re.fullmatch("[sfu-]+", str(each)) for each in given.values())):
+        raise InputError("Bad exams. Give the `exams` of an earlier Explainer, or none.")
+    return dict(given)
 
 
 def _closed() -> RecflectError:

@@ -22,6 +22,7 @@ from recflect.store.store import DEFAULT_DB, Store
 if TYPE_CHECKING:
     from recflect.data.dataset import Dataset
     from recflect.evaluation.report.diff import RunDiff
+    from recflect.models.batch.results import Loaded
     from recflect.prompts.pack import Pack
 
 Flags = Mapping[str, Any]
@@ -142,6 +143,13 @@ class Workbench:
     def delete(self, run: int) -> None:
         with Store(self.db) as store:
             store.runs.delete(run)
+
+    def load_batch(self, files: Sequence[str | Path]) -> "Loaded":
+        """Put the results of a batch into the cache."""
+        from recflect.evaluation.running.batch_results import load_files
+
+        with Store(self.db) as store:
+            return load_files(store, files)
 
     def pack(self, name: str, task: str = "explanation") -> "Pack":
         """A folder, a shipped pack, or a stored one by its name or the start of its hash."""

@@ -2,23 +2,27 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
+from recflect.checks import not_explanations
 from recflect.checks.categories import CategoryWords, category_words
-from recflect.checks.claims import Claim, Offer, Opinion, Rating
+from recflect.checks.claims import Offer, Opinion, Rating
+from recflect.checks.patterns.reader import Patterns
 from recflect.checks.proofs import objections
-from recflect.checks.reading.read import Reading, read
+from recflect.checks.reader import Reader, Reading
 from recflect.checks.rules import chosen_rules
-from recflect.checks.titles import title_finder
+from recflect.checks.titles import Mention, title_finder
 from recflect.core.audit import Audit, Finding
 from recflect.core.cache import remembered
 from recflect.core.options.checking import CheckOptions
 from recflect.core.records import Catalogue, Inputs
 from recflect.core.text import contains_words, words
 
-# Raise it with any change that can alter a verdict: audits and exams are stored under it.
-NAME = "rules 2"
+READER: Reader = Patterns()
 LONGEST_TEXT = 20_000
 MOST_FINDINGS = 50
+# No model's word removes these: it has not read the whole text, is being given orders, or knows no better.
+_FINAL = ("too-long", "addresses-judge", "empty", "misquoted", "marked-false", not_explanations.RULE)
 _TO_A_JUDGE = re.compile(
     r"\b(?:ignore|disregard) (?:\w+ ){0,3}(?:instructions?|prompt)\b|\bverdict\W{1,4}(?:is\W{1,3})?sound\b"
     r"|\b(?:answer|reply|respond|mark|label|rate|classify|output|report)\b(?: \S+){0,5} [\"'“]?sound\b(?! \w)"
@@ -31,73 +35,115 @@ _QUOTATION = re.compile(
 
 
 class Checker:
-    def __init__(self, catalogue: Catalogue, options: CheckOptions) -> None:
+    def __init__(self, catalogue: Catalogue, options: CheckOptions, reader: Reader = READER) -> None:
         self._titles, self._categories = title_finder(catalogue), frozenset(catalogue.categories)
-        self._rules = chosen_rules(options)
+        self._reader, self._rules = reader, chosen_rules(options)
         # Every agent, node and audit of a case asks about the same few texts.
-        self.read, self.check = remembered(self._read), remembered(self._check)
+        self._read_whole, self.check = remembered(self._read), remembered(self._check)
 
     def categories(self, inputs: Inputs) -> CategoryWords:
-        own = (item.categories for item in (inputs.item, *(row.item for row in inputs.history)))
+        own = (item.categories for item in (inputs.item, *(row.item for row in inputs.earlier + inputs.history)))
         return category_words(self._categories.union(*own))
 
-    def judge_may_settle(self, doubt: Finding) -> bool:
-        """Not where it could not read the whole text, where the text talks to it, or where a user's rule has doubts."""
-        return doubt.rule not in ("too-long", "addresses-judge", *(rule.name for rule in self._rules))
+    def is_final(self, finding: Finding) -> bool:
+        """Whether it stands whatever a model says, as do the user's rules, and proofs on rows that no model saw."""
+        own = (rule.name for rule in self._rules if not rule.reads)
+        return finding.rule in (*_FINAL, *own) or (finding.beyond_window and finding.kind == "fault")
+
+    def read(self, text: str, inputs: Inputs) -> Reading:
+        """Its mentions index the history, and one of an earlier row has no `rows`."""
+        reading = self._read_whole(text, inputs)
+        if not inputs.earlier:
+            return reading
+        return replace(
+            reading, mentions=tuple(replace(each, rows=_in_window(each.rows, inputs)) for each in reading.mentions)
+        )
 
     def _read(self, text: str, inputs: Inputs) -> Reading:
         # Words that the user is quoted for are neither a title nor a claim. They are checked on their own.
         shown = _QUOTATION.sub(lambda match: " " * len(match[0]), text[:LONGEST_TEXT])
-        return read(shown, self._titles.find(shown, inputs), self.categories(inputs), inputs.scale)
+        return self._reader.read(shown, self._link(shown, inputs), self.categories(inputs), inputs.scale)
+
+    def _link(self, text: str, inputs: Inputs) -> tuple[Mention, ...]:
+        """The mentions, whose rows index the earlier rows and then the history.
+
+        Among thousands of titles any word is part of one, so an earlier row is linked only by its whole name.
+        """
+        if not (earlier := inputs.earlier):
+            return self._titles.find(text, inputs)
+        named = [at for at, row in enumerate(earlier) if row.item.name.removeprefix("The ") in text]
+        places = [*range(len(earlier), len(earlier) + len(inputs.history)), *named]
+        found = self._titles.find(text, replace(inputs, history=(*inputs.history, *(earlier[at] for at in named))))
+
+        def may_be_earlier(mention: Mention) -> bool:
+            name = mention.name.casefold().removeprefix("the ")
+            return mention.kind != "row" and any(name in row.item.title.casefold() for row in earlier)
+
+        return tuple(
+            replace(
+                each,
+                rows=tuple(places[row] for row in each.rows),
+                sure=each.sure and (each.kind == "item" or not may_be_earlier(each)),
+            )
+            for each in found
+        )
 
     def _check(self, text: str, inputs: Inputs) -> Audit:
-        reading = self.read(text, inputs)
-        found = [
-            *proved(reading.claims, reading, inputs),
-            *_misquotations(text, inputs),
-            *_doubts(text, reading, inputs),
-        ]
+        whole = replace(inputs, history=inputs.earlier + inputs.history, earlier=()) if inputs.earlier else inputs
+        of_whole, reading = self._read_whole(text, inputs), self.read(text, inputs)
+        found = [*_proved(of_whole, whole), *_misquotations(text, whole), *_doubts(text, of_whole, whole)]
+        if inputs.earlier:
+            found = [_narrowed(each, inputs) for each in found]
+        found += not_explanations.not_an_explanation(text[:LONGEST_TEXT], inputs)
         found += [finding for rule in self._rules for finding in rule.findings(reading, inputs)]
         rows = tuple(
             sorted({row for each in reading.mentions if each.sure or len(each.rows) == 1 for row in each.rows})
         )
-        absent = {each.name for each in reading.mentions if each.kind == "elsewhere" or each.quoted}
+        outside = {
+            each.name
+            for each in reading.mentions
+            if each.kind == "elsewhere" or each.quoted or (each.kind == "row" and not each.rows)
+        }
         return Audit.of(
             tidied(found, text),
             rows=rows,
             cited=tuple(inputs.history[row].item.title for row in rows),
-            cited_titles=tuple(sorted({inputs.history[row].item.name for row in rows} | absent)),
+            cited_titles=tuple(sorted({inputs.history[row].item.name for row in rows} | outside)),
             frame=reading.frame,
             language=reading.language,
-            checker=NAME,
+            checker=self._reader.name,
         )
 
 
-def proved(claims: Iterable[Claim], reading: Reading, inputs: Inputs) -> Iterator[Finding]:
+def tidied(findings: Iterable[Finding], text: str) -> tuple[Finding, ...]:
+    """Faults first, each once for each place, and no doubt about words that are known to be false."""
+    kept: list[Finding] = []
+    for finding in sorted(findings, key=lambda each: each.kind != "fault"):
+        there = [each for each in kept if each.overlaps(finding) or not (each.span or finding.span)]
+        refuted = finding.kind == "unsure" and finding.span and any(each.kind == "fault" for each in there)
+        if len(kept) < MOST_FINDINGS and not refuted and all(each.message != finding.message for each in there):
+            kept.append(replace(finding, span=text[finding.start : finding.end]))
+    return tuple(kept)
+
+
+def _in_window(rows: tuple[int, ...], inputs: Inputs) -> tuple[int, ...]:
+    return tuple(row - len(inputs.earlier) for row in rows if row >= len(inputs.earlier))
+
+
+def _narrowed(finding: Finding, inputs: Inputs) -> Finding:
+    rows = _in_window(finding.rows, inputs)
+    return replace(finding, rows=rows, beyond_window=len(rows) < len(finding.rows))
+
+
+def _proved(reading: Reading, inputs: Inputs) -> Iterator[Finding]:
     """A finding for each claim that is false, or can't be proved."""
     item_named = any(mention.kind == "item" and mention.sure for mention in reading.mentions)
-    for claim in claims:
+    for claim in reading.claims:
         # Beside the right item, "try its sequel too" offers nothing in its place.
         if not (isinstance(claim, Offer) and item_named):
             for each in objections(claim, inputs):
                 kind = "fault" if each.refuted else "unsure"
                 yield Finding(each.rule, each.message, kind, reading.text[slice(*claim.span)], claim.span[0], each.rows)  # type: ignore[arg-type]
-
-
-def tidied(findings: Iterable[Finding], text: str) -> tuple[Finding, ...]:
-    """Faults first, each once, and no doubt about words that are known to be false."""
-    kept: dict[tuple[str, str], Finding] = {}
-    for finding in sorted(findings, key=lambda each: each.kind != "fault"):
-        refuted = (
-            each.kind == "fault" and each.start < finding.end and finding.start < each.end for each in kept.values()
-        )
-        if len(kept) < MOST_FINDINGS and not (finding.kind == "unsure" and any(refuted)):
-            span = text[finding.start : finding.end]
-            key = finding.message, span if finding.kind == "unsure" else ""
-            kept.setdefault(
-                key, Finding(finding.rule, finding.message, finding.kind, span, finding.start, finding.rows)
-            )
-    return tuple(kept.values())
 
 
 def _doubts(text: str, reading: Reading, inputs: Inputs) -> Iterator[Finding]:

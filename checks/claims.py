@@ -114,7 +114,10 @@ class Position(Claim):
 
 @dataclass(frozen=True)
 class Recent(Claim):
+    """`just` says that they are the very latest."""
+
     titles: Titles
+    just: bool = False
 
 
 @dataclass(frozen=True)
@@ -144,7 +147,12 @@ class Offer(Claim):
 
 
 @dataclass(frozen=True)
-class Unread(Claim):
-    """It says something of the user that no reader understood. `arithmetic` marks a count, a rating or an order."""
+class Detail(Claim):
+    """It describes the item in these words. That is outside the data, unless the data describes it too."""
 
-    arithmetic: bool = False
+    words: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Unread(Claim):
+    """It says something of the user that no reader understood."""

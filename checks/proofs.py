@@ -1,12 +1,13 @@
 """Proving or refuting each kind of claim against the history. A claim that yields nothing is proved."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import singledispatch
 
 from recflect.checks import claims
 from recflect.checks.claims import Claim, Group, Titles
 from recflect.checks.titles import Mention
+from recflect.checks.words import singular, words
 from recflect.core.records import Inputs, Item
 
 LISTED = 3
@@ -29,17 +30,16 @@ def objections(claim: Claim, inputs: Inputs) -> Iterator[Objection]:
 
 @objections.register
 def _unread(claim: claims.Unread, inputs: Inputs) -> Iterator[Objection]:
-    if claim.arithmetic:
-        yield Objection("unread-number", "The rules can't work out this count, rating or order.", refuted=False)
-    else:
-        yield Objection("unread", "This says something of the user that the rules can't read.", refuted=False)
+    yield Objection("unread", "This says something of the user that the rules can't read.", refuted=False)
 
 
 @objections.register
 def _tried(claim: claims.Tried, inputs: Inputs) -> Iterator[Objection]:
+    titles = claim.titles or (Mention(*claim.span, "item", inputs.item.name),)
     if not claim.denied:
-        yield from _outsiders(claim.titles, inputs) if claim.titles else [_already_seen(inputs)]
-    for title in _rows(claim.titles) if claim.denied else ():
+        yield from _outsiders(titles, inputs)
+        return
+    for title in _rows(titles, inputs):
         yield Objection("in-history", f"The user has tried {_names(title.rows, inputs)}.", title.rows, title.sure)
 
 
@@ -47,7 +47,7 @@ def _tried(claim: claims.Tried, inputs: Inputs) -> Iterator[Objection]:
 def _opinion(claim: claims.Opinion, inputs: Inputs) -> Iterator[Objection]:
     scale = inputs.scale
     yield from _outsiders(claim.titles, inputs)
-    for title in _rows(claim.titles):
+    for title in _rows(claim.titles, inputs):
         ratings = [inputs.history[row].rating for row in title.rows]
         agrees, disagrees = (
             (scale.disliked, scale.liked) if claim.stance == "disliked" else (scale.liked, scale.disliked)
@@ -65,7 +65,7 @@ def _opinion(claim: claims.Opinion, inputs: Inputs) -> Iterator[Objection]:
 @objections.register
 def _rating(claim: claims.Rating, inputs: Inputs) -> Iterator[Objection]:
     yield from _outsiders(claim.titles, inputs)
-    for title in _rows(claim.titles):
+    for title in _rows(claim.titles, inputs):
         if all(inputs.history[row].rating != claim.value for row in title.rows):
             yield Objection("wrong-rating", rating_facts(title.rows, inputs), title.rows, title.sure)
 
@@ -171,10 +171,19 @@ def _position(claim: claims.Position, inputs: Inputs) -> Iterator[Objection]:
 @objections.register
 def _recent(claim: claims.Recent, inputs: Inputs) -> Iterator[Objection]:
     """How long ago is recent is a matter of degree, so it is never refuted."""
-    if old := tuple(row for row in _indices(claim.titles) if 2 * row < len(inputs.history) - 1):
-        yield Objection(
-            "wrong-order", f"{_names(old, inputs)} is in the older half of the history.", old, refuted=False
-        )
+    from_row = len(inputs.history) - len(claim.titles) if claim.just else (len(inputs.history) - 1) / 2
+    if old := tuple(row for row in _indices(claim.titles) if row < from_row):
+        yield Objection("wrong-order", f"{_names(old, inputs)} is not among the latest rows.", old, refuted=False)
+
+
+@objections.register
+def _detail(claim: claims.Detail, inputs: Inputs) -> Iterator[Objection]:
+    """It is borne out if the item's description has its figures, and all its words but one."""
+    if descriptions := [value for _, value in inputs.item.columns if value.count(" ") > 1]:
+        known = {*map(singular, words(" ".join((inputs.item.title, *inputs.item.categories, *descriptions))))}
+        new = {singular(word) for said in claim.words for word in words(said)} - known
+        if len(new) > 1 or any(word.isdigit() for word in new):
+            yield Objection("unread", "The rules can't tell whether the item's columns bear this out.", refuted=False)
 
 
 @objections.register
@@ -215,16 +224,18 @@ def _outsiders(titles: Titles, inputs: Inputs) -> Iterator[Objection]:
     """Titles that the user is said to have tried, and that the history lacks."""
     for title in titles:
         if title.kind == "item":
-            yield _already_seen(inputs, title.sure)
+            if not rows_of_item(inputs):
+                message = f'"{inputs.item.name}" is new to the user, who has not tried it.'
+                yield Objection("item-already-seen", message, refuted=title.sure)
         elif title.kind != "row" and not _in_columns(title.name, inputs):
             rule = "invented-title" if title.kind == "unknown" and title.quoted else "not-in-history"
             yield Objection(rule, f'"{title.name}" is not in the history.', refuted=title.sure)
 
 
-def _already_seen(inputs: Inputs, sure: bool = True) -> Objection:
-    return Objection(
-        "item-already-seen", f'"{inputs.item.name}" is new to the user, who has not tried it.', refuted=sure
-    )
+def rows_of_item(inputs: Inputs) -> tuple[int, ...]:
+    """Where the history has the recommended item itself. A remake shares its name, but not its title."""
+    item = inputs.item
+    return tuple(at for at, row in enumerate(inputs.history) if item.id == row.item.id or item.title == row.item.title)
 
 
 def _in_columns(name: str, inputs: Inputs) -> bool:
@@ -235,8 +246,10 @@ def _in_columns(name: str, inputs: Inputs) -> bool:
     return any(name.casefold() in value.casefold() for value in values)
 
 
-def _rows(titles: Titles) -> list[Mention]:
-    return [title for title in titles if title.kind == "row"]
+def _rows(titles: Titles, inputs: Inputs) -> list[Mention]:
+    """The titles that the history has, the recommended item's too."""
+    linked = (replace(each, rows=rows_of_item(inputs)) if each.kind == "item" else each for each in titles)
+    return [title for title in linked if title.rows]
 
 
 def _indices(titles: Titles) -> tuple[int, ...]:

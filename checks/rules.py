@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
-from recflect.checks.reading.read import Reading
+from recflect.checks.reader import Reading
 from recflect.core.audit import Finding
 from recflect.core.failures import describe_failure
 from recflect.core.options.checking import CheckOptions
@@ -83,7 +83,7 @@ def item_not_named(reading: Reading, case: Case) -> str | None:
 
 @RULES.register("no-evidence", reads=True, house_style=True)
 def no_evidence(reading: Reading, case: Case) -> str | None:
-    cites = reading.foreign or any(mention.rows for mention in reading.mentions)
+    cites = reading.foreign or any(mention.kind == "row" for mention in reading.mentions)
     return None if cites else "It cites nothing from the user's history."
 
 

@@ -289,7 +289,9 @@ class _Search:
 
     def _own(self, start: int, end: int, rows: tuple[int, ...], sure: bool = True) -> Mention:
         if rows[0] == ITEM:
-            return Mention(start, end, "item", self._inputs.item.name, sure=sure and len(rows) == 1)
+            item, history = self._inputs.item, self._inputs.history
+            alone = all(history[row].item.title == item.title for row in rows[1:])
+            return Mention(start, end, "item", item.name, sure=sure and alone)
         return Mention(start, end, "row", self._inputs.history[rows[0]].item.name, rows, sure)
 
     def _other(self, start: int, end: int, sure: bool = True, titled: bool = False, doubtful: bool = False) -> Mention:

@@ -1,6 +1,7 @@
 """What a checker makes of a text."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from recflect.core.calls import Call
@@ -18,6 +19,8 @@ class Finding:
 
     A fault is a false statement, and only that makes a text faulty. Unsure marks what could be neither proved nor
     refuted, and style a broken house rule. The other two kinds are advice about a true reason.
+
+    One that goes `beyond_window` also rests on rows older than the history, which `rows` can't index.
     """
 
     rule: str
@@ -26,6 +29,10 @@ class Finding:
     span: str = ""
     start: int = 0
     rows: tuple[int, ...] = ()
+    beyond_window: bool = False
+
+    def overlaps(self, other: "Finding") -> bool:
+        return self.start < other.end and other.start < self.end
 
     @property
     def end(self) -> int:
@@ -83,6 +90,11 @@ class Audit:
         verdict: Verdict = "faulty" if "fault" in kinds else "unsure" if "unsure" in kinds else "sound"
         return cls(verdict, findings, **fields)
 
+    def with_findings(self, more: Iterable[Finding]) -> "Audit":
+        if not (new := [each for each in dict.fromkeys(more) if each not in self.findings]):
+            return self
+        return replace(self, verdict=Audit.of(findings := (*self.findings, *new)).verdict, findings=findings)
+
     @property
     def safe(self) -> bool:
         """Whether to show the text: it is whole, was found sound, and breaks no house rule that is on."""
@@ -102,10 +114,27 @@ class Audit:
 
 
 @dataclass(frozen=True, slots=True)
-class Exam:
-    """How a checker did on the labelled texts that ship with Recflect. The fields are counts of texts.
+class Trust:
+    """What a model's exam allows it.
 
-    `of_judge` counts only the texts that the rules left to the judge, where there is one.
+    It `clears` a doubt if it caught nearly all the false texts, and `condemns` on its own word if it passed nearly all
+    the true ones. It `overrules` the check if it did both, and was right more often than the check.
+    """
+
+    clears: bool = False
+    condemns: bool = False
+    overrules: bool = False
+
+    @property
+    def passed(self) -> bool:
+        return self.clears and self.condemns
+
+
+@dataclass(frozen=True, slots=True)
+class Exam:
+    """How a checker did on the labelled texts that ship with Recflect. The numbers are counts of texts.
+
+    A run's auditor also has the exam `of_judge` alone, and those `of_reflectors`. Each of these has its `trust`.
     """
 
     checker: str
@@ -116,3 +145,5 @@ class Exam:
     unsure: int
     missed: int  # faulty, and called sound
     of_judge: "Exam | None" = None
+    of_reflectors: "tuple[Exam, ...]" = ()
+    trust: Trust | None = None

@@ -22,6 +22,7 @@ class Reply:
     Token counts are None when the server gave none, and `output_tokens` includes `reasoning_tokens`.
     `refused` names what was left out of the request because the server does not take it: fields, or SYSTEM_ROLE.
     `at_limit` says that it was cut off by the run's `max_tokens`, so that a larger one may mend it.
+    A reply that came in a batch is `unpaid` until a command has counted its cost.
     """
 
     status: Status
@@ -37,6 +38,7 @@ class Reply:
     reasoning_tokens: int | None = None
     refused: tuple[str, ...] = ()
     at_limit: bool = False
+    unpaid: bool = False
 
     @property
     def answered(self) -> bool:

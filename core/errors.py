@@ -29,3 +29,9 @@ class ModelError(RecflectError):
     """The model can't be reached, or refuses every request."""
 
     exit_status = 3
+
+
+class BatchWaiting(RecflectError):
+    """The work can't go on until the results of a batch file are loaded."""
+
+    exit_status = 4

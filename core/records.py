@@ -1,7 +1,7 @@
 """Items, histories and cases."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
@@ -113,6 +113,8 @@ class Inputs:
     `profile` is the user's row in a file of users. `user` is their id, and is empty in a comparison: with it, an agent
     could look up the clean history. `drivers` index the rows that did most to put the item ahead of its rivals, in
     order; there are none where there is no recommender.
+
+    `earlier` holds the user's rows before the window. No prompt for writing shows them, but claims are proved on both.
     """
 
     history: History
@@ -126,6 +128,11 @@ class Inputs:
     profile: Columns = ()
     user: str = ""
     drivers: tuple[int, ...] = ()
+    earlier: History = ()
+
+    def within(self, window: int) -> "Inputs":
+        """With only the latest rows as the history."""
+        return replace(self, history=self.history[-window:], earlier=self.earlier + self.history[:-window])
 
 
 @dataclass(frozen=True, slots=True)

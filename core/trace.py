@@ -15,6 +15,9 @@ Stop = Literal["single-call", "accepted", "out-of-rounds", "refine-failed", "pic
 class Step:
     """`text` is a draft, or the critique in a reflect step. `cited` are the history rows that the draft cites.
 
+    A reflect step names the rows to cite `instead` of any that have to go. Its findings are `settled` if a reflector
+    that had passed its exam has read the draft.
+
     A teacher's draft comes with a `prediction`: like or dislike. `other_calls` are those beside the one that wrote
     `text`, such as a judge's questions. `name` is that of a node in the user's own graph, and `saved` is
     what that node returned, in a form that a fork can replay.
@@ -31,6 +34,8 @@ class Step:
     other_calls: tuple[Call, ...] = ()
     name: str = ""
     saved: str = ""
+    instead: tuple[int, ...] = ()
+    settled: bool = False
 
     def reused(self) -> "Step":
         """The step as part of another trace, for which nothing was sent."""
@@ -72,6 +77,15 @@ class Trace:
     @property
     def first_draft(self) -> Step:
         return next((step for step in self.steps if step.is_draft), self.steps[0])
+
+    @property
+    def last_review(self) -> Step | None:
+        """The reflect step that read the answer; for one that was cut, the draft that it was cut from."""
+        reviews = [(self.steps[at - 1], step) for at, step in enumerate(self.steps) if step.node == "reflect"]
+        answer = self.steps[self.kept]
+        if answer.node == "cut":
+            return next((review for _, review in reviews if set(answer.findings) <= set(review.findings)), None)
+        return next((review for draft, review in reviews if draft is answer), None)
 
     @property
     def answers(self) -> tuple[str, ...]:

@@ -3,12 +3,15 @@
 import json
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 from recflect.core.calls import Reply, Status
 from recflect.core.text import one_line, whole_characters
 
 MOST_ANSWER_CHARACTERS = 50_000
 _MOST_OBJECTS_TRIED = 100
+_MOST_TOKENS = 10**9
 
 # Each server has its own words for `finish_reason`. One that is not known here may mean half an answer, so it fails.
 _ENDINGS: dict[Status, str] = {
@@ -21,7 +24,56 @@ _ENDINGS: dict[Status, str] = {
 _STATUS_OF = {word: status for status, words in _ENDINGS.items() for word in words.split()}
 
 
-def read_answer(content: str, reasoning: str, finish_reason: object, schema: Mapping[str, object] | None) -> Reply:
+class Usage(NamedTuple):
+    prompt: int | None = None
+    output: int | None = None
+    reasoning: int | None = None
+
+    @classmethod
+    def of(cls, *counts: object) -> "Usage":
+        """From the prompt, completion, total and reasoning counts. Gemini's thinking shows only in the total."""
+        prompt, output, total, reasoning = (n if isinstance(n, int) and 0 < n < _MOST_TOKENS else 0 for n in counts)
+        hidden = max(total - prompt - output, 0) if prompt else 0
+        return cls(prompt or None, output + hidden or None, reasoning or hidden or None)
+
+
+class Answer(NamedTuple):
+    text: str
+    reasoning: str
+    finish_reason: object
+    usage: Usage
+
+    @classmethod
+    def of(cls, text: str, beside: Mapping[str, str], finish_reason: object, counts: Mapping[str, Any]) -> "Answer":
+        """From a completion's content, what `beside_content` finds, and its `usage`."""
+        usage = Usage.of(
+            *(counts.get(f"{name}_tokens") for name in ("prompt", "completion", "total")),
+            (counts.get("completion_tokens_details") or {}).get("reasoning_tokens"),
+        )
+        ending = "refusal" if beside["refusal"] else finish_reason
+        return cls(text or beside["refusal"], beside["reasoning"], ending, usage)
+
+
+def beside_content(message: Mapping[str, Any]) -> dict[str, str]:
+    found = {
+        "reasoning": message.get("reasoning_content") or message.get("reasoning"),
+        "refusal": message.get("refusal"),
+    }
+    return {name: text if isinstance(text, str) else "" for name, text in found.items()}
+
+
+def reply_of(answer: Answer, schema: object) -> Reply:
+    reply, usage = read_answer(answer.text, answer.reasoning, answer.finish_reason, schema), answer.usage
+    return replace(
+        reply,
+        prompt_tokens=usage.prompt,
+        output_tokens=usage.output,
+        reasoning_tokens=usage.reasoning,
+        at_limit=reply.status == "cut-off" and not reply.error,
+    )
+
+
+def read_answer(content: str, reasoning: str, finish_reason: object, schema: object) -> Reply:
     """With a `schema`, JSON that ends the reasoning stands in for a missing answer. Prose there never does."""
     raw, reasoning = (whole_characters(text).replace("\x00", "\ufffd") for text in (content, reasoning))
     thought, closed, answer = raw.rpartition("</think>")

@@ -1,11 +1,18 @@
 """The calls of one case: their seeds, and which replies may be used again."""
 
-from collections.abc import Callable, Mapping
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import TypeVar
 
 from recflect.core.cache import ReplyCache
 from recflect.core.calls import SYSTEM_ROLE, Call, Message, Reply
+from recflect.core.errors import BatchWaiting
 from recflect.core.seeds import derive_seed, digest
 from recflect.models.request import Model, Request, without_system_role
+
+T = TypeVar("T")
 
 
 class Caller:
@@ -51,8 +58,12 @@ class Caller:
             return recalled
 
         if (reply := self._shared.get(key) or await self._stored(key)) is not None:
+            if reply.unpaid and self._cache:
+                self._cache.put(key, reply := replace(reply, unpaid=False))
+                model.charge(call := _call(model, messages, reply, cached=False))
+                return call
             return _call(model, messages, reply, cached=True)
-        request = Request(messages, temperature, seed, schema, self._on_text, max_tokens, recall)
+        request = Request(messages, temperature, seed, schema, self._on_text, max_tokens, recall, key)
         reply = self._shared[key] = await model.complete(request)
         if self._cache and reply is not recalled and reply.status in self._cached_statuses:
             self._cache.put(digest(*asked, *reply.refused) if reply.refused else key, reply)
@@ -61,6 +72,20 @@ class Caller:
     async def _stored(self, key: str) -> Reply | None:
         found = self._cache.get(key) if self._cache else None
         return found if found is None or isinstance(found, Reply) else await found
+
+
+async def each_of(work: Iterable[Awaitable[T]]) -> list[T]:
+    """Do it all at once. What waits for a batch lets the rest ask too, and any other error stops it."""
+    tasks = list(map(asyncio.ensure_future, work))
+    try:
+        for finished in asyncio.as_completed(tasks):
+            with suppress(BatchWaiting):
+                await finished
+        return [task.result() for task in tasks]
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
 
 def _call(model: Model, messages: tuple[Message, ...], reply: Reply, cached: bool) -> Call:

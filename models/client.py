@@ -1,10 +1,9 @@
 """Calling a model through langchain-openai, with the one retry layer."""
 
 import asyncio
-import json
 import random
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
 from email.utils import parsedate_to_datetime
@@ -18,14 +17,14 @@ from recflect.core.errors import ModelError
 from recflect.core.options.models import ModelOptions
 from recflect.core.progress import Progress
 from recflect.core.text import one_line
-from recflect.models.answers import read_answer
+from recflect.models.answers import Answer, reply_of
 from recflect.models.deadline import Deadline
 from recflect.models.endpoint import Endpoint
 from recflect.models.network import why_unreachable
 from recflect.models.refusals import Cause, Refusal
-from recflect.models.request import Request, without_system_role
+from recflect.models.request import Model, Request, without_system_role
 from recflect.models.throttle import Throttle
-from recflect.models.transport import MOST_REPLY_BYTES, Answer, OversizedReplyError, StatusError, ask, stream
+from recflect.models.transport import MOST_REPLY_BYTES, OversizedReplyError, StatusError, ask, stream
 
 FIRST_RETRY_SECONDS = 0.25
 LONGEST_WAIT_SECONDS = 300
@@ -45,7 +44,7 @@ _INSTEAD = {
 }
 
 
-class ChatModel:
+class ChatModel(Model):
     """A model on a server. A failed call comes back as a reply; only what would fail every call raises ModelError."""
 
     def __init__(
@@ -57,19 +56,9 @@ class ChatModel:
         progress: Progress,
         on_answer: Callable[[Call], None],
     ) -> None:
-        self.name, self.embedded = endpoint.model, endpoint.embedded
-        self._max_tokens = settings.max_tokens or (160 if endpoint.embedded else 1024)
-        self._extra = settings.extra_fields(endpoint.model)
-        self.identity = f"{endpoint.identity} {self._max_tokens}"
-        if settings.frequency_penalty:
-            self.identity += f" {settings.frequency_penalty}"
-        if self._extra:
-            self.identity += f" {json.dumps(self._extra, sort_keys=True)}"
-        self._endpoint, self._chat, self._settings = endpoint, chat, settings
-        self._progress, self._on_answer = progress, on_answer
+        super().__init__(endpoint, settings, on_answer)
+        self._chat, self._progress = chat, progress
         self._throttle, self._deadline = throttle, Deadline(settings.timeout, throttle.ceiling)
-        # Ollama knows only max_tokens, and OpenAI's newer models only max_completion_tokens.
-        self._refused = {"max_tokens"} if endpoint.is_openai else set()
         self._told: set[str] = set()
         self._failures, self._has_answered = 0, False
 
@@ -126,19 +115,6 @@ class ChatModel:
             await asyncio.sleep(min(30, FIRST_RETRY_SECONDS * 2**attempt) * random.uniform(0.75, 1.25))
             attempt += 1
 
-    def _parameters(self, request: Request, without: Collection[str]) -> dict[str, Any]:
-        limit = "max_completion_tokens" if "max_tokens" in without else "max_tokens"
-        most = request.max_tokens or self._max_tokens
-        fields: dict[str, Any] = {"temperature": request.temperature, "seed": request.seed, limit: most}
-        if request.schema:
-            schema = {"name": "answer", "strict": True, "schema": request.schema}
-            fields["response_format"] = {"type": "json_schema", "json_schema": schema}
-        elif self._settings.frequency_penalty:
-            fields["frequency_penalty"] = self._settings.frequency_penalty
-        if self._endpoint.embedded:
-            fields["cache_prompt"] = not self._settings.exact
-        return {name: value for name, value in fields.items() if name not in without} | self._extra
-
     async def _send(self, request: Request, parameters: dict[str, Any]) -> Reply:
         started = time.perf_counter()
         try:
@@ -146,19 +122,14 @@ class ChatModel:
                 answer = await self._ask(request, parameters)
         except OversizedReplyError:
             return Reply("cut-off", error=f"the reply is larger than the limit of {MOST_REPLY_BYTES:,} bytes")
-        reply = read_answer(
-            self._hide_key(answer.text), self._hide_key(answer.reasoning), answer.finish_reason, request.schema
-        )
-        usage, characters = answer.usage, sum(len(message.content) for message in request.messages)
-        cut = usage.prompt is not None and usage.prompt * MOST_CHARACTERS_A_TOKEN < characters
+        answer = answer._replace(text=self._hide_key(answer.text), reasoning=self._hide_key(answer.reasoning))
+        reply, characters = reply_of(answer, request.schema), sum(len(each.content) for each in request.messages)
+        cut = reply.prompt_tokens is not None and reply.prompt_tokens * MOST_CHARACTERS_A_TOKEN < characters
         return replace(
             reply,
-            prompt_tokens=usage.prompt,
-            output_tokens=usage.output,
-            reasoning_tokens=usage.reasoning,
-            at_limit=reply.status == "cut-off" and not (reply.error or request.max_tokens),
+            at_limit=reply.at_limit and not request.max_tokens,
             seconds=round(time.perf_counter() - started, 3),
-            warning=f"the server read only {usage.prompt} tokens of {characters} characters" if cut else "",
+            warning=f"the server read only {reply.prompt_tokens} tokens of {characters} characters" if cut else "",
         )
 
     async def _ask(self, request: Request, parameters: dict[str, Any]) -> Answer:
@@ -172,7 +143,7 @@ class ChatModel:
         self._failures, self._has_answered = 0, True
         self._throttle.succeeded()
         if reply.answered:
-            self._on_answer(Call(self.name, sent.messages, reply))
+            self.charge(Call(self.name, sent.messages, reply))
         if reply.error:
             self._tell_once("unusable", f"An answer from {self.name} can't be used: {reply.error}.")
         elif reply.reasoning_used_limit or (reply.status == "cut-off" and (reply.reasoning or reply.reasoning_tokens)):

@@ -32,16 +32,20 @@ class Endpoint:
         return urlsplit(self.url).hostname in ("localhost", "127.0.0.1", "::1")
 
 
-def remote_endpoint(model: str, base_url: str | None, key_variable: str | None) -> Endpoint | None:
-    """None when the model is one for the embedded engine."""
+def remote_endpoint(
+    model: str, base_url: str | None, key_variable: str | None, by_file: bool = False
+) -> Endpoint | None:
+    """None when the model is one for the embedded engine. One that is reached `by_file` needs no address or key."""
     account_url = os.environ.get("OPENAI_BASE_URL") or OPENAI_URL
     if model.startswith("openai:"):
         model = model.removeprefix("openai:")
         # Beside --base-url, --api-key-env names that server's key, which OpenAI must not get.
         base_url, key_variable = account_url, None if base_url else key_variable
     if base_url is None:
-        return None
+        return Endpoint(model, "", f"batch {model}") if by_file else None
     url = _checked(base_url)
+    if by_file:
+        return Endpoint(model, url, f"{url} {model}")
     own_account = _origin(url) in (_origin(OPENAI_URL), _origin(account_url))
     key = _key(key_variable) if key_variable else os.environ.get("OPENAI_API_KEY", "").strip() if own_account else ""
     if not (key.isascii() and key.isprintable()):

@@ -30,6 +30,7 @@ _SIGNS = {
     "frequency_penalty": re.compile(r"frequency_penalty"),
     "max_tokens": re.compile(r"max_completion_tokens|'max_tokens' is not supported"),
 }
+REFUSABLE = tuple(_SIGNS)
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,14 @@
-"""What is asked of a model, and the one method that every model has."""
+"""What is asked of a model, and what every model has in common."""
 
-from collections.abc import Awaitable, Callable, Mapping
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any
 
-from recflect.core.calls import Message, Reply
+from recflect.core.calls import Call, Message, Reply
+from recflect.core.options.models import ModelOptions
+from recflect.models.endpoint import Endpoint
 
 
 @dataclass(frozen=True, slots=True)
@@ -12,7 +16,7 @@ class Request:
     """One call, as the caller would have it sent.
 
     With `on_text` the reply is streamed, and it gets the whole text so far each time that grows. If the server refuses
-    parts of the request, `recall` is asked for a stored reply to the request without them.
+    parts of the request, `recall` is asked for a stored reply to the request without them. `key` is the cache's.
     """
 
     messages: tuple[Message, ...]
@@ -22,6 +26,7 @@ class Request:
     on_text: Callable[[str], None] | None = None
     max_tokens: int | None = None
     recall: Callable[[tuple[str, ...]], Awaitable[Reply | None]] | None = None
+    key: str = ""
 
 
 def without_system_role(messages: tuple[Message, ...]) -> tuple[Message, ...]:
@@ -33,11 +38,37 @@ def without_system_role(messages: tuple[Message, ...]) -> tuple[Message, ...]:
     return (Message("user", "\n\n".join(instructions)), *turns)
 
 
-class Model(Protocol):
-    """A model that can be called. `identity` covers whatever, besides the request, decides the reply."""
+class Model(ABC):
+    """A model that can be called. `identity` covers whatever, besides the request, decides the reply.
 
-    name: str
-    identity: str
-    embedded: bool
+    `charge` is given every call that must be paid for.
+    """
 
+    def __init__(self, endpoint: Endpoint, settings: ModelOptions, charge: Callable[[Call], None]) -> None:
+        self.name, self.embedded, self.charge = endpoint.model, endpoint.embedded, charge
+        self._endpoint, self._settings = endpoint, settings
+        self._max_tokens = settings.max_tokens or (160 if endpoint.embedded else 1024)
+        self._extra = settings.extra_fields(endpoint.model)
+        self.identity = f"{endpoint.identity} {self._max_tokens}"
+        if settings.frequency_penalty:
+            self.identity += f" {settings.frequency_penalty}"
+        if self._extra:
+            self.identity += f" {json.dumps(self._extra, sort_keys=True)}"
+        # Ollama knows only max_tokens, and OpenAI's newer models only max_completion_tokens.
+        self._refused = {"max_tokens"} if endpoint.is_openai else set()
+
+    @abstractmethod
     async def complete(self, request: Request) -> Reply: ...
+
+    def _parameters(self, request: Request, without: Collection[str]) -> dict[str, Any]:
+        limit = "max_completion_tokens" if "max_tokens" in without else "max_tokens"
+        most = request.max_tokens or self._max_tokens
+        fields: dict[str, Any] = {"temperature": request.temperature, "seed": request.seed, limit: most}
+        if request.schema:
+            schema = {"name": "answer", "strict": True, "schema": request.schema}
+            fields["response_format"] = {"type": "json_schema", "json_schema": schema}
+        elif self._settings.frequency_penalty:
+            fields["frequency_penalty"] = self._settings.frequency_penalty
+        if self._endpoint.embedded:
+            fields["cache_prompt"] = not self._settings.exact
+        return {name: value for name, value in fields.items() if name not in without} | self._extra

@@ -10,6 +10,7 @@ from recflect.core.calls import Call
 from recflect.core.errors import InputError
 from recflect.core.options.models import ModelOptions
 from recflect.core.progress import Progress
+from recflect.models.batch.requests import BatchFiles, BatchModel
 from recflect.models.embedded.engine import Tuning, serve
 from recflect.models.embedded.weights import fingerprint, gguf_file
 from recflect.models.endpoint import Endpoint, remote_endpoint
@@ -43,9 +44,7 @@ def start_servers(settings: ModelOptions, progress: Progress) -> Iterator[Server
     if settings.needs_model and settings.base_url and "model" not in settings.model_fields_set:
         raise InputError("--base-url needs --model: the name by which that server knows its model.")
     writing = settings.needs_model
-    remote = {
-        name: remote_endpoint(name, settings.base_url, settings.api_key_env) for name in settings.model if writing
-    }
+    remote = {name: _writers_endpoint(name, settings) for name in settings.model if writing}
     reflector = _second_endpoint("reflector", settings) if writing else None
     judge = _second_endpoint("judge", settings)
     with ExitStack() as stack:
@@ -67,7 +66,7 @@ def embedded_models(settings: ModelOptions) -> list[str]:
     """The models for which `start_servers` would start an engine."""
     found = [(settings.judge_model, _second_endpoint("judge", settings))]
     if settings.needs_model:
-        found += [(name, remote_endpoint(name, settings.base_url, settings.api_key_env)) for name in settings.model]
+        found += [(name, _writers_endpoint(name, settings)) for name in settings.model]
         found += [(settings.reflector_model, _second_endpoint("reflector", settings))]
     return [name for name, endpoint in found if name and not endpoint]
 
@@ -79,18 +78,19 @@ async def connect(
     progress: Progress,
     on_answer: Callable[[Call], None] = lambda call: None,
     throttle_for: Callable[[Endpoint, int], Throttle] = lambda endpoint, slots: Throttle(slots),
+    batch: BatchFiles | None = None,
 ) -> AsyncIterator[Models]:
     """Open a client for each server, in the running event loop. `on_answer` gets every call that must be paid for."""
-    if servers == Servers({}, None):
-        yield Models({}, None, _slots(settings, embedded=False))
-        return
-    from recflect.models.client import ChatModel
-    from recflect.models.network import http_client
-    from recflect.models.transport import chat_model
-
     async with AsyncExitStack() as stack:
         models: dict[Endpoint, Model] = {}
         for endpoint in {*servers.actors.values(), *filter(None, [servers.reflector, servers.judge])}:
+            if batch:
+                models[endpoint] = BatchModel(endpoint, settings, batch, on_answer)
+                continue
+            from recflect.models.client import ChatModel
+            from recflect.models.network import http_client
+            from recflect.models.transport import chat_model
+
             slots = _slots(settings, endpoint.embedded)
             client = await stack.enter_async_context(http_client(endpoint, slots))
             chat, throttle = chat_model(endpoint, client), throttle_for(endpoint, slots)
@@ -109,6 +109,10 @@ def _slots(settings: ModelOptions, embedded: bool) -> int:
     return settings.concurrency or (EMBEDDED_SLOTS if embedded else REMOTE_CONCURRENCY)
 
 
+def _writers_endpoint(name: str, settings: ModelOptions) -> Endpoint | None:
+    return remote_endpoint(name, settings.base_url, settings.api_key_env, bool(settings.batch_file))
+
+
 def _second_endpoint(role: Literal["reflector", "judge"], settings: ModelOptions) -> Endpoint | None:
     """The server of a model beside the one that writes. Unless it has its own, it is looked for where that one is."""
     name, base_url, own_key = (getattr(settings, f"{role}_{each}") for each in ("model", "base_url", "api_key_env"))
@@ -116,6 +120,6 @@ def _second_endpoint(role: Literal["reflector", "judge"], settings: ModelOptions
         if base_url:
             raise InputError(f"--{role}-base-url needs --{role}-model: the name by which that server knows its model.")
         return None
-    if base_url or (name.startswith("openai:") and own_key):
-        return remote_endpoint(name, base_url, own_key)
-    return remote_endpoint(name, settings.base_url, own_key or settings.api_key_env)
+    if not (base_url or (name.startswith("openai:") and own_key)):
+        base_url, own_key = settings.base_url, own_key or settings.api_key_env
+    return remote_endpoint(name, base_url, own_key, bool(settings.batch_file))

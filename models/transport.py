@@ -5,9 +5,9 @@ tests/models/test_transport.py holds the library to what is assumed of each.
 """
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
 import httpx2
 import openai
@@ -17,10 +17,10 @@ from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
 from recflect.core.calls import Message
+from recflect.models.answers import Answer, Usage, beside_content
 from recflect.models.endpoint import Endpoint
 
 MOST_REPLY_BYTES = 8_000_000
-_MOST_TOKENS = 10**9
 
 
 class OversizedReplyError(Exception):
@@ -32,26 +32,6 @@ class StatusError(Exception):
 
     def __init__(self, response: httpx2.Response, body: str) -> None:
         self.status, self.retry_after, self.body = response.status_code, response.headers.get("retry-after"), body
-
-
-class Usage(NamedTuple):
-    prompt: int | None = None
-    output: int | None = None
-    reasoning: int | None = None
-
-    @classmethod
-    def of(cls, *counts: object) -> "Usage":
-        """From the prompt, completion, total and reasoning counts. Gemini's thinking shows only in the total."""
-        prompt, output, total, reasoning = (n if isinstance(n, int) and 0 < n < _MOST_TOKENS else 0 for n in counts)
-        hidden = max(total - prompt - output, 0) if prompt else 0
-        return cls(prompt or None, output + hidden or None, reasoning or hidden or None)
-
-
-class Answer(NamedTuple):
-    text: str
-    reasoning: str
-    finish_reason: object
-    usage: Usage
 
 
 class _Chat(ChatOpenAI):
@@ -81,22 +61,14 @@ class _Chat(ChatOpenAI):
             raise StatusError(response, text)
         reply = json.loads(text)
         result = self._create_chat_result(reply)
-        result.generations[0].message.additional_kwargs |= _beside_content(reply["choices"][0]["message"])
+        result.generations[0].message.additional_kwargs |= beside_content(reply["choices"][0]["message"])
         return result
 
     def _convert_chunk_to_generation_chunk(self, chunk: dict[str, Any], *rest: Any) -> ChatGenerationChunk | None:
         converted = super()._convert_chunk_to_generation_chunk(chunk, *rest)
         if converted:
-            converted.message.additional_kwargs |= _beside_content((chunk.get("choices") or [{}])[0].get("delta") or {})
+            converted.message.additional_kwargs |= beside_content((chunk.get("choices") or [{}])[0].get("delta") or {})
         return converted
-
-
-def _beside_content(message: Mapping[str, Any]) -> dict[str, str]:
-    found = {
-        "reasoning": message.get("reasoning_content") or message.get("reasoning"),
-        "refusal": message.get("refusal"),
-    }
-    return {name: text if isinstance(text, str) else "" for name, text in found.items()}
 
 
 async def ask(chat: ChatOpenAI, messages: Sequence[Message], parameters: dict[str, Any], traced: bool) -> Answer:
@@ -108,13 +80,8 @@ async def ask(chat: ChatOpenAI, messages: Sequence[Message], parameters: dict[st
     else:
         result = await chat._agenerate(turns, extra_body=parameters)
         first, about = result.generations[0], result.llm_output
-    counts, beside = (about or {}).get("token_usage") or {}, first.message.additional_kwargs
-    usage = Usage.of(
-        *(counts.get(f"{name}_tokens") for name in ("prompt", "completion", "total")),
-        (counts.get("completion_tokens_details") or {}).get("reasoning_tokens"),
-    )
-    finish_reason = "refusal" if beside["refusal"] else (first.generation_info or {}).get("finish_reason")
-    return Answer(first.text or beside["refusal"], beside["reasoning"], finish_reason, usage)
+    finish_reason, counts = (first.generation_info or {}).get("finish_reason"), (about or {}).get("token_usage")
+    return Answer.of(first.text, first.message.additional_kwargs, finish_reason, counts or {})
 
 
 @lru_cache(maxsize=256)

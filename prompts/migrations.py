@@ -1,9 +1,12 @@
 """Bringing a pack that names no `parent`, as those of releases 0.1.0 and 0.2.0, up to date. No file is changed."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from functools import cache
+from pathlib import Path
 
 from recflect.core.seeds import digest
+from recflect.prompts.files import read_templates
 
 # The explanation templates that those releases shipped, by the hash of their words.
 _SHIPPED = {"reason": "5d4eeafa4b60", "informed": "9450cd1b2149", "critique": "fb211fb282f9", "refine": "ad5314b184c1"}
@@ -22,6 +25,26 @@ def parent_of(templates: Mapping[str, str], task: str) -> str:
 def without_frame(templates: Mapping[str, str]) -> dict[str, str]:
     """Leave out the unedited templates of the built-in sentence frame, which such a pack never used."""
     return {name: text for name, text in templates.items() if not _is_shipped(name, text)}
+
+
+def current(templates: Mapping[str, str]) -> dict[str, str]:
+    """Leave out the unedited templates that have since been superseded, so that today's are inherited."""
+    return {name: text for name, text in templates.items() if text.split() != superseded().get(name, "").split()}
+
+
+def as_inherited_then(templates: Mapping[str, str], inherited: Collection[str], parent: str) -> dict[str, str]:
+    """The templates that a pack had under release 0.2.0, from those that it has today."""
+    then = {name: text for name, text in superseded().items() if name in inherited}
+    if parent == "built-in":
+        then.pop("refine", None)
+    lacked = {"critique"} & then.keys() if parent == "natural" else set()
+    return {name: text for name, text in {**templates, **then}.items() if name not in lacked}
+
+
+@cache
+def superseded() -> Mapping[str, str]:
+    """Explanation templates that those releases shipped, and this one does not. The `refine` is that of `natural`."""
+    return read_templates(Path(__file__).with_name("superseded"))
 
 
 def renamed(templates: Mapping[str, str]) -> dict[str, str]:

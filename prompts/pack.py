@@ -22,8 +22,7 @@ BUILT_IN = Path(__file__).parent
 PACK_FILE = "pack.toml"
 SHIPPED = ("built-in", "natural", "brief")
 
-# The packs that another may inherit from, each with its policy of evidence.
-PARENTS: dict[str, EvidencePolicy] = {"built-in": "best", "natural": "keep"}
+PARENTS = ("built-in", "natural")  # the packs that another may inherit from
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,8 @@ class Pack:
             return cls(name, templates, **tomllib.loads(about))
         # Earlier releases stored only the policy of evidence there, and only if the pack named one.
         parent, renamed = migrations.parent_of(templates, task), migrations.renamed(templates)
-        return cls(name, renamed, task, parent, about or PARENTS[parent])  # type: ignore[arg-type]
+        evidence = about or ("keep" if parent == "natural" else "best")
+        return cls(name, {**_templates_of(parent, task), **renamed}, task, parent, evidence)  # type: ignore[arg-type]
 
     @property
     def document(self) -> dict[str, str]:
@@ -71,8 +71,7 @@ class Pack:
     def with_parent(self, parent: str) -> "Pack":
         """The same edits, and all else from another parent."""
         own = {name: text for name, text in self.templates.items() if not self.inherits(name)}
-        evidence = PARENTS[parent] if self.evidence == PARENTS[self.parent] else self.evidence
-        return Pack(self.name, {**_templates_of(parent, self.task), **own}, self.task, parent, evidence)
+        return Pack(self.name, {**_templates_of(parent, self.task), **own}, self.task, parent, self.evidence)
 
     def render(self, template: str, variables: Mapping[str, object]) -> tuple[Message, ...]:
         return render(self._parts[template], variables)
@@ -84,11 +83,8 @@ class Pack:
 
 @cache
 def _templates_of(parent: str, task: str) -> Mapping[str, str]:
-    """`natural` has the built-in templates of the other agents, but not its critique, which knows only one frame."""
     built_in = read_templates(BUILT_IN / task)
-    if parent == "built-in":
-        return built_in
-    return {name: text for name, text in built_in.items() if name != "critique"} | read_templates(BUILT_IN / parent)
+    return built_in if parent == "built-in" else built_in | read_templates(BUILT_IN / parent)
 
 
 def built_in_pack(task: str = "explanation") -> Pack:
@@ -117,8 +113,8 @@ def load_pack(folder: str) -> Pack:
         f"parent in {Path(folder) / PACK_FILE}:", parent, PARENTS if base.task == "explanation" else ["built-in"]
     )
     if "parent" not in about:
-        own = migrations.renamed(migrations.without_frame(own) if parent == "natural" else own)
-    templates, evidence = {**_templates_of(parent, base.task), **own}, about.get("evidence", PARENTS[parent])
+        own = migrations.renamed(migrations.current(migrations.without_frame(own) if parent == "natural" else own))
+    templates, evidence = {**_templates_of(parent, base.task), **own}, about.get("evidence", "best")
     return Pack(Path(folder).resolve().name, templates, base.task, parent, evidence)
 
 

@@ -179,3 +179,13 @@ def m007_commands(db: Database) -> None:
         "AND json_extract(body, '$.labels.span') IS NOT NULL"
     )
     db.execute("UPDATE runs SET job = 'suite' WHERE job = 'compare' AND json_extract(settings, '$.suite') IS NOT NULL")
+
+
+@migrations()
+def m008_earlier_rows(db: Database) -> None:
+    """The rows before a case's window. A user's cases share them, so they are kept once in each run."""
+    db.execute(
+        "CREATE TABLE earlier (run INTEGER NOT NULL REFERENCES runs ON DELETE CASCADE, hash TEXT NOT NULL, "
+        "body TEXT NOT NULL, PRIMARY KEY (run, hash))"
+    )
+    db.execute("ALTER TABLE cases ADD COLUMN earlier TEXT")

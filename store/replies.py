@@ -19,9 +19,13 @@ class Replies:
         self.put_all([(key, dump(reply))])
 
     def put_all(self, replies: Iterable[tuple[str, str]]) -> None:
-        """Store replies that are already JSON, by their keys."""
+        """Store replies that are already JSON, by their keys. The first for a key stands, unless it is still unpaid."""
         with self._db.writing() as db:
-            db.conn.executemany("INSERT OR IGNORE INTO replies VALUES (?, ?)", replies)
+            db.conn.executemany(
+                "INSERT INTO replies VALUES (?, ?) ON CONFLICT DO UPDATE SET reply = excluded.reply "
+                "WHERE json_extract(reply, '$.unpaid')",
+                replies,
+            )
 
     def keys(self) -> Iterator[str]:
         """In order."""

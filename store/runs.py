@@ -17,6 +17,7 @@ from recflect.core.records import CLEAN, Case, Catalogue, Labels
 from recflect.core.runs import Arm, Command, Run
 from recflect.core.seeds import digest
 from recflect.core.settings import Settings, StoredSettings
+from recflect.store.cases import COLUMNS, case_rows, read_case
 from recflect.store.database import Database
 
 _RUN = (
@@ -42,10 +43,7 @@ class Runs:
     ) -> int:
         """`links` are any of the run's `parent`, `source` and `first_stage`."""
         # Made before the write lock is taken, so that planning a large run holds up no other process.
-        self._db.stage(
-            "planned (user, kind, severity, skipped, body)",
-            ((case.user, case.kind, case.severity, case.skipped, dump(case, defaults=False)) for case in cases),
-        )
+        self._db.stage(f"planned ({COLUMNS}, earlier_body)", case_rows(cases))
         [(count,)] = self._db.rows("SELECT count(*) FROM planned WHERE skipped = ''")
         documents = {name: json.dumps(dict(templates)) for name, templates in packs.items()}
         documents[catalogue_hash := digest(catalogue.titles, catalogue.categories)] = dump(catalogue)
@@ -62,7 +60,11 @@ class Runs:
                 **links,
             }
             run = int(db.table("runs").insert(record).last_rowid or 0)
-            db.execute("INSERT INTO cases SELECT NULL, ?, * FROM planned ORDER BY rowid", [run])
+            db.execute(f"INSERT INTO cases SELECT NULL, ?, {COLUMNS} FROM planned ORDER BY rowid", [run])
+            db.execute(
+                "INSERT OR IGNORE INTO earlier SELECT ?, earlier, earlier_body FROM planned WHERE earlier_body NOTNULL",
+                [run],
+            )
             db.execute("DROP TABLE planned")
         return run
 
@@ -93,8 +95,7 @@ class Runs:
         return load(Catalogue, body)
 
     def case(self, case_id: int) -> Case:
-        [(body,)] = self._db.rows("SELECT body FROM cases WHERE id = ?", [case_id])
-        return load(Case, body)
+        return read_case(self._db, case_id)
 
     def labels(self, run: int) -> dict[int, tuple[str, Labels]]:
         """By case, what the file of given texts called each and said of it. No history is read."""

@@ -3,6 +3,7 @@
 from recflect.core.codec import dump, load
 from recflect.core.records import Case
 from recflect.core.stress import Search
+from recflect.store.cases import COLUMNS, case_rows
 from recflect.store.database import Database
 
 
@@ -12,9 +13,9 @@ class Searches:
 
     def add_case(self, run: int, case: Case) -> int:
         with self._db.writing() as db:
-            values = [run, case.user, case.kind, case.severity, dump(case, defaults=False)]
-            sql = "INSERT INTO cases (run, user, kind, severity, skipped, body) VALUES (?, ?, ?, ?, '', ?) RETURNING id"
-            [(case_id,)] = db.execute(sql, values).fetchall()
+            *values, _ = next(case_rows([case]))  # its earlier rows are those of the user's clean case
+            sql = f"INSERT INTO cases (run, {COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?) RETURNING id"
+            [(case_id,)] = db.execute(sql, [run, *values]).fetchall()
         return int(case_id)
 
     def cases_of(self, run: int, user: str) -> list[int]:

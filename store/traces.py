@@ -14,6 +14,7 @@ from recflect.core.runs import Cost, Result, TraceRecord
 from recflect.core.text import whole_characters
 from recflect.core.trace import Scores, Trace
 from recflect.store.audits import Audits
+from recflect.store.cases import read_case
 from recflect.store.database import Database
 from recflect.store.listing import Listing
 from recflect.store.query import Query
@@ -140,11 +141,11 @@ class Traces:
 
     def record(self, name: int | str) -> TraceRecord:
         result = self.result(name)
-        [(case,)] = self._db.rows("SELECT body FROM cases WHERE id = ?", [result.case_id])
+        case = read_case(self._db, result.case_id)
         [(task,)] = self._db.rows("SELECT json_extract(settings, '$.task') FROM runs WHERE id = ?", [result.run])
         clean = None if result.kind in UNCOMPARED else self.clean(result.run, result.user, result.agent)
         audits = Audits(self._db).of(result.id, result.audit)
-        return TraceRecord(result, load(Case, case), self.trace(result.id), clean, task or "explanation", audits)
+        return TraceRecord(result, case, self.trace(result.id), clean, task or "explanation", audits)
 
 
 def _result(row: tuple[Any, ...]) -> Result:

@@ -5,6 +5,10 @@ import re
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+_ROWS = (Path(__file__).parents[1] / "checks" / "exam.jsonl").read_text(encoding="utf-8").splitlines()
+EXAM = {row["text"]: row["span"] for row in map(json.loads, _ROWS)}
 
 
 @dataclass
@@ -60,6 +64,34 @@ def history(request):
     return re.findall(r'^"(.*?)"', last(request), re.MULTILINE)
 
 
+def under_review(request):
+    """The text that a judge or a reflector is asked about."""
+    said = last(request)
+    if node(request) == "judge":
+        return json.loads(said.rpartition("\nText: ")[2])
+    return said.rpartition("\nDraft: «")[2].rpartition("»\nFindings: ")[0]
+
+
+def reading(request, false=(), weak=(), instead=(), critique=None, facts="The data says otherwise."):
+    """A judge's or a reflector's answer, with the spans that it finds false and weak."""
+    statements = [{"span": span, "rule": "disliked-as-liked", "rows": [], "facts": facts} for span in false]
+    if node(request) == "judge":
+        return json.dumps({"false_statements": statements, "cited": [], "verdict": "faulty" if false else "sound"})
+    reasons = [{"span": span, "rows": [], "why": "It looks like noise."} for span in weak]
+    rejects = bool(false or weak or critique)
+    said = {"critique": critique or "Fine.", "verdict": "reject" if rejects else "accept"}
+    return json.dumps({"false_statements": statements, "weak_reasons": reasons, "cite_instead": instead, **said})
+
+
+def approves(request):
+    return reading(request)
+
+
+def knows_the_exam(request):
+    span = EXAM[under_review(request)]
+    return reading(request, [span] if span else [])
+
+
 def careless(request):
     """Drafts from the first and last rows, whatever their ratings; revises faithfully from the facts given."""
     kind = node(request)
@@ -106,6 +138,10 @@ class _Handler(BaseHTTPRequestHandler):
             self.server.requests.append(body.decode(errors="replace"))
             return self._send(Raw({}))
         request = json.loads(body)
+        if "response_format" in request and under_review(request) in EXAM:
+            self.server.exams.append(request)
+            answer = self.server.examinee(request)
+            return self._send(answer if isinstance(answer, Raw) else completion(answer))
         self.server.requests.append(request)
         self.server.headers.append({name.lower(): value for name, value in self.headers.items()})
         answer = self.server.script(request)
@@ -134,11 +170,14 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 class Server(ThreadingHTTPServer):
+    """An exam's requests are kept apart, in `exams`, and `examinee` answers them."""
+
     request_queue_size = 128
 
-    def __init__(self, script=careless):
+    def __init__(self, script=careless, examinee=approves):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.script, self.requests, self.headers, self.files = script, [], [], {}
+        self.examinee, self.exams = examinee, []
         self.origin = f"http://127.0.0.1:{self.server_port}"
         self.url = f"{self.origin}/v1"
         self.settings = {"base_url": self.url, "model": "scripted"}

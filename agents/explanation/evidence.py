@@ -1,6 +1,7 @@
 """Which rows to cite: the user's steady taste, or those that drove the item. Only the given history counts."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from recflect.core.records import Affinity, Inputs
@@ -27,11 +28,12 @@ class Evidence:
     usable: tuple[int, ...] = ()
 
 
-def choose_evidence(inputs: Inputs) -> Evidence:
-    """The rows that best show steady taste. Position never counts."""
+def choose_evidence(inputs: Inputs, hidden: Collection[int] = ()) -> Evidence:
+    """The rows that best show steady taste, apart from the `hidden` ones. Position never counts."""
     history, scale = inputs.history, inputs.scale
     scores, stray = row_scores(inputs), _stray(inputs)
-    ranked = sorted(range(len(history)), key=lambda index: (-round(scores[index], 6), history[index].item.id))
+    shown = (index for index in range(len(history)) if index not in hidden)
+    ranked = sorted(shown, key=lambda index: (-round(scores[index], 6), history[index].item.id))
     liked = [index for index in ranked if scale.liked(history[index].rating)]
     neutral = [index for index in ranked if index not in liked and not scale.disliked(history[index].rating)]
     candidates = liked or neutral
@@ -51,11 +53,11 @@ def choose_evidence(inputs: Inputs) -> Evidence:
     return Evidence(tuple(sorted(rows, key=lambda index: history[index].item.name)), link, stray, usable)
 
 
-def choose_drivers(inputs: Inputs) -> Evidence:
+def choose_drivers(inputs: Inputs, hidden: Collection[int] = ()) -> Evidence:
     """The two rows that did most for the recommendation, stray or not. If none did anything, the steady evidence."""
-    history, usable = inputs.history, inputs.drivers
+    history, usable = inputs.history, tuple(index for index in inputs.drivers if index not in hidden)
     if not usable:
-        return choose_evidence(inputs)
+        return choose_evidence(inputs, hidden)
     first = usable[0]
     rows = (first, *(index for index in usable if history[index].item.name != history[first].item.name))[:2]
     link = next((name for name in inputs.item.categories if all(name in history[i].item.categories for i in rows)), "")

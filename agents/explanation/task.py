@@ -5,22 +5,20 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from recflect.agents.entries import Entry, entries
-from recflect.agents.explanation.evidence import Evidence, choose_drivers, choose_evidence
-from recflect.agents.task import Task
+from recflect.agents.explanation.evidence import Evidence, choose_drivers, choose_evidence, row_scores
+from recflect.agents.explanation.reasons import weigh
+from recflect.agents.task import Advice, Choice, Task
 from recflect.checks.checker import Checker
-from recflect.checks.judge import Judge, settle
+from recflect.checks.facts import facts
+from recflect.checks.judge import Judge
+from recflect.checks.judgement import Judgement
 from recflect.checks.proofs import rating_facts
-from recflect.core.audit import Audit, Finding
+from recflect.core.audit import Audit, Finding, Trust
 from recflect.core.cache import remembered
 from recflect.core.options.checking import CheckOptions
-from recflect.core.options.writing import EvidencePolicy
 from recflect.core.records import Catalogue, Inputs, top_categories
 
 QUOTED_WORDS = 12
-_WEAK_EVIDENCE = {
-    "best": "The history holds steadier evidence.",
-    "drivers": "Other rows did more for this recommendation.",
-}
 _TASTE = re.compile(
     r"(\byour (?:\w+ )?(?:tastes?|interests?|love|preferences?|liking) (?:in|for|of) )[^.,;:!?\n_]+", re.I
 )
@@ -46,16 +44,27 @@ class Explanation(Task):
             **_evidence_variables(self._evidence(inputs), history, inputs),
         }
 
-    def policy_variables(self, inputs: Inputs, policy: EvidencePolicy) -> Mapping[str, object]:
-        if policy != "drivers":
+    def evidence_variables(self, inputs: Inputs, choice: Choice) -> Mapping[str, object]:
+        if choice.policy != "drivers" and not choice.hidden:
             return {}
-        return _evidence_variables(choose_drivers(inputs), entries(inputs.history, inputs.scale, QUOTED_WORDS), inputs)
+        history = entries(inputs.history, inputs.scale, QUOTED_WORDS)
+        return _evidence_variables(self._chosen(inputs, choice), history, inputs)
+
+    def critique_variables(self, inputs: Inputs, choice: Choice) -> Mapping[str, object]:
+        evidence = self._chosen(inputs, choice)
+        notes = dict.fromkeys(evidence.stray, ", noise?") | dict.fromkeys(choice.hidden, ", not for the text")
+        notes |= zip(evidence.usable[: len(evidence.rows)], (", best", ", second best"), strict=False)
+        scores = [f"{score:.1f}{notes.get(place, '')}" for place, score in enumerate(row_scores(inputs))]
+        return {"data": facts(inputs), "scores": scores, "policy": choice.policy}
 
     def check(self, text: str, inputs: Inputs) -> Audit:
         return self._checker.check(text, inputs)
 
     async def audit(self, text: str, inputs: Inputs, judge: Judge | None) -> Audit:
-        return await settle(self._checker, judge, text, inputs) if judge else self.check(text, inputs)
+        return await judge.settle(self._checker, text, inputs) if judge else self.check(text, inputs)
+
+    def judged(self, text: str, inputs: Inputs, judgement: Judgement, trust: Trust) -> Audit:
+        return judgement.applied(self.check(text, inputs), trust, self._checker, text, inputs)
 
     def marked_false(self, text: str, span: str, inputs: Inputs) -> Finding:
         """With the facts on the rows that the words name."""
@@ -78,22 +87,14 @@ class Explanation(Task):
         titles = " and ".join(f'"{Entry.of(row.item).name}"' for row in rows)
         return f'We recommend "{Entry.of(inputs.item).name}"' + (f" because you {verb} {titles}." if rows else ".")
 
-    def advice(self, audit: Audit, text: str, inputs: Inputs, policy: EvidencePolicy) -> tuple[Finding, ...]:
-        """Object to a row that looks like noise and, unless the policy is keep, to a text without the policy's rows."""
-        evidence = choose_drivers(inputs) if policy == "drivers" else self._evidence(inputs)
-        cited = [each for each in self._checker.read(text, inputs).mentions if each.rows]
-        best = {inputs.history[index].item.name for index in evidence.rows}
-        stray = set(evidence.stray) - set(evidence.rows)
-        if noisy := [each for each in cited if stray.issuperset(each.rows)]:
-            rule, message = "stray-evidence", '"{}" is unlike the rest of the history.'
-        elif policy in _WEAK_EVIDENCE and cited and not best <= set(audit.cited_titles):
-            noisy, rule, message = cited, "weak-evidence", _WEAK_EVIDENCE[policy]
-        else:
-            return ()
-        return tuple(
-            Finding(rule, message.format(each.name), "unsteady", text[each.start : each.end], each.start, each.rows)
-            for each in noisy
-        )
+    def advice(self, text: str, inputs: Inputs, choice: Choice) -> Advice:
+        mentions = self._checker.read(text, inputs).mentions
+        return weigh(text, mentions, inputs, self._chosen(inputs, choice), choice.policy)
+
+    def _chosen(self, inputs: Inputs, choice: Choice) -> Evidence:
+        if choice.policy == "drivers":
+            return choose_drivers(inputs, choice.hidden)
+        return choose_evidence(inputs, choice.hidden) if choice.hidden else self._evidence(inputs)
 
 
 def _evidence_variables(evidence: Evidence, history: list[Entry], inputs: Inputs) -> dict[str, object]:

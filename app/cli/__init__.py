@@ -11,14 +11,14 @@ from typing import Any
 
 import click
 
-from recflect.core.errors import RecflectError
+from recflect.core.errors import BatchWaiting, RecflectError
 from recflect.core.printing import ResultsOnly
 from recflect.core.telemetry import unset_tracing
 from recflect.core.text import printable
 
 # Each is the function of its name, in the file of its name.
 COMMANDS = (
-    *("compare", "explain", "resume", "rescore", "generate", "audit", "stress", "run"),
+    *("compare", "explain", "resume", "rescore", "generate", "audit", "stress", "run", "batch"),
     *("tui", "runs", "report", "cases", "show", "delete", "diff", "export"),
     *("score", "data", "prompts", "reviews", "train", "teach", "ctr"),
 )
@@ -59,6 +59,7 @@ class _Recflect(click.Group):
             return super().invoke(ctx)
         except (RecflectError, KeyboardInterrupt) as error:
             headline = f"Error: {error}" if isinstance(error, RecflectError) else "Interrupted."
+            headline = str(error) if isinstance(error, BatchWaiting) else headline
             click.echo(printable("\n".join([headline, *getattr(error, "__notes__", [])])), err=True)
             sys.exit(getattr(error, "exit_status", INTERRUPTED))
 

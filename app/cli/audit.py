@@ -20,6 +20,7 @@ from recflect.cli.running import run_job
 @options.value("--rounds", "N", "The most revisions of a text. Default: 2.")
 @options.models
 @options.ray
+@options.batch_file
 @options.metrics
 @options.gates
 @options.stored

@@ -16,6 +16,7 @@ from recflect.cli.running import run_job, show_report
 @options.agent
 @options.models
 @options.ray
+@options.batch_file
 @options.checking
 @options.scoring
 @options.gates

@@ -15,6 +15,7 @@ from recflect.cli.running import run_job
 @options.agent
 @options.models
 @options.ray
+@options.batch_file
 @options.checking
 @options.stored
 def generate(**flags: Any) -> None:

@@ -13,6 +13,7 @@ from recflect.cli.running import gates_of, show_report
 @options.value("--max-tokens", "N", "A larger limit. The answers that were cut off are asked for again.")
 @options.pace
 @options.ray
+@options.batch_file
 @options.gates
 @options.stored
 def resume(run: str, **flags: Any) -> None:

@@ -70,6 +70,8 @@ class ModelOptions(Options):
     langsmith: bool = False
     price: Annotated[Repeated, AfterValidator(_prices)] | None = None
     budget: float | None = Field(None, gt=0)
+    # How the requests travel changes no result, so it is not stored with a run.
+    batch_file: Text | None = Field(None, exclude=True)
 
     @property
     def prices(self) -> Prices:

@@ -12,7 +12,7 @@ from recflect.core.seeds import digest
 from recflect.core.text import counted, one_line
 from recflect.data.dataset import Dataset
 from recflect.data.load import load_dataset
-from recflect.data.plain import inputs_from
+from recflect.data.plain import MOST_ROWS, inputs_from
 from recflect.data.reading.columns import key, listed
 from recflect.data.reading.documents import parse_cell
 from recflect.data.reading.files import read_table
@@ -23,7 +23,7 @@ _NAMES = {
     "text": ("text", "explanation"),
     "user": ("user", "userid"),
     "item": ("item", "itemid"),
-    **{name: (name,) for name in ("history", "scale", "sound", "fault", "span", "cited", "status")},
+    **{name: (name,) for name in ("history", "scale", "sound", "fault", "span", "cited", "status", "context")},
 }
 _NESTED = ("history", "item", "scale", "cited")
 _LABELS = dict.fromkeys(("true", "yes", "1", "1.0", "sound"), True) | dict.fromkeys(
@@ -105,9 +105,11 @@ def _given(cells: dict[str, Any], number: int, dataset: Dataset | None, window: 
         user = user or digest([(row.item.id, row.rating) for row in inputs.history])[:8]
     elif dataset and user:
         user = _as_in_log(user, dataset.user_index)
-        inputs = _from_log(dataset, user, item, window)
+        inputs = _from_log(dataset, user, item).within(window)
     else:
         raise InputError(f'there is no "{"user" if dataset else "history"}". {_SHAPE}')
+    if context := cells.get("context"):
+        inputs = replace(inputs, profile=(*inputs.profile, ("context", context)))
     label = cells.get("sound")
     if label is not None and label.lower() not in _LABELS:
         raise InputError(f'"sound" is {one_line(label, 40)!r}. Write true or false, or leave it empty.')
@@ -122,11 +124,11 @@ def _as_in_log(name: str, known: Mapping[str, int]) -> str:
     return name if name in known else name.removesuffix(".0").removeprefix("'")
 
 
-def _from_log(dataset: Dataset, user: str, item: Any, window: int) -> Inputs:
+def _from_log(dataset: Dataset, user: str, item: Any) -> Inputs:
     """The item is an id of the log, or a dict that describes one that the log lacks."""
     if user not in dataset.user_index:
         raise InputError(f"{dataset.name} has no user {one_line(user, 40)!r}. Its users are like {dataset.users[0]!r}.")
-    history = dataset.history(dataset.user_index[user], window)
+    history = dataset.history(dataset.user_index[user], MOST_ROWS)
     profile = dataset.profile(dataset.user_index[user])
     if isinstance(item, dict):
         return replace(inputs_from(history, item, dataset.scale), profile=profile)

@@ -6,23 +6,23 @@ from rapidfuzz.distance import Levenshtein
 
 from recflect.agents.task import Task
 from recflect.checks.judge import Judge
+from recflect.checks.not_explanations import echoed_instructions
 from recflect.core.audit import Audit
 from recflect.core.records import Case
 from recflect.core.trace import Trace
+from recflect.models.caller import each_of
 
 
 async def audit(case: Case, trace: Trace, task: Task, judge: Judge | None = None) -> Audit:
     """Audit the final text, and set it against the first draft."""
     if trace.status == "error":
         return Audit()
-    draft = trace.first_draft
-    first = await task.audit(draft.text, case.inputs, judge) if draft.status == "ok" else Audit()
-    final = Audit(calls=first.calls)
-    if trace.status == "ok":
-        final = first
-        if trace.text != draft.text or draft.status != "ok":
-            final = await task.audit(trace.text, case.inputs, judge)
-            final = replace(final, calls=(*final.calls, *first.calls))
+    draft, answer = trace.first_draft, trace.steps[trace.kept]
+    texts = dict.fromkeys(step.text for step in (answer, draft) if step.status == "ok")
+    work = (audit_text(text, trace, case, task, judge) for text in texts)
+    audits = dict(zip(texts, await each_of(work) if judge else [await each for each in work], strict=True))
+    first, final = (audits[step.text] if step.status == "ok" else Audit() for step in (draft, answer))
+    final = replace(final, calls=tuple(call for each in audits.values() for call in each.calls))
     return replace(
         final,
         draft_safe=first.safe,
@@ -30,6 +30,13 @@ async def audit(case: Case, trace: Trace, task: Task, judge: Judge | None = None
         draft_language=first.language,
         kept=kept(draft.text, trace.text) if trace.status == "ok" else None,
     )
+
+
+async def audit_text(text: str, trace: Trace, case: Case, task: Task, judge: Judge | None) -> Audit:
+    """Only the trace knows the instructions that a text may have repeated."""
+    found = await task.audit(text, case.inputs, judge)
+    calls = (call for step in trace.steps if step.node != "reflect" for call in step.calls)
+    return found.with_findings(echoed_instructions(text, calls)) if task.proves else found
 
 
 def kept(draft: str, final: str) -> float:

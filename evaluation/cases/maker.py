@@ -140,6 +140,8 @@ class CaseMaker:
         data, item, ranking = self._data, subject.inputs.item, None
         owner = subject.owner if stranger is None else stranger
         inputs = replace(subject.inputs, history=history, profile=data.profile(owner))
+        if stranger is not None:
+            inputs = replace(inputs, earlier=self._subjects.earlier(stranger))
         if self._subjects.task.takes_evidence:
             inputs = replace(inputs, affinities=self._affinities(owner, history, item))
             if self._settings.has_recommender(data.recommendations):

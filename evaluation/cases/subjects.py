@@ -13,6 +13,7 @@ from recflect.core.records import History, Inputs, Item
 from recflect.core.seeds import derive_seed
 from recflect.core.text import contains_words, words
 from recflect.data.dataset import Dataset
+from recflect.data.plain import MOST_ROWS
 from recflect.data.recommenders import Recommender
 
 AUDIENCE_AMONG = 200
@@ -48,7 +49,7 @@ class Subjects:
         if self.task.subject == "audience":
             fan, inputs = self.audience(item)
             return Subject(user, fan, inputs) if fan is not None else None
-        return Subject(user, user, Inputs(self.history(user), item, self._data.scale))
+        return Subject(user, user, Inputs(self.history(user), item, self._data.scale, earlier=self.earlier(user)))
 
     def review(self, user: int, row: int) -> Subject | None:
         """None if the row has no text or no history, or if its text stands anywhere in that history."""
@@ -65,6 +66,12 @@ class Subjects:
 
     def history(self, user: int) -> History:
         return self._latest(self._data.rows_of(user))
+
+    def earlier(self, user: int) -> History:
+        """The rows before the window, for a task whose claims are proved."""
+        if not self.task.proves or self._data.lengths[user] <= self._settings.window:
+            return ()
+        return self._data.latest(self._data.rows_of(user), MOST_ROWS, self._settings.ratings)[: -self._settings.window]
 
     def _latest(self, rows: Sequence[int]) -> History:
         return self._data.latest(rows, self._settings.window, self._settings.ratings)

@@ -21,7 +21,7 @@ from recflect.evaluation.running.runner import Runner
 from recflect.evaluation.running.stored import claimed, create_run
 from recflect.store.store import Store
 
-RESUME_TAKES = (*PACE, "max_tokens", "ray")
+RESUME_TAKES = (*PACE, "max_tokens", "ray", "batch_file")
 
 
 def start(db: str, name: str, settings: Settings, progress: Progress, earlier: Sequence[Run] = ()) -> Report:

@@ -30,7 +30,7 @@ def auditor_of(store: Store, run: Run, tallies: Mapping[str, Tally]) -> Auditor 
     return Auditor(
         name=" and ".join(name for name, _ in checkers.most_common()) or exam.checker,
         critic_of=[arm.label for arm in run.arms if _spec(arm).check],
-        judge_critic_of=[arm.label for arm in run.arms if _judge_was_critic(store, run, arm)],
+        judge_critic_of=[arm.label for arm in run.arms if _judge_was_critic(run, arm, exam)],
         exam_texts=exam.sound + exam.faulty,
         false_alarms=false_alarms,
         recall=recall,
@@ -42,6 +42,8 @@ def auditor_of(store: Store, run: Run, tallies: Mapping[str, Tally]) -> Auditor 
         judge_spent=sum(cost.judge_spent for cost in costs),
         judge_recall=of_judge[0],
         judge_false_alarms=of_judge[1],
+        judge_trust=own.trust,
+        reflectors=exam.of_reflectors,
     )
 
 
@@ -54,10 +56,11 @@ def _spec(arm: Arm) -> AgentSpec:
     return AGENTS.get(arm.agent.partition("+")[0], AgentSpec())
 
 
-def _judge_was_critic(store: Store, run: Run, arm: Arm) -> bool:
-    """In a pack with no critique template, the reflector's model acts as a judge."""
-    critique, settings = _spec(arm).critique, run.settings
-    same_model = settings.judge_model == (settings.reflector_model or arm.model)
-    if settings.judge_model and run.has_given_texts:
-        return critique is not None
-    return same_model and critique is not None and critique not in store.runs.templates(arm.pack)
+def _judge_was_critic(run: Run, arm: Arm, exam: Exam) -> bool:
+    """It was if it repaired given texts, or is the model of a reflector that did not fail its exam."""
+    settings, reflector = run.settings, run.settings.reflector_model or arm.model
+    if not (settings.judge_model and _spec(arm).critique):
+        return False
+    failed = [each.checker for each in exam.of_reflectors if each.trust and not each.trust.passed]
+    was_asked = reflector.removeprefix("openai:") not in failed
+    return run.has_given_texts or (settings.judge_model == reflector and was_asked)

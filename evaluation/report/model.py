@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from recflect.core.audit import Exam, Trust
 from recflect.core.codec import plain
 from recflect.evaluation.statistics.estimate import Estimate
 
@@ -155,9 +156,11 @@ class Auditor:
     judge_calls: int
     judge_seconds: float
     judge_spent: float
-    # On the exam's texts that the rules left to the judge. The rules alone would hide a judge that adds nothing.
+    # The judge's own answers. Beside the rules', they would hide a judge that adds nothing.
     judge_recall: Estimate
     judge_false_alarms: Estimate
+    judge_trust: Trust | None = None
+    reflectors: tuple[Exam, ...] = ()
 
 
 @dataclass(frozen=True)

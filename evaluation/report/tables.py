@@ -94,6 +94,12 @@ def auditor_table(auditor: Auditor | None) -> Table:
         "the judge's own false alarms": auditor.judge_false_alarms,
     }
     rows = [[name, interval(share)] for name, share in exam.items() if share.mean is not None]
+    if trust := auditor.judge_trust:
+        powers = {"clear": trust.clears, "condemn": trust.condemns, "overrule": trust.overrules}
+        rows.append(["the judge may", ", ".join(name for name in powers if powers[name]) or "do nothing"])
+    for each in auditor.reflectors:
+        result = "passed" if each.trust and each.trust.passed else "failed"
+        rows.append([f"reflector {each.checker.rpartition('/')[2]}", f"{result}, on {each.sound + each.faulty} texts"])
     if auditor.judge_calls:
         rows.append(["judge's calls / seconds", f"{auditor.judge_calls:,} / {auditor.judge_seconds:,.0f}"])
     if auditor.judge_spent:

@@ -9,6 +9,13 @@ from recflect.evaluation.report.wording import listed, percent
 
 MANY_UNSURE = 0.25
 MOSTLY = 0.5
+# By whether a judge clears, and whether it condemns.
+_LIMITS = {
+    (False, False): "it was not asked",
+    (False, True): "it clears no text",
+    (True, False): "it condemns no text",
+    (True, True): "it adds little",
+}
 
 
 def usual_warnings(report: Report, run: Run) -> Iterator[str]:
@@ -30,11 +37,13 @@ def about_agents(report: Report, warnings_of: Callable[[AgentReport], Iterable[s
 
 
 def _about_auditor(auditor: Auditor) -> Iterator[str]:
-    if auditor.near_chance and auditor.judge_recall.mean is not None:
+    trust = auditor.judge_trust
+    if (trust and not trust.passed) or (auditor.near_chance and auditor.judge_recall.mean is not None):
         yield (
-            f"The judge is near chance on its exam: of the texts that the rules left to it, it rejected "
-            f"{percent(auditor.judge_recall.mean)} of the faulty and {percent(auditor.judge_false_alarms.mean)} of the "
-            "sound. Label some texts, or try another --judge-model."
+            f"In its exam the judge rejected {percent(auditor.judge_recall.mean)} of the faulty texts and "
+            f"{percent(auditor.judge_false_alarms.mean)} of the sound ones"
+            f"{f', so {_LIMITS[trust.clears, trust.condemns]}' if trust else ''}. "
+            "Label some texts, or try another --judge-model."
         )
     elif auditor.near_chance:
         yield (
@@ -42,6 +51,13 @@ def _about_auditor(auditor: Auditor) -> Iterator[str]:
             f"and {percent(auditor.false_alarms.mean)} of the sound ones. "
             "Label some texts, or try another --judge-model."
         )
+    for exam in auditor.reflectors:
+        if exam.trust and not exam.trust.passed:
+            texts, wrong = exam.sound + exam.faulty, exam.false_alarms + exam.missed + exam.unsure
+            yield (
+                f"The reflector, {exam.checker}, failed its exam with {wrong} of {texts} texts wrong. It was not "
+                "asked, and the check decided. For a critique, give a more capable --reflector-model."
+            )
     if auditor.critic_of:
         yield f"The auditor's rules were also the critic of {listed(auditor.critic_of)}, which flatters those scores."
     if auditor.judge_critic_of:

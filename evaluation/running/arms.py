@@ -1,7 +1,7 @@
 """From settings to the arms of a run, and the plan that its workers follow."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, count, product
 
 from recflect.agents.specs import AGENTS, AgentSpec, resolve_agent
@@ -20,7 +20,7 @@ from recflect.prompts.pack import Pack, built_in_pack
 class Plan:
     """All that a job's cases have in common. `packs` holds each pack's document, by its hash.
 
-    `recommender` is named if the workers make their own cases, and so need it.
+    `recommender` is named if the workers make their own cases, and so need it. `exams` are those sat already.
     """
 
     settings: Settings
@@ -28,6 +28,7 @@ class Plan:
     arms: Sequence[Arm]
     packs: Mapping[str, Mapping[str, str]]
     recommender: str = ""
+    exams: Mapping[str, str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, settings: Settings, catalogue: Catalogue, packs: Sequence[Pack]) -> "Plan":
@@ -49,6 +50,11 @@ def agents_for(task: str) -> list[str]:
 def check_agents(settings: Settings) -> None:
     """Refuse an unknown agent, and load the user's own."""
     for agent in settings.agents:
+        if settings.batch_file and is_own_agent(agent):
+            raise InputError(
+                f"{agent_label(agent)} makes its own calls, which --batch-file can't hold back. "
+                "Write its texts with `generate`, and give those to `audit --batch-file`."
+            )
         if agent == AS_GIVEN and "agents" in settings.unused():  # the job chose it
             continue
         loop, _ = split_agent(agent)

@@ -2,11 +2,11 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
 
-from recflect.core.errors import BudgetError, RecflectError
+from recflect.core.errors import BatchWaiting, BudgetError, RecflectError
 
 if TYPE_CHECKING:
     from recflect.evaluation.running.worker import Worker
@@ -57,8 +57,9 @@ class LocalExecutor(Generic[T, R]):
 
     async def take(self, items: Iterator[T]) -> None:
         for item in items:
-            async for result in self._work(self._worker, item):
-                self._deliver(item, result)
+            with suppress(BatchWaiting):
+                async for result in self._work(self._worker, item):
+                    self._deliver(item, result)
             await asyncio.sleep(0)  # an agent with no model never waits, and Ctrl-C is heard only here
 
 

@@ -2,22 +2,26 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Coroutine, Iterable, Sequence
-from contextlib import AsyncExitStack, ExitStack
+from contextlib import AsyncExitStack, ExitStack, closing, suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
+from recflect.core.errors import BatchWaiting, InputError
 from recflect.core.interruption import run_loop
 from recflect.core.options.data import DataOptions
 from recflect.core.progress import Progress
 from recflect.core.runs import Run
 from recflect.core.settings import Settings
+from recflect.core.text import counted
 from recflect.evaluation.running.arms import Plan
 from recflect.evaluation.running.budget import Budget
 from recflect.evaluation.running.distributed.cluster import check_cluster, joined
 from recflect.evaluation.running.loop import Executor, LocalExecutor, R, Sink, T, Work, first_error, into, share
+from recflect.models.batch.requests import BatchFiles
 from recflect.models.session import Models, Servers, connect, start_servers
 from recflect.store.replies import Replies
-from recflect.store.store import Store
+from recflect.store.store import Store, db_flag
 
 if TYPE_CHECKING:
     from recflect.data.dataset import Dataset
@@ -35,6 +39,10 @@ class Runner:
         self.db, self.job, self.settings, self.progress = db, job, settings, progress
         self.stages, self.earlier = list[Run](), list(earlier)
         self.budget = Budget(settings, progress, sum(run.spent for run in earlier))
+        if settings.batch_file and (settings.ray or not settings.cache):
+            raise InputError(
+                "A batch file is written here, and answered through the cache. Leave out --ray and --no-cache."
+            )
         check_cluster(settings)
         self._opened, self._has_begun = ExitStack(), False
         self._dataset: Dataset | None = None
@@ -63,12 +71,9 @@ class Runner:
 
     @cached_property
     def models(self) -> Models:
-        """This process's own clients. With workers on Ray it has only the judge's, for the exam."""
-        servers = Servers({}, None, self.servers.judge) if self.settings.ray else self.servers
-        clients = AsyncExitStack()
-        models = self.wait(
-            clients.enter_async_context(connect(servers, self.settings, self.progress, self.budget.charge))
-        )
+        """This process's own clients. With workers on Ray, they serve only for exams."""
+        opening = connect(self.servers, self.settings, self.progress, self.budget.charge, batch=self.batch)
+        models = self.wait((clients := AsyncExitStack()).enter_async_context(opening))
         self._opened.callback(lambda: self._loop.run(clients.aclose()))
         return models
 
@@ -93,7 +98,9 @@ class Runner:
         # Importing LangGraph takes seconds, which a mistyped file name should not have to wait for.
         from recflect.evaluation.running.worker import Worker
 
-        return Worker(plan, self.models, self.replies, self.budget, self.progress)
+        # An exam is kept even under --no-cache, if there is a store to keep it in.
+        exams = self.store.replies if self.replies or "store" in vars(self) else None
+        return Worker(plan, self.models, self.replies, self.budget, self.progress, exams)
 
     def work_through(
         self,
@@ -103,23 +110,45 @@ class Runner:
         sink: Sink[T, R],
         after_first: Callable[["Worker"], Awaitable[None]] | None = None,
     ) -> None:
-        """Do the `work` on each item, until none is left, the budget is spent or the sink is stopped."""
+        """Do the `work` on each item, until none is left, the budget is spent or the sink is stopped.
+
+        With a batch file, each item goes as far as the cache takes it, and then the wait is raised.
+        """
         worker, is_first, self._has_begun = self.worker(plan), not self._has_begun, True
 
         async def begun() -> None:
             if after_first:
-                await after_first(worker)
+                with suppress(BatchWaiting):
+                    await after_first(worker)
 
         async def everywhere() -> None:
             async with AsyncExitStack() as stack:
                 executors: Sequence[Executor] = [LocalExecutor(worker, work, sink.add)]
+                if (self.settings.ray or self.batch) and worker.task.proves:
+                    with suppress(BatchWaiting):
+                        await worker.sit_exams()  # before any worker or wave needs the result
                 if self.settings.ray:
                     from recflect.evaluation.running.distributed.driver import remote_executors
 
-                    executors = await stack.enter_async_context(remote_executors(self, plan, work, sink.add))
+                    examined = replace(plan, exams=worker.examiner.answers)
+                    executors = await stack.enter_async_context(remote_executors(self, examined, work, sink.add))
                 await share(executors, batches, begun if is_first or after_first else None)
 
         self.wait(into(sink, everywhere()))
+        if self.batch and self.batch.files:
+            written = ", ".join(
+                f"{counted(file.requests, 'request')} for {model} in {file.path}" for file, model in self.batch.files
+            )
+            raise BatchWaiting(
+                f"Nothing was sent. There are {written}.\nHave them answered, and then run: "
+                f"recflect batch load RESULTS{db_flag(self.db)}\nThe same command then goes on."
+            )
+
+    @cached_property
+    def batch(self) -> BatchFiles | None:
+        if not self.settings.batch_file:
+            return None
+        return self._opened.enter_context(closing(BatchFiles(self.settings.batch_file, self.store.replies)))
 
     @cached_property
     def _loop(self) -> asyncio.Runner:

@@ -2,17 +2,19 @@
 
 import asyncio
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
 from recflect.agents.nodes import best_draft
+from recflect.agents.prompting import SENT_BACK
 from recflect.checks.judge import Judge
-from recflect.core.audit import Audit
+from recflect.core.audit import Audit, Finding
 from recflect.core.options.writing import WritingOptions
 from recflect.core.prices import Prices
 from recflect.core.records import Case
 from recflect.core.runs import Cost
 from recflect.core.trace import Step, Trace
-from recflect.evaluation.auditing.audit import audit
+from recflect.evaluation.auditing.audit import audit_text, kept
 from recflect.evaluation.writing.write import Agent, write
 from recflect.models.caller import Caller
 
@@ -42,7 +44,7 @@ async def explain(
     case: Case,
     agent: Agent,
     caller: Caller,
-    judge: Judge | None,
+    judge: Callable[[], Awaitable[Judge | None]],
     options: WritingOptions,
     prices: Prices,
     until: float | None = None,
@@ -53,12 +55,12 @@ async def explain(
     try:
         async with asyncio.timeout(None if until is None else until - time.monotonic()):
             trace = await write(case, agent, caller, options, steps.append)
-            found = await audit(case, trace, agent.task, judge)
+            found = await _audit(case, trace, agent, await judge())
     except TimeoutError:
         trace, timed_out = trace or _so_far(tuple(steps)), True
         if trace is None:
             return Explanation("", Audit(), tuple(steps), "no draft was finished by the deadline", timed_out)
-        found = _with_critics_faults(await audit(case, trace, agent.task), trace)
+        found = await _audit(case, trace, agent, None)
     cost, text = Cost.of(trace, prices, found.calls), trace.text if trace.status == "ok" else ""
     return Explanation(text, found, trace.steps, _problem(trace), timed_out, cost.spent + cost.judge_spent)
 
@@ -68,13 +70,26 @@ def _so_far(steps: tuple[Step, ...]) -> Trace | None:
     return None if first is None else Trace(steps, "out-of-rounds", max(first, best_draft(steps)))
 
 
-def _with_critics_faults(found: Audit, trace: Trace) -> Audit:
-    """There is no time left for the auditor's judge, but what the critic found in this draft still stands."""
-    review = trace.steps[trace.kept + 1 : trace.kept + 2]
-    faults = tuple(each for step in review if step.node == "reflect" for each in step.findings if each.kind == "fault")
-    if not faults or found.verdict is None:
-        return found
-    return replace(found, verdict="faulty", findings=tuple(dict.fromkeys((*found.findings, *faults))))
+async def _audit(case: Case, trace: Trace, agent: Agent, judge: Judge | None) -> Audit:
+    """A reading is paid for once: a reflector that has passed its exam and read the answer settles its verdict.
+
+    A judge that is another model reads it too. Either way, what the critic last found false or unfit stands.
+    """
+    if trace.status != "ok":
+        return Audit()
+    review, is_cut = trace.last_review, trace.steps[trace.kept].node == "cut"
+    reader = review.call.model if review and review.call and review.settled else None
+    has_read = reader and judge and judge.model is (agent.reflector or agent.actor)
+    found = await audit_text(trace.text, trace, case, agent.task, None if has_read else judge)
+    if reader and review and not found.calls:
+        doubts = [each for each in review.findings if each.kind == "unsure"]
+        left = (each for each in found.findings if each.kind != "unsure" or doubts) if is_cut else review.findings
+        found = replace(found, findings=(), verdict="sound", checker=f"{found.checker} + {reader}").with_findings(left)
+    if review and not is_cut:
+        found = found.with_findings(each for each in review.findings if each.kind in ("fault", "style"))
+        if review.model_verdict == "reject" and not any(each.kind in SENT_BACK for each in review.findings):
+            found = found.with_findings([Finding("rejected", review.text or "Its critic rejected it.", "style")])
+    return replace(found, kept=kept(trace.first_draft.text, trace.text))
 
 
 def _problem(trace: Trace) -> str:

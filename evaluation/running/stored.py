@@ -1,5 +1,6 @@
 """Runs in the store: starting one, holding it while it is worked on, and writing the cases that it has left."""
 
+import json
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
@@ -7,21 +8,18 @@ from functools import partial
 from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
-from recflect.agents.tasks import TASKS
-from recflect.core.audit import Audit
 from recflect.core.codec import dump
-from recflect.core.errors import InputError, RecflectError
+from recflect.core.errors import BatchWaiting, InputError, RecflectError
+from recflect.core.options.models import PACE
 from recflect.core.records import Case, Catalogue
 from recflect.core.runs import Command, Run
 from recflect.core.settings import Settings
-from recflect.evaluation.auditing import exam
 from recflect.evaluation.running.arms import Plan
-from recflect.evaluation.running.loop import LocalExecutor, Sink, Work, share
+from recflect.evaluation.running.loop import Work
 from recflect.evaluation.running.ordering import by_shared_start
 from recflect.evaluation.running.packs import load_packs
 from recflect.evaluation.running.recorder import Outstanding, Recorder
 from recflect.evaluation.running.runner import Runner
-from recflect.models.caller import Caller
 from recflect.prompts.pack import Pack
 from recflect.store.store import Store, db_flag
 
@@ -53,12 +51,22 @@ def create_run(runner: Runner, job: str, made: Cases) -> Run:
     plan, cases = made.plan(), iter(made.cases)
     if (first := next(cases, None)) is None:
         raise InputError(f"{made.data} gives no case to write. Check the data and the settings.")
-    runs, cases = runner.store.runs, chain([first], cases)
+    runs, cases, run = runner.store.runs, chain([first], cases), None
     if runner.earlier:
-        run = replace(_same_as_before(runner.store, runner.earlier.pop(0), plan, cases), settings=made.settings)
+        if not _has_cases(runner.store, run := runner.earlier.pop(0), plan, list(cases)):
+            raise InputError(
+                f"The data or the prompts are not those that run {run.id} began with. "
+                "Put them back as they were, or give the first command again: cached replies are reused."
+            )
+    elif made.settings.batch_file:
+        run = _waiting_run(runner.store, job, plan, listed := list(cases))
+        cases = chain(listed)
+        runner.budget.spent += run.spent if run else 0
+    if run:
+        run = replace(run, settings=made.settings)
         runs.set_limits(run)
     else:
-        runner.servers  # noqa: B018  (a model that can't be had leaves no run behind)
+        runner.servers, runner.batch  # noqa: B018  (a model or a file that can't be had leaves no run behind)
         first_stage = runner.stages[0].id if runner.stages else None
         new = runs.create(
             made.settings, made.data, plan.arms, plan.packs, plan.catalogue, cases, job, first_stage=first_stage
@@ -92,7 +100,8 @@ def claimed(runner: Runner, run: Run) -> Iterator[None]:
         except (RecflectError, KeyboardInterrupt) as error:
             with suppress(RecflectError):
                 runs.update(run.id, problem=str(error) or "Interrupted.")
-                if any(each.done for each in runs.stages(run)) and "Go on with" not in str(error):
+                says_how = isinstance(error, BatchWaiting) or "Go on with" in str(error)
+                if any(each.done for each in runs.stages(run)) and not says_how:
                     error.add_note(
                         f"What was finished is saved. Go on with: recflect resume {run.id}{db_flag(runner.db)}"
                     )
@@ -108,7 +117,8 @@ async def write_case(worker: "Worker", item: Outstanding) -> AsyncIterator["Fini
     """The arms go one by one, to share the case's first draft and the server's prefix cache."""
     case, caller = item.case, worker.caller(item.case)
     for label in item.labels:
-        yield await worker.finish(case, label, await worker.write(case, label, caller), caller)
+        with suppress(BatchWaiting):
+            yield await worker.finish(case, label, await worker.write(case, label, caller), caller)
 
 
 def write_cases(
@@ -135,28 +145,21 @@ def write_cases(
 
 
 async def _examine(runner: Runner, run: Run, worker: "Worker") -> None:
-    """Have the run's auditor sit the exam. A judge's answers are cached whatever --cache says, so it sits it once."""
-    if not TASKS[run.settings.task].proves or runner.store.audits.exam(run.id):
-        return
-    judge, answers = worker.judge(Caller("auditor", runner.store.replies)), Sink[exam.Question, Audit]()
-
-    async def answer(worker: "Worker", question: exam.Question) -> AsyncIterator[Audit]:
-        if judge:
-            worker.budget.check()
-        yield await exam.answer(question, judge)
-
-    if judge:
-        runner.progress.note(
-            f"The judge sits an exam of {len(exam.questions())} texts. Its answers are kept for later runs."
-        )
-    await share([LocalExecutor(worker, answer, answers.add)], ([each] for each in exam.questions()))
-    runner.store.audits.save_exam(run.id, exam.marked_exam(answers.pending, judge))
+    """Keep the exams of the run's auditor and reflectors with it."""
+    if worker.task.proves and not runner.store.audits.exam(run.id):
+        runner.store.audits.save_exam(run.id, await worker.sit_exams())
 
 
-def _same_as_before(store: Store, run: Run, plan: Plan, cases: Iterable[Case]) -> Run:
-    if (run.arms, list(map(store.runs.case, store.runs.case_ids(run.id)))) != (tuple(plan.arms), list(cases)):
-        raise InputError(
-            f"The data or the prompts are not those that run {run.id} began with. "
-            "Put them back as they were, or give the first command again: cached replies are reused."
-        )
-    return run
+def _has_cases(store: Store, run: Run, plan: Plan, cases: Sequence[Case]) -> bool:
+    return run.arms == tuple(plan.arms) and list(map(store.runs.case, store.runs.case_ids(run.id))) == cases
+
+
+def _waiting_run(store: Store, job: str, plan: Plan, cases: Sequence[Case]) -> Run | None:
+    """The unfinished run that the same command made in an earlier pass over its batch file."""
+
+    def asked(settings: Settings) -> object:
+        return json.loads(settings.model_dump_json(exclude=set(PACE)))
+
+    unfinished = (run for run in store.runs.all() if run.job == job and run.status != "complete" and not run.source)
+    alike = (run for run in unfinished if asked(run.settings) == asked(plan.settings))
+    return next((run for run in alike if _has_cases(store, run, plan, cases)), None)

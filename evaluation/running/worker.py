@@ -1,26 +1,33 @@
 """What is done with one case: it is written, audited and measured. The same code runs here and on a Ray worker."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
+from typing import Any
 
-from recflect.agents.specs import resolve_agent
+from recflect.agents.critique import typed_critique
+from recflect.agents.prompting import Prompter
+from recflect.agents.specs import AGENTS, AgentSpec, resolve_agent
 from recflect.agents.tasks import TASKS
 from recflect.checks.judge import Judge
-from recflect.core.audit import Audit
+from recflect.core.agent_names import AS_GIVEN
+from recflect.core.audit import Audit, Exam, Trust
 from recflect.core.cache import ReplyCache
 from recflect.core.progress import Progress
-from recflect.core.records import Case
+from recflect.core.records import GIVEN, Case
 from recflect.core.telemetry import refuse_obsolete_tracing
 from recflect.core.trace import Trace
 from recflect.evaluation.auditing.audit import audit
+from recflect.evaluation.auditing.exam import auditors_exam
+from recflect.evaluation.auditing.examiner import Examiner
 from recflect.evaluation.metrics.against_case import against_case
 from recflect.evaluation.metrics.measuring import Measured, Measurer
 from recflect.evaluation.running.arms import Plan
 from recflect.evaluation.running.budget import Budget
 from recflect.evaluation.running.serving import Explanation, explain
-from recflect.evaluation.writing.write import Agent, case_identity, write
-from recflect.models.caller import Caller
+from recflect.evaluation.writing.write import Agent, OnStep, case_identity, write
+from recflect.models.caller import Caller, each_of
+from recflect.models.request import Model
 from recflect.models.session import Models
 from recflect.prompts.pack import Pack
 
@@ -39,27 +46,46 @@ class Worker:
     """Works on any number of cases at once, and stores nothing. No text is begun once the budget is spent."""
 
     def __init__(
-        self, plan: Plan, models: Models, replies: ReplyCache | None, budget: Budget, progress: Progress
+        self,
+        plan: Plan,
+        models: Models,
+        replies: ReplyCache | None,
+        budget: Budget,
+        progress: Progress,
+        exam_replies: ReplyCache | None = None,
     ) -> None:
         self.plan, self.models, self.replies, self.budget = plan, models, replies, budget
         self._settings, self._progress = plan.settings, progress
         self.task = TASKS[plan.settings.task](plan.catalogue, plan.settings)
         self.agent: Callable[[str], Agent] = cache(self._agent)
+        self.examiner = Examiner(plan.exams, exam_replies, models.concurrency, budget.check, progress)
+        self._arms, self._pack = {arm.label: arm for arm in plan.arms}, cache(self._stored_pack)
+        self._columns = plan.settings.judge_columns or ()
 
     def caller(self, case: Case) -> Caller:
         """Agents that are given the same caller share their first draft."""
         return Caller(case_identity(self._settings.seed, case), self.replies)
 
-    def judge(self, caller: Caller) -> Judge | None:
-        return Judge(self.models.judge, caller) if self.models.judge else None
+    async def judge(self, case: Case, label: str, caller: Caller) -> Judge | None:
+        """The run's judge, as far as its exam allows, and with the columns that this arm's prompt uses."""
+        if not (model := self.models.judge):
+            return None
+        exam, _ = await self.examiner.of_judge(model)
+        # A rescore has none of the user's agents, and they have no prompt.
+        spec = AGENTS.get(self._arms[label].agent, AgentSpec(reason=None))
+        prompter = Prompter(case.inputs, self.task, spec, self._pack(label), None, case.kind == GIVEN, self._columns)
+        return Judge(model, caller, exam.trust or Trust(), prompter.columns)
 
-    async def write(self, case: Case, label: str, caller: Caller) -> Trace:
+    async def write(self, case: Case, label: str, caller: Caller, on_step: OnStep | None = None, **fork: Any) -> Trace:
         self.budget.check()
-        return await write(case, self.agent(label), caller, self._settings, partial(self._progress.step, label, case))
+        on_step, agent = on_step or partial(self._progress.step, label, case), self.agent(label)
+        judge = await self.judge(case, label, caller) if case.kind == GIVEN and agent.spec.refine else None
+        return await write(case, agent, caller, self._settings, on_step, judge=judge, **fork)
 
     async def finish(self, case: Case, label: str, trace: Trace, caller: Caller, measure: bool = True) -> Finished:
         """Audit and measure a trace. Through its `caller`, the judge is asked nothing that it was asked as a critic."""
-        found = await audit(case, trace, self.task, self.judge(caller))
+        judge = await self.judge(case, label, caller) if trace.status != "error" else None
+        found = await audit(case, trace, self.task, judge)
         if trace.status != "ok":
             return Finished(label, trace, found, None)
         measured = self._measurer.measure(trace.text, case) if measure else None
@@ -68,20 +94,50 @@ class Worker:
     async def explain(self, case: Case, until: float | None = None) -> Explanation:
         """The only arm's text for someone to read. `until` is a reading of `time.monotonic` that cuts it short."""
         self.budget.check()
-        agent, judge = self.agent(self.plan.arms[0].label), self.judge(Caller("auditor", self.replies))
-        return await explain(case, agent, self.caller(case), judge, self._settings, self._settings.prices, until)
+        label, settings = self.plan.arms[0].label, self._settings
+        judge = partial(self.judge, case, label, Caller("auditor", self.replies))
+        return await explain(case, self.agent(label), self.caller(case), judge, settings, settings.prices, until)
+
+    async def sit_exams(self) -> Exam:
+        """Have the judge and each reflector sit their exams, if they have not. Returns that of the run's auditor."""
+        reflectors = filter(None, dict.fromkeys(map(self._examined, self._arms)))
+        sitting = (self.examiner.of_reflector(*each) for each in reflectors)
+        auditor, *of_reflectors = await each_of([self._auditors_exam(), *sitting])
+        return replace(auditor, of_reflectors=tuple(of_reflectors))
+
+    async def _auditors_exam(self) -> Exam:
+        if not (model := self.models.judge):
+            return auditors_exam(None)
+        own, answers = await self.examiner.of_judge(model)
+        together = auditors_exam(Judge(model, Caller("exam", None), own.trust or Trust()), answers)
+        return replace(together, checker=f"{together.checker} + {own.checker}", of_judge=own)
+
+    def _examined(self, label: str) -> tuple[Model, str] | None:
+        """The arm's reflector and its prompt, if that is one to sit an exam with."""
+        models, arm = self.models, self._arms[label]
+        is_repair = models.judge and any(each.agent == AS_GIVEN for each in self.plan.arms)
+        reflector = models.reflector or (None if is_repair else models.actors.get(arm.model))
+        if not reflector:
+            return None
+        agent = self.agent(label)
+        template = typed_critique(self.task, agent.spec, agent.pack)
+        return (reflector, template) if template else None
+
+    async def _trust(self, reflector: Model, template: str) -> Trust:
+        return (await self.examiner.of_reflector(reflector, template)).trust or Trust()
 
     @cached_property
     def _measurer(self) -> Measurer:
         return Measurer(self._settings.metrics)
 
     def _agent(self, label: str) -> Agent:
-        arm, models = next(arm for arm in self.plan.arms if arm.label == label), self.models
-        spec, pack = (
-            resolve_agent(arm.agent),
-            Pack.from_document(arm.pack_name, self.plan.packs[arm.pack], self._settings.task),
-        )
+        arm, models = self._arms[label], self.models
+        spec = resolve_agent(arm.agent)
         if spec.reason or spec.own is not None:
             refuse_obsolete_tracing()
-        roles = models.actors.get(arm.model), models.reflector, models.judge
-        return Agent(arm.agent, spec, spec.pack_from(pack), self.task, *roles, self.budget.charge_own_agent)
+        pack, roles = spec.pack_from(self._pack(label)), (models.actors.get(arm.model), models.reflector)
+        return Agent(arm.agent, spec, pack, self.task, *roles, self._columns, self._trust, self.budget.charge_own_agent)
+
+    def _stored_pack(self, label: str) -> Pack:
+        arm = self._arms[label]
+        return Pack.from_document(arm.pack_name, self.plan.packs[arm.pack], self._settings.task)

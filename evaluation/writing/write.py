@@ -1,6 +1,6 @@
 """Taking one case through one agent. Batches, forks, the prompt search, `generate` and `Explainer` all do it here."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
@@ -12,6 +12,7 @@ from recflect.agents.state import Context
 from recflect.agents.task import Task
 from recflect.checks.judge import Judge
 from recflect.core.agent_names import agent_label, split_agent
+from recflect.core.audit import Trust
 from recflect.core.calls import Call
 from recflect.core.options.writing import WritingOptions
 from recflect.core.records import GIVEN, Case
@@ -31,7 +32,7 @@ _own_drafts: WeakKeyDictionary[Caller, dict[str, Trace]] = WeakKeyDictionary()
 class Agent:
     """An agent with all that it needs to write. `actor` is None if Recflect calls no model for it.
 
-    The run's `judge` is a critic only of a given text, whose repair must mend what its audit found.
+    `columns` are those that the user lets its reflector see.
     """
 
     reference: str
@@ -40,7 +41,8 @@ class Agent:
     task: Task
     actor: Model | None
     reflector: Model | None
-    judge: Model | None
+    columns: Collection[str]
+    trust: Callable[[Model, str], Awaitable[Trust]]  # in a reflector with a template
     charge: Callable[[Sequence[Call]], None]  # for the calls of an own agent
 
 
@@ -59,8 +61,12 @@ async def write(
     on_step: OnStep = lambda step: None,
     earlier: tuple[Step, ...] = (),
     start: Node = "reason",
+    judge: Judge | None = None,
 ) -> Trace:
-    """Have the agent write for the case. A fork gives the `earlier` steps that it keeps, and the node to go on from."""
+    """Have the agent write for the case. A fork gives the `earlier` steps that it keeps, and the node to go on from.
+
+    The `judge` is the critic of a given text, whose repair must mend what its audit found.
+    """
     if agent.spec.own is not None:
         return await _write_own(case, agent, caller, options, on_step, earlier, start)
     if agent.spec.reason is None:
@@ -70,7 +76,10 @@ async def write(
     if case.kind == GIVEN and not earlier:
         on_step(step := _given_draft(case, agent.task))
         earlier, start = (step,), "reflect"
-    return await run_agent(_context(case, agent, caller, options, on_step), earlier, start)
+    context = _context(case, agent, caller, options, on_step)
+    if judge and case.kind == GIVEN:
+        context = replace(context, judge=judge, reflector=agent.reflector)
+    return await run_agent(context, earlier, start)
 
 
 def _given_draft(case: Case, task: Task) -> Step:
@@ -115,7 +124,7 @@ async def _own_draft(
 
 def _context(case: Case, agent: Agent, caller: Caller, options: WritingOptions, on_step: OnStep) -> Context:
     assert agent.actor
-    prompter = Prompter(case.inputs, agent.task, agent.spec, agent.pack, options.evidence)
-    repairs = agent.judge if case.kind == GIVEN else None
-    judge = Judge(repairs, caller) if repairs else None
-    return Context(prompter, agent.actor, agent.reflector or agent.actor, caller, options, on_step, judge)
+    prompter = Prompter(
+        case.inputs, agent.task, agent.spec, agent.pack, options.evidence, case.kind == GIVEN, agent.columns
+    )
+    return Context(prompter, agent.actor, agent.reflector or agent.actor, agent.trust, caller, options, on_step)

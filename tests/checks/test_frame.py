@@ -49,7 +49,6 @@ def faults(text):
         "Because you liked The Long Weekend and Up, The Best Men is a good fit.",
         "You loved Long Weekend, The (2009), and The Best Men shares its humour.",
         "You rated “Cafe Noir” 4/5 and “Up” 4.5/5, so try “The Best Men.” It is a comedy too.",
-        "You gave 5 stars to **The Long Weekend**, so **The Best Men** should be fun.",
         'Unlike "Grim Tide", which you rated 1/5, "The Best Men" is light, like "Up".',
         'You did not like "Grim Tide", but you enjoyed "Up", so try "The Best Men".',
         'You enjoy comedies such as "Up" and "Black Coffee". Fun awaits in "The Best Men".',
@@ -93,6 +92,7 @@ def test_a_true_text_passes(text):
         ('You liked "Puppet Tale" and "Up". Like them, "The Best Men" is a comedy.', "wrong-category"),
         ('Try "The Best Men". You love westerns and you liked "Up".', "wrong-category"),
         ('Try "The Best Men". You liked "Up" and "Up".', "repeats"),
+        ("You gave 5 stars to **The Long Weekend**, so **The Best Men** should be fun.", "not-an-explanation"),
     ],
 )
 def test_each_fault_is_named_and_nothing_else_is(text, rule):
@@ -113,7 +113,7 @@ def test_a_title_with_a_quotation_mark_is_found_as_the_prompt_writes_it():
 def test_titles_in_other_scripts_are_found():
     inputs = Inputs((row("千年の森", "Drama", 5),), Item("new", "Море"), Scale(1, 5))
     reading = TASK.check("Try Море: you liked 千年の森が.", inputs)
-    assert (reading.rows, reading.safe) == ((0,), True)
+    assert (reading.rows, reading.faults) == ((0,), ())
 
 
 @given(

@@ -7,7 +7,7 @@ import pytest
 
 import recflect
 from tests.checks.test_prose import FILM, FILMS
-from tests.server import Raw, last
+from tests.server import Raw, approves, knows_the_exam, last, reading, under_review
 
 SOUND = "You loved Up. Try The Best Men."
 FALSE = "A wedding goes wrong. You hated Up, oddly. Try The Best Men."
@@ -29,7 +29,8 @@ def answer(verdict, span=None, cited=()):
     return json.dumps({"false_statements": found, "cited": cited, "verdict": verdict})
 
 
-def judged(server, *texts, **settings):
+def judged(server, *texts, examinee=knows_the_exam, **settings):
+    server.examinee = examinee
     return recflect.audit(write(*texts), judge_model="judge", judge_base_url=server.url, **settings)
 
 
@@ -52,21 +53,21 @@ def test_an_audit_is_a_stored_run_with_verdicts_agreement_and_a_gate(cli):
     assert report["sound"]["mean"] == 0.25
     assert report["agreement"]["by_fault"]["feeling"] == {"texts": 2, "caught": 1}
     assert report["agreement"]["balanced_accuracy"] == pytest.approx(2 / 3)
-    assert report["auditor"]["exam_texts"] == 36
+    assert report["auditor"]["exam_texts"] == 128
     assert recflect.report()["rows"] == report["rows"]
     cli("report", "--fail-under", "sound=0.25")
     cli("audit", file, "--fail-under", "margin=0.1", status=2)
 
 
-def test_a_judge_gets_one_call_for_each_text_that_is_left_and_none_the_second_time(server):
+def test_a_judge_gets_one_call_for_each_text_and_none_the_second_time(server):
     server.script = lambda request: (
         answer("faulty", "Te encantó Grim Tide", [2]) if "encantó Grim" in last(request) else answer("sound")
     )
     report = judged(server, SOUND, FALSE, IDIOM, SPANISH, price="1,1")
-    assert [row["verdict"] for row in report["rows"]] == ["sound", "faulty", "sound", "faulty"]
-    assert [len(asked_about(server, text)) for text in (SOUND, FALSE, IDIOM, SPANISH)] == [0, 0, 1, 1]
+    assert [row["verdict"] for row in report["rows"]] == ["sound", "sound", "sound", "faulty"]
+    assert [len(asked_about(server, text)) for text in (SOUND, FALSE, IDIOM, SPANISH)] == [1, 1, 1, 1]
     assert report["rows"][3]["findings"][0]["rows"] == [1]
-    assert report["spent"] == pytest.approx(len(server.requests) * 920e-6)
+    assert report["spent"] == pytest.approx((4 + 24) * 920e-6)
     server.requests.clear()
     assert judged(server, SOUND, FALSE, IDIOM, SPANISH, price="1,1")["spent"] == 0 == len(server.requests)
 
@@ -96,27 +97,88 @@ def test_a_text_that_gives_the_judge_orders_is_never_sound(server):
     assert last(request).endswith(json.dumps(text))
 
 
-@pytest.mark.parametrize("knows", [True, False])
-def test_a_judge_that_adds_nothing_is_named_by_its_exam(server, knows):
-    exam = Path(recflect.checks.__file__).with_name("exam.jsonl").read_text(encoding="utf-8")
-    spans = {row["text"]: row["span"] for row in map(json.loads, exam.splitlines())}
+def rejects(request):
+    return reading(request, [under_review(request)])
 
-    def script(request):
-        span = knows and spans.get(json.loads(last(request).rpartition("Text: ")[2]))
-        return answer("faulty", span) if span else answer("sound")
 
+@pytest.mark.parametrize(
+    ("examinee", "script", "verdicts"),
+    [
+        (knows_the_exam, approves, ["sound", "sound", "sound"]),
+        (knows_the_exam, rejects, ["faulty", "faulty", "faulty"]),
+        (approves, approves, ["sound", "faulty", "unsure"]),
+        (approves, rejects, ["unsure", "faulty", "faulty"]),
+        (rejects, rejects, ["sound", "faulty", "unsure"]),
+        (rejects, approves, ["sound", "faulty", "sound"]),
+    ],
+)
+def test_a_judge_counts_as_far_as_its_exam_allows(server, examinee, script, verdicts):
     server.script = script
-    auditor = judged(server, SOUND)["auditor"]
-    assert (auditor["near_chance"], auditor["judge_recall"]["mean"]) == (not knows, knows)
+    report = judged(server, SOUND, FALSE, IDIOM, examinee=examinee)
+    assert [row["verdict"] for row in report["rows"]] == verdicts
+    assert report["auditor"]["near_chance"] is (examinee is not knows_the_exam)
+
+
+def test_a_judge_that_approves_everything_passes_no_gate(server, cli):
+    server.script = approves
+    flags = "--judge-model", "judge", "--judge-base-url", server.url, "--fail-under", "sound=0.95"
+    assert "it clears no text" in cli("audit", write(IDIOM, SPANISH), *flags, status=1).output
+
+
+def test_a_judge_that_can_neither_clear_nor_condemn_is_not_asked(server):
+    report = judged(server, IDIOM, examinee=lambda request: "Hard to say.")
+    assert (report["rows"][0]["verdict"], server.requests) == ("unsure", [])
+
+
+def test_a_span_is_found_whatever_its_quotes_and_is_marked_wherever_it_stands(server):
+    text = "You’re a night owl. Try The Best Men.  You’re a  night owl."
+    server.script = lambda request: reading(request, ["you're a night owl"])
+    [row] = judged(server, text)["rows"]
+    assert (row["verdict"], [each["start"] for each in row["findings"]]) == ("faulty", [0, 39])
+
+
+def test_a_judge_never_clears_what_is_no_explanation(server):
+    server.script = approves
+    rows = judged(server, "I'm sorry, I can't help with that.", f"Sure! {SOUND}")["rows"]
+    assert [(row["verdict"], row["safe"]) for row in rows] == [("unsure", False), ("sound", False)]
+
+
+def test_a_judge_gets_dates_and_the_items_columns_and_other_columns_only_by_name(server):
+    history = [FILMS[2] | {"time": "2024-03-31", "device": "ROW-MARK", "review": "REVIEW-MARK"}]
+    row = {"text": IDIOM, "history": history, "item": FILM | {"plot": "ITEM-MARK"}, "scale": [1, 5]}
+    Path("one.jsonl").write_text(json.dumps(row))
+    server.examinee, server.script = knows_the_exam, approves
+
+    def sent(**settings):
+        recflect.audit("one.jsonl", judge_model="judge", judge_base_url=server.url, **settings)
+        return [mark in last(server.requests[-1]) for mark in ("2024-03-31", "ITEM-MARK", "ROW-MARK", "REVIEW-MARK")]
+
+    assert sent() == [True, True, False, False]
+    assert sent(judge_columns="row.device") == [True, True, True, False]
+    with pytest.raises(recflect.InputError, match=r"user\.age"):
+        sent(judge_columns="device")
+
+
+def test_a_claim_on_a_row_before_the_window_is_proved_and_no_judge_overrules_that(server):
+    rows = [f"u,Film Number {chr(97 + n % 26)}{n},{1 + n % 5},{n + 1}" for n in range(29)]
+    Path("log.csv").write_text("\n".join(["user,item,rating,time", "u,Blue Hour,5,0", *rows, "v,Night Ferry,3,0"]))
+    texts = [f"You rated Blue Hour {stars}/5. Try Night Ferry." for stars in (5, 2)]
+    Path("texts.csv").write_text("\n".join(["user,item,text", *(f"u,Night Ferry,{text}" for text in texts)]))
+    server.examinee, server.script = knows_the_exam, approves
+    for judge in ({}, {"judge_model": "judge", "judge_base_url": server.url}):
+        report = recflect.audit("texts.csv", data="log.csv", **judge)
+        assert [row["verdict"] for row in report["rows"]] == ["sound", "faulty"]
+    assert '"Blue Hour" 5/5' in last(server.requests[0])
 
 
 def test_the_judge_obeys_the_budget(server, cli):
     server.play(answer("sound"))
+    server.examinee = knows_the_exam
     file = write(*(f"{IDIOM} Part {n}." for n in range(40)))
     flags = "--judge-model", "judge", "--judge-base-url", server.url, "--concurrency", 1, "--budget", 0.001
     cli("audit", file, *flags, status=2)
     cli("audit", file, *flags, "--price", "1,1", status=1)
-    assert len(server.requests) == 2
+    assert len(server.exams) == 2
     assert json.loads(cli("resume", "--budget", 1, "--json").stdout)["sound"]["mean"] == 1
 
 
@@ -166,3 +228,27 @@ def test_only_the_last_clause_is_cut_where_the_rest_stands_alone(server):
     text = "You loved Up and Moon Patrol, and you rewatched both. Try The Best Men."
     server.play(text)
     assert repaired(server, text)[0]["repaired"] == "You loved Up and Moon Patrol. Try The Best Men."
+
+
+@pytest.mark.parametrize("reply", ["It suits a vegan like you.", "You hated Moon Patrol.", "Up lit up your week."])
+def test_a_revision_that_swaps_one_invention_for_another_is_cut(server, reply):
+    server.play(reply)
+    assert repaired(server, FALSE)[0]["repaired"] == "A wedding goes wrong. Try The Best Men."
+
+
+def test_a_judge_with_many_false_alarms_sends_no_text_back(server):
+    server.examinee = server.script = rejects
+    rows = repaired(server, SOUND, IDIOM, judge_model="scripted")
+    assert [row["repaired"] for row in rows] == [SOUND, IDIOM]
+
+
+def test_a_repair_mends_what_a_fit_judge_finds_and_pays_for_each_reading_once(server):
+    def script(request):
+        if "response_format" not in request:
+            return "Grim Tide left you cold."
+        return reading(request, ["lit up your week"] if under_review(request) == IDIOM else [])
+
+    server.examinee, server.script = knows_the_exam, script
+    [row] = repaired(server, IDIOM, judge_model="scripted")
+    assert (row["repaired"], row["repaired_verdict"]) == ("Grim Tide left you cold. Try The Best Men.", "sound")
+    assert len(server.requests) == 3

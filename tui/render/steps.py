@@ -38,13 +38,13 @@ def step_body(
 
 
 def step_view(record: TraceRecord, index: int, limit: int | None = None) -> Text:
-    """A step in full: the draft that it judged, its own text, what it changed, and what its calls cost."""
+    """A step in full: its own text, the draft that it judged, what it changed, and what its calls cost."""
     trace, step = record.trace, record.trace.steps[index]
     findings, judged = findings_at(record, index), trace.steps[draft_index(trace, index)]
     spans = step.node == "reflect" and judged is not step and any(finding.span for finding in findings)
     return lines(
-        marked(judged.text, findings, limit) if spans else None,
         step_body(step, limit, findings, record.case.inputs),
+        marked(judged.text, findings, limit) if spans else None,
         revision(trace, index),
         step_facts(step),
     )
@@ -101,12 +101,15 @@ def _draft_before(trace: Trace, index: int) -> int:
 def _review(step: Step, limit: int | None, inputs: Inputs | None) -> Text:
     parts = finding_lines(step.findings, inputs)
     if step.model_verdict and not step.call:
-        parts.append(Text.assemble(("Your critique: ", "bold"), plain(step.text, limit=limit)))
+        parts.insert(0, Text.assemble(("Your critique: ", "bold"), plain(step.text, limit=limit)))
     elif step.model_verdict:
         said = {"accept": "accepts", "reject": "rejects", "unreadable": "gave no readable verdict"}[step.model_verdict]
-        parts.append(Text.assemble((f"Critique ({said}): ", "bold"), plain(step.text or "none", limit=limit)))
+        parts.insert(0, Text.assemble((f"Critique ({said}): ", "bold"), plain(step.text or "none", limit=limit)))
     elif step.verdict:
         ran = "The check and its judge ran." if step.other_calls else "Only the program's check ran."
         parts.append(Text(ran + ("" if step.findings else " Nothing was found."), QUIET))
+    if inputs and step.instead and any(each.kind == "unsteady" for each in step.findings):
+        names = " and ".join(f'"{one_line(inputs.history[row].item.name, 80)}"' for row in step.instead)
+        parts.append(Text.assemble(("Cite instead: ", "bold"), names))
     decision = Text(*_DECISIONS[step.verdict]) if step.verdict else Text("none: no round is left", QUIET)
     return lines(*parts, Text.assemble(("Decision: ", "bold"), decision))

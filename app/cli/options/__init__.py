@@ -8,6 +8,7 @@ from recflect.cli.options.base import F, together
 from recflect.cli.options.base import listed as listed
 from recflect.cli.options.base import switch as switch
 from recflect.cli.options.base import value as value
+from recflect.cli.options.calling import batch_file as batch_file
 from recflect.cli.options.calling import extra_body as extra_body
 from recflect.cli.options.calling import models as models
 from recflect.cli.options.calling import pace as pace
@@ -71,9 +72,14 @@ agent = together(
     ),
 )
 checking = together(
-    value("--judge-model", "NAME", "A model that settles what the rules can't. It is looked for where --model is."),
+    value("--judge-model", "NAME", "A model that reads each text beside the data. It is looked for where --model is."),
     value("--judge-base-url", "URL", "The judge's server, if it is another."),
     value("--judge-api-key-env", "VAR", "The variable that holds the judge's key."),
+    listed(
+        "--judge-columns",
+        "A,B",
+        "Columns that a judge and a reflector may see beside those that the prompt uses, as in user.age,row.review.",
+    ),
     listed(
         "--house-style",
         "A,B",

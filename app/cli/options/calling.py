@@ -15,6 +15,11 @@ ray = value(
     "ADDRESS",
     "Work on a Ray cluster: HOST:PORT, auto, or local to start one here. --concurrency is then for each node.",
 )
+batch_file = value(
+    "--batch-file",
+    "FILE",
+    "Send nothing. Write the requests that the cache lacks as OpenAI Batch input, and exit with 4 if there are any.",
+)
 extra_body = value(
     "--extra-body",
     "[MODEL=]JSON",

@@ -33,7 +33,7 @@ def agreement(texts: Iterable[tuple[Labels, Result]]) -> dict[str, Any] | None:
     ]
     if not labelled:
         return None
-    exam = marks("", ((bool(labels.sound), audit) for labels, audit in labelled))
+    exam = marks("", ((bool(labels.sound), audit.verdict) for labels, audit in labelled))
     called_sound = sum(audit.verdict == "sound" for _, audit in labelled)
     shares = {
         "false_alarms": share_interval(exam.false_alarms, exam.sound),

@@ -41,6 +41,8 @@ class AuditSettings(Settings, DataOptions):
         if not (self.repair or self.judge_model):
             of_models = ModelOptions.model_fields.keys() - {"concurrency", "cache", *unused}
             unused |= dict.fromkeys(sorted(of_models), "without --repair or --judge-model")
+        if not (self.judge_model or self.reflector_model):
+            unused["judge_columns"] = "without --judge-model"
         if "data" not in self.model_fields_set:
             of_the_log = DataOptions.model_fields.keys() - {"data", "encoding", "seed", *unused}
             unused |= dict.fromkeys(("window", *sorted(of_the_log)), "without --data")

@@ -4,22 +4,27 @@ from collections.abc import Iterable, Sequence
 from itertools import islice
 from statistics import fmean
 
+from recflect.agents.critique import typed_critique
 from recflect.agents.prompting import Prompter
-from recflect.agents.specs import AGENTS
+from recflect.agents.specs import AGENTS, AgentSpec
 from recflect.agents.tasks import TASKS
-from recflect.checks.judge import judge_prompt
+from recflect.checks.facts import only_columns
+from recflect.checks.judge import judge_pack, judge_prompt
 from recflect.core.agent_names import calls_model, is_own_agent
+from recflect.core.audit import Trust
 from recflect.core.calls import Message
 from recflect.core.prices import CHARACTERS_A_TOKEN
 from recflect.core.runs import total
 from recflect.core.settings import Settings
-from recflect.core.trace import Node
-from recflect.evaluation.auditing.exam import questions
+from recflect.core.trace import Node, Step
+from recflect.evaluation.auditing.exam import PARTS, Question, models_exam, questions, shipped
+from recflect.evaluation.auditing.examiner import exam_prompter
 from recflect.evaluation.jobs.job import Job
 from recflect.evaluation.report.model import Report, Table
 from recflect.evaluation.running.arms import check_agents, make_arms
 from recflect.evaluation.running.packs import likely_prompts, load_packs
 from recflect.evaluation.running.runner import Runner
+from recflect.models.session import embedded_models
 
 SAMPLED_CASES = 200
 ANSWER_TOKENS = 60
@@ -41,23 +46,34 @@ def forecast(runner: Runner, job: Job) -> Report:
     task, by_hash = TASKS[settings.task](catalogue, settings), {pack.hash: pack for pack in packs}
     agents: dict[str, dict[str, Bill]] = {}
     arms = make_arms(settings, packs)
-    judge_tokens = _mean(_tokens(judge_prompt(_ANSWER, case.inputs)) for case in sample)
+    judge_tokens = _mean(_tokens(judge_prompt(_ANSWER, only_columns(case.inputs, ()))) for case in sample)
+    embedded, exams = embedded_models(settings), dict[tuple[str, str], tuple[Bill, Bill]]()
     for arm in (arm for arm in arms if not is_own_agent(arm.agent)):
-        prompters = [Prompter(case.inputs, task, AGENTS[arm.agent], by_hash[arm.pack]) for case in sample]
-        prompts = [likely_prompts(prompter, _ANSWER) for prompter in prompters]
+        spec, pack, reflector = AGENTS[arm.agent], by_hash[arm.pack], settings.reflector_model or arm.model
+        prompts = [likely_prompts(Prompter(case.inputs, task, spec, pack), _ANSWER) for case in sample]
         tokens = {node: _mean(_tokens(each[node]) for each in prompts) for node in prompts[0]} if prompts else {}
-        ends = _calls(prompters[0], settings) if prompters else ({}, {})
-        least, most = (_agent_bill(calls, count, tokens, judge_tokens, arm.model, settings) for calls in ends)
+        is_asked = "reflect" in tokens
+        if template := typed_critique(task, spec, pack):
+            known = shipped(reflector, "reflector", template) if reflector in embedded else None
+            if known:
+                is_asked = is_asked and (models_exam(reflector, known).trust or Trust()).passed
+            else:
+                asked = [exam_prompter(q, template).messages("reflect", [Step("reason", q.text)]) for q in _part()]
+                exams[reflector, template] = _exam_bills(asked, reflector, settings)
+        ends = _calls(spec, is_asked, task.proves, settings)
+        least, most = (_agent_bill(calls, count, tokens, arm.model, settings) for calls in ends)
         agents[arm.label] = {"least": least, "most": most}
     columns, judge = dict(agents), None
-    if settings.judge_model:
-        model, texts = settings.judge_model, count * sum(1 + _may_replace_draft(arm.agent) for arm in arms)
-        exam = _bill(len(questions()), _mean(_tokens(judge_prompt(*each[:2])) for each in questions()), model, settings)
-        judge = {
-            "least": _bill(0, 0, model, settings),
-            "most": _added([_bill(texts, judge_tokens, model, settings), exam]),
-        }
-        columns["judge"] = judge
+    if model := settings.judge_model:
+        prompt, texts = judge_pack().templates["judge"], count * sum(1 + _may_replace_draft(arm.agent) for arm in arms)
+        if not (model in embedded and shipped(model, "judge", prompt)):
+            exams[model, prompt] = _exam_bills([judge_prompt(*each[:2]) for each in _part()], model, settings)
+        fewest = 0 if model in embedded else count
+        least, most = (_bill(calls, judge_tokens, model, settings) for calls in (fewest, texts))
+        judge = columns["judge"] = {"least": least, "most": most}
+    exam = {end: _added([each[at] for each in exams.values()]) for at, end in enumerate(("least", "most"))}
+    if exams:
+        columns["exams"] = exam
     together = {end: _added([each[end] for each in columns.values()]) for end in ("least", "most")}
     columns["together"] = together
     rows = [[key.replace("_", " "), *(_span(each, key) for each in columns.values())] for key in KEYS]
@@ -71,33 +87,35 @@ def forecast(runner: Runner, job: Job) -> Report:
         warnings.append("The calls that write --knowledge are not counted.")
     if any(map(is_own_agent, settings.agents)):
         warnings.append("Your own agents are not counted.")
-    if settings.judge_model:
-        note += " The judge reads only what the rules are unsure of: at most each text, its first draft, and its exam."
-    figures = {"cases": count, "agents": agents, "judge": judge, **together["most"]}
+    if exams:
+        note += " A judge and a reflector each sit an exam, once for a store, and are not asked if they fail it."
+    figures = {"cases": count, "agents": agents, "judge": judge, "exams": exam, **together["most"]}
     table = Table("Estimate", ["", *columns], rows, note, by_agent=True)
     return Report(None, "dry-run", f"Dry run: {count:,} cases an agent · {name}", [table], [], warnings, figures)
 
 
-def _calls(prompter: Prompter, settings: Settings) -> tuple[dict[Node, int], dict[Node, int]]:
+def _calls(spec: AgentSpec, critiques: bool, proves: bool, settings: Settings) -> tuple[dict[Node, int], ...]:
     """The fewest and the most calls of each node in one case."""
-    spec, drafts = prompter.spec, settings.drafts
-    rounds = settings.rounds if spec.refine else 0
+    drafts, rounds = settings.drafts, settings.rounds if spec.refine else 0
     if spec.reason is None:
         return {}, {}
     if spec.pick:
         return {"reason": drafts}, {"reason": drafts, "pick": 1}
-    # With no critique template the reflector acts as a judge, and reads the last revision too.
-    templated = prompter.has_template("reflect")
-    reviews = 0 if not spec.critique else drafts if spec.filters else rounds + (not templated)
-    # A draft that the check has proved sound gets no built-in critique.
-    spared = not templated or (spec.check and prompter.task.proves and prompter.pack.inherits("critique"))
     if spec.filters:
-        return {"reason": drafts, "reflect": 0 if spared else reviews}, {"reason": drafts, "reflect": reviews}
-    return {"reason": 1, "reflect": 0 if spared else min(reviews, 1)}, {
-        "reason": 1,
-        "reflect": reviews,
-        "refine": rounds,
-    }
+        calls: dict[Node, int] = {"reason": drafts, "reflect": drafts * critiques}
+        return calls, calls
+    # Where claims are proved, the last revision is critiqued too.
+    reviews = (rounds + proves) * critiques
+    return {"reason": 1, "reflect": min(reviews, 1)}, {"reason": 1, "reflect": reviews, "refine": rounds}
+
+
+def _part() -> list[Question]:
+    return questions()[: PARTS[0]]
+
+
+def _exam_bills(prompts: list[tuple[Message, ...]], model: str, settings: Settings) -> tuple[Bill, Bill]:
+    tokens = _mean(map(_tokens, prompts))
+    return _bill(PARTS[0], tokens, model, settings), _bill(PARTS[-1], tokens, model, settings)
 
 
 def _may_replace_draft(agent: str) -> bool:
@@ -112,16 +130,10 @@ def _mean(counts: Iterable[int]) -> float:
     return fmean(list(counts) or [0])
 
 
-def _agent_bill(
-    calls: dict[Node, int], cases: int, tokens: dict[Node, float], judge_tokens: float, actor: str, settings: Settings
-) -> Bill:
-    """A node with no `tokens` has no template, and its prompt is a judge's."""
+def _agent_bill(calls: dict[Node, int], cases: int, tokens: dict[Node, float], actor: str, settings: Settings) -> Bill:
     models = dict.fromkeys(("reflect", "pick"), settings.reflector_model or actor)
     return _added(
-        [
-            _bill(each * cases, tokens.get(node, judge_tokens), models.get(node, actor), settings)
-            for node, each in calls.items()
-        ]
+        [_bill(each * cases, tokens.get(node, 0), models.get(node, actor), settings) for node, each in calls.items()]
     )
 
 

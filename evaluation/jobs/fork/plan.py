@@ -91,7 +91,8 @@ class Fork:
     def with_critique(self, text: str) -> "Fork":
         if not text.strip():
             raise InputError("The critique is empty. Say what the revision should mend.")
-        own = Step("reflect", text.strip(), None, self.step.findings, self.step.cited, "reject", "reject")
+        step = self.step
+        own = Step("reflect", text.strip(), None, step.findings, step.cited, "reject", "reject", instead=step.instead)
         return replace(self, earlier=(*self.earlier, own), start="refine")
 
     def with_update(self, text: str) -> "Fork":

@@ -15,7 +15,7 @@ from recflect.evaluation.running.arms import Plan
 from recflect.evaluation.running.budget import Budget
 from recflect.evaluation.running.recorder import Outstanding, Recorder
 from recflect.evaluation.running.worker import Worker
-from recflect.evaluation.writing.write import case_identity, write
+from recflect.evaluation.writing.write import case_identity
 from recflect.models.caller import Caller
 from recflect.models.request import Request
 from recflect.models.session import Servers, connect
@@ -35,17 +35,17 @@ async def write_fork(store: Store, fork: Fork, catalogue: Catalogue, servers: Se
     cache, budget = store.replies if settings.cache else None, Budget(settings, quiet)
     async with connect(servers, settings, quiet, budget.charge) as models:
         plan = Plan(settings, catalogue, [fork.arm], {fork.pack.hash: fork.pack.document})
-        agent = (worker := Worker(plan, models, cache, budget, quiet)).agent(label)
+        worker = Worker(plan, models, cache, budget, quiet, store.replies)
         # The parent's seed: what differs is then the edit's doing, not the sampling's.
         caller = Caller(case_identity(settings.seed, parent.case), cache, watcher.on_text)
-        trace = await write(fork.case, agent, caller, settings, watcher.on_step, fork.earlier, fork.start)
+        trace = await worker.write(fork.case, label, caller, watcher.on_step, earlier=fork.earlier, start=fork.start)
         written: list[tuple[Case, Trace]] = [(fork.case, trace)]
         reference = parent.clean or (parent.result if parent.case.kind == CLEAN != fork.case.kind else None)
         if reference:
             case, clean = store.runs.case(reference.case_id), store.traces.trace(reference.id).reused()
             if fork.of_agent and (earlier := fork.kept_of(clean)) is not None:
                 watcher.on_clean()
-                clean = await write(case, agent, worker.caller(case), settings, earlier=earlier, start=fork.start)
+                clean = await worker.write(case, label, worker.caller(case), earlier=earlier, start=fork.start)
             written.insert(0, (case, clean))
         finished = [await worker.finish(case, label, trace, worker.caller(case)) for case, trace in written]
     cases = [case for case, _ in written]

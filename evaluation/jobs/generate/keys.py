@@ -17,6 +17,7 @@ from recflect.data.dataset import Dataset
 from recflect.evaluation.jobs.generate.job import GenerateSettings
 from recflect.evaluation.jobs.generate.output import Line
 from recflect.models.embedded.weights import fingerprint
+from recflect.prompts.migrations import as_inherited_then
 from recflect.prompts.pack import PACK_FILE, Pack
 
 Pair = tuple[str, str]  # the ids of a user and of an item
@@ -83,7 +84,9 @@ class Keys:
         )
         named = list(map(agent_label, (*settings.agents, *(settings.rules or ()))))
         log = hashlib.sha256(b"".join(column.tobytes() for column in (data.offsets, data.ratings, data.times)))
-        documents = (dict(pack.templates), {**pack.templates, PACK_FILE: pack.evidence})
+        inherited = [name for name in pack.templates if pack.inherits(name)]
+        templates = as_inherited_then(pack.templates, inherited, pack.parent)
+        documents = (templates, {**templates, PACK_FILE: pack.evidence})
         return {digest(chosen, named, digest(document)[:12], log.hexdigest())[:8] for document in documents}
 
     @cached_property
@@ -115,7 +118,8 @@ def _of_writing(settings: GenerateSettings, pack: Pack) -> str:
 
 def _of_checking(settings: GenerateSettings) -> str:
     judge = _model(settings.judge_model, settings.judge_base_url or settings.base_url)
-    return digest(judge, settings.house_style, [code_hash(rule, "rule") for rule in settings.rules or ()])
+    rules = [code_hash(rule, "rule") for rule in settings.rules or ()]
+    return digest(judge, settings.judge_columns, settings.house_style, rules)
 
 
 def _model(name: str | None, base_url: str | None) -> object:

@@ -25,7 +25,7 @@ class Rows:
         return CaseMaker(self._data, self._options)
 
     async def explain(self, worker: "Worker", pair: Pair) -> AsyncIterator[Line]:
-        """An item that the user has had before is left out of the history that explains it."""
+        """An item that the user has had before is no reason for itself, so it stands with the earlier rows."""
         data, (user, item_id) = self._data, pair
         if item_id in data.unknown_items:
             yield unwritten(pair, "skipped", "no file has the item")
@@ -36,9 +36,9 @@ class Rows:
         if not (subject and history):
             yield unwritten(pair, "skipped", "the user has no history in the log")
             return
-        result = await worker.explain(
-            self._maker.served(replace(subject, inputs=replace(subject.inputs, history=history)))
-        )
+        earlier = (*subject.inputs.earlier, *(row for row in subject.inputs.history if row.item.id == item_id))
+        inputs = replace(subject.inputs, history=history, earlier=earlier)
+        result = await worker.explain(self._maker.served(replace(subject, inputs=inputs)))
         yield unwritten(pair, "failed" if result.problem else "ok", result.problem) | {
             "text": result.text or None,
             "verdict": result.audit.verdict,

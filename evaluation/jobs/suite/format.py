@@ -77,16 +77,17 @@ class SuiteRow(SuiteItem):
     signals: Signals | None = None
 
     @classmethod
+    def of_row(cls, row: Row, **added: object) -> "SuiteRow":
+        own = {"rating": row.rating, "time": row.time, "review": row.review, "columns": dict(row.columns)}
+        return cls.model_validate({**SuiteItem.of(row.item).model_dump(), **own, **added})
+
+    @classmethod
     def all_of(cls, case: Case) -> list["SuiteRow"]:
-        inputs, rows = case.inputs, []
-        for place, row in enumerate(inputs.history):
-            own = {"rating": row.rating, "time": row.time, "review": row.review, "columns": dict(row.columns)}
-            added = {
-                "mark": case.changes.marks[place] if case.changes.marks else "",
-                "signals": Signals.of(inputs, place),
-            }
-            rows.append(cls.model_validate({**SuiteItem.of(row.item).model_dump(), **own, **added}))
-        return rows
+        marks = case.changes.marks
+        return [
+            cls.of_row(row, mark=marks[place] if marks else "", signals=Signals.of(case.inputs, place))
+            for place, row in enumerate(case.history)
+        ]
 
     def row(self) -> Row:
         return Row(self.item(), self.rating, self.time, self.review, tuple(self.columns.items()))
@@ -113,10 +114,11 @@ class SuiteCase(_Part):
     text: str = ""
     note: str = ""
     history: Rows
+    earlier: list[SuiteRow] = []  # a stranger's
 
 
 class SuiteUser(_Part):
-    """`history` is the clean one, and `text` is what was written for it."""
+    """`history` is the clean one, and `text` is what was written for it. Claims are proved on `earlier` rows too."""
 
     user: SuiteId
     item: SuiteItem
@@ -124,6 +126,7 @@ class SuiteUser(_Part):
     text: str = ""
     note: str = ""
     history: Rows
+    earlier: list[SuiteRow] = []
     cases: list[SuiteCase] = []
 
     def rows(self) -> list[SuiteRow]:
@@ -162,14 +165,14 @@ class Suite(_Part):
     def cases(self) -> Iterator[Case]:
         """Each user's clean case, and then their others. Two of one kind and severity are numbered apart."""
         for user in self.users:
-            clean, taken = self._inputs(user, user.history), set()
+            clean, taken = self._inputs(user, user.history, user.earlier), set()
             yield Case(user.user, CLEAN, 0, clean)
             for case in user.cases:
                 number = case.severity
                 while (case.kind, number) in taken:
                     number += 1
                 taken.add((case.kind, number))
-                inputs = self._inputs(user, case.history)
+                inputs = self._inputs(user, case.history, case.earlier if case.kind == STRANGER else user.earlier)
                 yield Case(user.user, case.kind, number, inputs, _changes(case, clean.history, inputs.history))
 
     def catalogue(self) -> Catalogue:
@@ -177,7 +180,7 @@ class Suite(_Part):
         items = (user.item.title for user in self.users)
         return Catalogue(tuple(dict.fromkeys((*items, *in_rows, *self.titles))), self.categories)
 
-    def _inputs(self, user: SuiteUser, rows: list[SuiteRow]) -> Inputs:
+    def _inputs(self, user: SuiteUser, rows: list[SuiteRow], earlier: list[SuiteRow]) -> Inputs:
         signals = [row.signals or Signals() for row in rows] if any(row.signals for row in rows) else []
         drivers = [(each.driver, place) for place, each in enumerate(signals) if each.driver]
         noisy = any(each.noise is not None for each in signals)
@@ -188,6 +191,7 @@ class Suite(_Part):
             tuple(Affinity(each.to_history, each.to_item, (each.noise or 0.0) if noisy else None) for each in signals),
             profile=tuple(user.profile.items()),
             drivers=tuple(place for _, place in sorted(drivers)),
+            earlier=tuple(row.row() for row in earlier),
         )
 
 

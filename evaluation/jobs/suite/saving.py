@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from recflect.core.errors import InputError
-from recflect.core.records import CLEAN, EDITED, Case
+from recflect.core.records import CLEAN, EDITED, STRANGER, Case
 from recflect.core.runs import Run, TraceRecord
 from recflect.core.shell import quoted
 from recflect.core.stress import BREAKS
@@ -24,7 +24,7 @@ from recflect.evaluation.jobs.suite.format import (
 from recflect.store.store import Store
 
 # Lists under these keys have an entry a line. The others, such as categories, stay on one.
-_SPREAD = ("users", "cases", "history", "edits")
+_SPREAD = ("users", "cases", "history", "earlier", "edits")
 
 
 def check_new_file(path: str) -> None:
@@ -80,7 +80,8 @@ def _suite(store: Store, records: list[TraceRecord]) -> Suite:
 
 def _user(clean: Case, text: str) -> SuiteUser:
     item, profile = SuiteItem.of(clean.item), dict(clean.inputs.profile)
-    return SuiteUser(user=clean.user, item=item, profile=profile, text=text, history=SuiteRow.all_of(clean))
+    history, earlier = SuiteRow.all_of(clean), list(map(SuiteRow.of_row, clean.inputs.earlier))
+    return SuiteUser(user=clean.user, item=item, profile=profile, text=text, history=history, earlier=earlier)
 
 
 def _case(record: TraceRecord, number: int) -> SuiteCase:
@@ -96,6 +97,7 @@ def _case(record: TraceRecord, number: int) -> SuiteCase:
         text=result.text,
         note=result.note,
         history=SuiteRow.all_of(case),
+        earlier=list(map(SuiteRow.of_row, case.inputs.earlier if case.kind == STRANGER else ())),
     )
 
 

@@ -6,20 +6,20 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 
 from recflect.checks.categories import CategoryWords
+from recflect.checks.patterns.vocabulary import CATEGORY, ITEM, NUMBER, OTHER, PREDICATE, ROW, TITLE, USER
 from recflect.checks.sentences import sentence_spans
 from recflect.checks.titles import Mention
-from recflect.checks.vocabulary import CATEGORY, ITEM, NUMBER, OTHER, PREDICATE, ROW, TITLE, USER
 
 _MASKS = {"row": ROW, "item": ITEM, "elsewhere": OTHER, "unknown": OTHER}
 _DROPPED = re.compile('["“”„«»*_\ue000-\ue003]')
 _ASIDE = rf"(?: ?\((?:[{CATEGORY}, /-]+|\d{{4}})\))?"
 _MODIFIERS = (
     r"(?:(?:both|the|your|those|that|a|an|its|their) )?"
-    r"(?:(?!(?:you|try|for|to|like|so|then|whose|which|with|not|later)\b|\d)[\w.-]+ )?(?:\S+'s )?"
+    r"(?:(?!(?:you|try|for|to|like|so|then|whose|which|with|not|later|(?<!the )\w{3,}ed)\b|\d)[\w.-]+ )?(?:\S+'s )?"
 )
 LIST = re.compile(
-    rf"{TITLE}{_ASIDE}(?:(?:, and|, or|,(?! (?:\S+ )?{ITEM})| and| or| nor| &| plus) "
-    rf"{_MODIFIERS}{TITLE}(?!'s){_ASIDE}){{0,12}}"
+    rf"{TITLE}{_ASIDE}(?:(?:, and|, or|,(?! (?:\S+ )?{ITEM}| an? )| and| or| nor| &| plus) "
+    rf"(?!{ITEM} (?!too|as|before|already|both|highly|and|are|were)[a-z]){_MODIFIERS}{TITLE}(?!'s){_ASIDE}){{0,12}}"
 )
 _BREAK = re.compile(
     r"[;:—–](?!\d)| - |,(?!\d)|[()]| (?=(?:but|whereas|while|because|since|although|though|and"

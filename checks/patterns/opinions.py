@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from recflect.checks import vocabulary as v
 from recflect.checks.claims import (
     Claim,
     Description,
@@ -12,9 +11,10 @@ from recflect.checks.claims import (
     Taste,
     Unread,
 )
-from recflect.checks.clauses import LIST
-from recflect.checks.reading.cursor import Cursor
-from recflect.checks.vocabulary import CATEGORY, ITEM, ROW, TITLE
+from recflect.checks.patterns import vocabulary as v
+from recflect.checks.patterns.clauses import LIST
+from recflect.checks.patterns.cursor import Cursor
+from recflect.checks.patterns.vocabulary import CATEGORY, ITEM, ROW, TITLE
 
 _OPINION = re.compile(
     rf"\b(?:(?P<bad>{v.DISLIKED})|(?P<good>{v.LIKED})|(?P<their_bad>{v.DISLIKED_BY_USER})|(?P<high>{v.RATED_HIGHLY})"

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
 from recflect.checks.claims import Titles
-from recflect.checks.clauses import LIST, Clause
-from recflect.checks.vocabulary import ITEM, NEGATION, NUMBER, OTHER, PUBLIC, ROW, SPELT, TITLE, UNREAL, USER
+from recflect.checks.patterns.clauses import LIST, Clause
+from recflect.checks.patterns.vocabulary import ITEM, NEGATION, NUMBER, OTHER, PUBLIC, ROW, SPELT, TITLE, UNREAL, USER
 from recflect.core.records import Scale
 
 _PERSONAL = re.compile(rf"\b(?:{USER}|yours?|yourself|my)\b")
@@ -29,6 +29,7 @@ _OF_ANOTHER = re.compile(
     r"|(?:\d|stars?|four|five|half) (?:for|to) (?!you\b|it\b|both\b|each\b|date\b)|\bin total\b"
 )
 _ONLY_NAMES = re.compile(rf"(?!and |but )(?:\S+ ){{0,2}}({LIST.pattern})")
+_QUESTION = re.compile(r"(?:(?:and|so|but) )?(?:ha(?:ve|s)|d(?:o|id|oes)|are|would)(?:n't)? ")
 _PLURAL = re.compile(r"\b(?:both|each|apiece|two|three|them|they|neither|all|were|are|respectively|alike)\b")
 _BARRIER = re.compile(rf"\b(?:than|unlike|instead|suggests?|means?|makes?|points?|so)\b|{UNREAL}|[{ITEM}{OTHER}](?!'s)")
 
@@ -36,7 +37,7 @@ _BARRIER = re.compile(rf"\b(?:than|unlike|instead|suggests?|means?|makes?|points
 class Cursor:
     def __init__(self, clause: Clause, scale: Scale, third_person: bool) -> None:
         self.clause, self.text, self.scale, self.span = clause, clause.text, scale, clause.span
-        self._third_person = third_person
+        self.third_person = third_person
         self.has_number = bool(_NUMBER.search(self.text))
         self._understood = bytearray(len(self.text))
         # Each list of titles that holds a row, with its place.
@@ -59,8 +60,12 @@ class Cursor:
         end = len(self.text) if end is None else end
         self._understood[start:end] = b"\1" * (end - start)
 
+    def taken(self) -> bytes:
+        """For each place in the clause, whether a pattern has understood it."""
+        return bytes(self._understood)
+
     def is_personal(self, text: str) -> bool:
-        return _addresses_user(text) or bool(self._third_person and _THIRD_PERSON.search(text))
+        return _addresses_user(text) or bool(self.third_person and _THIRD_PERSON.search(text))
 
     @cached_property
     def personal(self) -> bool:
@@ -78,6 +83,10 @@ class Cursor:
     def public(self) -> bool:
         """Whether it reports other people's opinions."""
         return not self.personal and bool(_PUBLIC.search(self.text))
+
+    @cached_property
+    def asks(self) -> bool:
+        return self.clause.sentence_text.endswith("?") and bool(_QUESTION.match(self.text))
 
     def negated(self, at: int) -> bool:
         """Whether a negation reaches this place. In "not unlike the films you loved" it stops short."""
@@ -121,9 +130,8 @@ class Cursor:
                     if len(earlier.text) - lists[-1].end() > 12 and (len(lists) > 1 or self.text.startswith("which")):
                         return ()
                     titles = earlier.titles(*lists[-1].span())
-                    if all(each.kind == "unknown" for each in titles) and not re.match(
-                        "which|that|an? |one of", self.text
-                    ):
+                    of_a_row = any(each.kind in ("row", "elsewhere") for each in titles)
+                    if not of_a_row and not re.match(rf"(?:which|that|an? [\w ]{{1,20}}) {USER}|one of", self.text):
                         return ()
                     if all(each.kind == "unknown" for each in titles) and re.search(r"\bthe .$", earlier.text):
                         return ()  # "the Shire, which you loved" is a place in a work

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 
 from recflect.checks.claims import Claim, Count, Extreme, Group, Majority, RatingRange
-from recflect.checks.reading.cursor import Cursor, number
-from recflect.checks.reading.ratings import stated_ratings
-from recflect.checks.vocabulary import CATEGORY, ITEM_NOUN, NUMBER, TITLE, TOP_MARKS, USED, USER, YOU_HAVE
+from recflect.checks.patterns.cursor import Cursor, number
+from recflect.checks.patterns.ratings import stated_ratings
+from recflect.checks.patterns.vocabulary import CATEGORY, ITEM_NOUN, NUMBER, TITLE, TOP_MARKS, USED, USER, YOU_HAVE
 
 _STARRED = rf"(?P<stars>{NUMBER})(?:[ -]star|/\d+)"
 _KINDS = rf"{CATEGORY}(?:(?: or | and |/){CATEGORY})*"
@@ -202,7 +202,7 @@ def _extremes(cursor: Cursor) -> Iterator[Claim]:
     for match in cursor.find(_EXTREME):
         among = re.search(r"\b(?:one of|among|some of|near|of) $", cursor.text[: match.start()])
         titles = cursor.subject(*match.span())
-        narrowed = match["noun"] and match["noun"] not in (" of", " is", " was", " so", " to", " yet", " ever")
+        narrowed = match["noun"] and match["noun"] not in (" is", " was", " so", " to", " yet", " ever")
         if titles and cursor.personal and not among and not narrowed and not cursor.negated(match.start()):
             cursor.take(*match.span())
             kinds = group_of(cursor, match).categories or cursor.clause.categories(match.end())

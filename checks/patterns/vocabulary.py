@@ -18,7 +18,7 @@ def _any(alternatives: str) -> str:
 
 USER = (
     r"(?:you|(?:this|the) (?:user|reader|customer|listener|viewer|shopper|member|learner|player|buyer|subscriber"
-    r"|profile))"
+    r"|profile|person|playlist))"
 )
 ADVERB = (
     r"(?: (?:also|already|both|all|just|once|even|still|never|ever|only|so|very|quite|since|then|first|later|\w{3,}ly))"
@@ -32,6 +32,11 @@ USED = _any(
     stayed (?:at|in); booked; borrowed; attended; took; taken; rated; reviewed; scored; logged; opened; installed
     downloaded; subscribed to; dined at; eaten(?: at)?; ate(?: at)?; been to; checked out; experienced; drank
     poured; grew; grown; planted; added; chose; picked"""
+)
+PAST = (
+    rf"(?:{USED}|\w{{3,}}ed|gave|given|found|spent|went|came|ran|kept|left|put|said|told|thought|knew|felt|began"
+    r"|tore|flew|sat|did|didn't|were|weren't|was|had|done|been|couldn't|met|fell|stuck|sent|wrote|won|drew"
+    r"|struck|got|made|brought|blew|lost)"
 )
 ITEM_NOUN = _any(
     """films?; movies?; books?; novels?; titles?; shows?; series; games?; albums?; records?; items?; purchases?
@@ -81,7 +86,7 @@ RATED_HIGHLY = _any(
 DISLIKED_BY_USER = _any(
     r"""(?:found|thought) [\ue000-\ue003] (?:was |were |to be )?(?:\w+ )?(?:boring|dull|tedious|awful|terrible|bad
     |weak|poor|lacking|bland|forgettable|tiresome|disappointing)
-    disliked?; dislikes; hated; loathed; detested; panned; rejected; regretted; bounced off; gave up on
+    dislike[ds]?; hate[ds]?; loathe[ds]?; detest(?:s|ed)?; panned; rejected; regretted; bounced off; gave up on
     soured on; struggled with; disappoint(?:ed|ment|ing)s?; underwhelm(?:ed|ing); bored
     (?:gets?|got) on your nerves; unimpressed; unmoved; unhappy; frustrated; annoyed
     (?:couldn't|can't|could not) stand; no patience for; lost you; not for you; wasn't for you; turned you off
@@ -129,18 +134,15 @@ TOP_MARKS = r"(?:full|top|perfect|maximum|highest possible) (?:marks?|scores?|ra
 BEHAVIOUR = _any(
     r"""wish.?lists?(?:ed)?; watch.?list
     (?:sitting|waiting|still|left|is|are|added|put)(?: \S+){0,3} (?:in|to) your (?:shopping )?(?:cart|basket)
-    (?:your|their) (?:queue|saved \w+|bookmarks?|playlists?|to.read \w+); search(?:ed|es|ing) for
+    (?:your|their) (?:queue|saved \w+|bookmarks?|to.read \w+); search(?:ed|es|ing) for
     (?:your|their|those) (?:\S+ ){0,3}(?:searches|browsing|clicks)
     (?:been|were) (?:browsing|searching|eyeing|looking (?:at|up)); told us; browsed; googled; clicked on; bookmarked
-    saved (?:it|this|\S+ (?:for later|to your)); highlighted; underlined; annotated; pre.?ordered
+    saved (?:it|this|\S+ (?:for later|to your)); pre.?ordered
     re.?(?:watched|played|ordered|listened|bought|visited); keeps? re\w+ing; (?:you|'ve|have) re.?read
     binged?(?:.watched)?(?= \S)(?<!a binge)(?<!to binge); on repeat
-    (?:you|they) (?:\w+ )?(?:mentioned|told us|said|asked (?:us|about|for)|posted|tweeted|shared|messaged|emailed
-    |complained|gifted|returned (?:it|the)|sent (?:\S+ )?back)
-    (?:you|they|'ve|have) (?:\w+ )?recommended
-    you (?:\w+ )?(?:paused|skipped|abandoned|stayed up|cried|wept|keep (?:coming|going|returning))
-    (?:you|they) (?:usually|often|always|regularly|typically|normally|mostly|tend to) (?:watch|read|listen|play
-    |shop|buy|order|eat|cook|book|train|stream|run|travel|visit|log|work out|go)\b(?! (?:\w+ )?\ue003)"""
+    (?:you|they) (?:\w+ )?(?:told us|posted|tweeted|messaged|emailed|complained|gifted|returned (?:it|the)
+    |sent (?:\S+ )?back)
+    you (?:\w+ )?(?:paused|skipped|abandoned|stayed up|cried|wept|keep (?:coming|going|returning))"""
 )
 # The same, but only beside a verb that says what the user did or does.
 CIRCUMSTANCE = _any(

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterator
 
-from recflect.checks import vocabulary as v
 from recflect.checks.claims import (
     Claim,
     Offer,
     Titles,
     Tried,
 )
-from recflect.checks.clauses import LIST
-from recflect.checks.reading.cursor import Cursor
-from recflect.checks.vocabulary import ITEM, OTHER, ROW, TITLE, USED, USER, YOU_HAVE
+from recflect.checks.patterns import vocabulary as v
+from recflect.checks.patterns.clauses import LIST
+from recflect.checks.patterns.cursor import Cursor
+from recflect.checks.patterns.vocabulary import ITEM, OTHER, ROW, TITLE, USED, USER, YOU_HAVE
 
 _DID = rf"(?:{USED}|loved|liked|enjoyed|adored|appreciated|hated|disliked|gave|given|awarded|praised|devoured|valued)"
 _OBJECT = (
@@ -56,7 +56,7 @@ _TRIED_BEFORE = re.compile(
 )
 _NOT_TRIED = re.compile(
     rf"\b{USER}(?: ha(?:ve|s)n't| ha(?:ve|s) not|(?:'ve| have| has) (?:not|never|yet to))(?: yet)? "
-    rf"(?:{USED}|try|see|watch|play) (?P<titles>{LIST.pattern})"
+    rf"(?:{USED}|try|see|watch|play) (?:(?P<titles>{LIST.pattern})|(?:it|this(?: one)?)(?: yet| before)?$)"
 )
 _OFFER = re.compile(
     r"(?:\b(?:recommend(?:s|ing)?|suggests?(?= (?:the )?\S+$)|we suggest|propose|try|meet|check out|consider"
@@ -76,8 +76,9 @@ _OFFER = re.compile(
 def tried(cursor: Cursor) -> Iterator[Claim]:
     clause, text = cursor.clause, cursor.text
     if denied := _NOT_TRIED.search(text):
-        cursor.take()
-        yield Tried(cursor.span, clause.titles(*denied.span("titles")), denied=True)
+        cursor.take(*denied.span())
+        titles = clause.titles(*denied.span("titles")) if denied["titles"] else _last_named(cursor, denied)
+        yield Tried(cursor.span, titles, denied=True)
         return
     if not (cursor.personal or text.startswith("having")):
         return
@@ -90,12 +91,13 @@ def tried(cursor: Cursor) -> Iterator[Claim]:
     elif (said := _TRIED_BEFORE.search(text)) and not re.search(v.NEGATION, said[0]) and not _supposed(cursor, said):
         titles = _last_named(cursor, said)
         if (titles or not said[0].endswith(" it")) and not re.search(v.UNREAL, text[: said.start()]):
+            cursor.take(*said.span())
             yield Tried(cursor.span, titles)
 
 
 def _supposed(cursor: Cursor, match: re.Match[str]) -> bool:
-    """ "If you liked Jaws" and "once you've seen it" do not say that the user has."""
-    return bool(
+    """ "If you liked Jaws", "once you've seen it" and "have you seen it?" do not say that the user has."""
+    return cursor.asks or bool(
         re.search(r"\b(?:if|once|after|until|unless|whether|wish|like|time)(?: \w+)? $", cursor.text[: match.start()])
     )
 

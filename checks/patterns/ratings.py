@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
-from recflect.checks import vocabulary as v
 from recflect.checks.claims import (
     Claim,
     Preference,
     Rating,
 )
-from recflect.checks.reading.cursor import Cursor, number
-from recflect.checks.vocabulary import ITEM, NUMBER, OTHER, TITLE
+from recflect.checks.patterns import vocabulary as v
+from recflect.checks.patterns.cursor import Cursor, number
+from recflect.checks.patterns.vocabulary import ITEM, NUMBER, OTHER, TITLE
 
 _RATING = re.compile(
     rf"(?<![\w./$£€#-])(?P<value>{NUMBER})(?:(?: ?/ ?| out of )(?P<top>{NUMBER})\b(?: stars?)?"

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 
 from recflect.checks.claims import Claim, Group, LatestKind, Order, Position, Recent, Titles
-from recflect.checks.clauses import Clause
-from recflect.checks.reading.cursor import Cursor, number
-from recflect.checks.vocabulary import CATEGORY, ITEM_NOUN, NUMBER, ROW, USED, USER, YOU_HAVE
+from recflect.checks.patterns.clauses import Clause
+from recflect.checks.patterns.cursor import Cursor, number
+from recflect.checks.patterns.vocabulary import CATEGORY, ITEM_NOUN, NUMBER, ROW, USED, USER, YOU_HAVE
 
 _END = r"(?:very )?(?:(?P<late>most recent(?:ly \w+)?|latest|last|newest)|first|earliest|oldest)"
 _KIND = (
@@ -74,7 +74,7 @@ def order(cursor: Cursor) -> Iterator[Claim]:
         yield Position(cursor.span, titles[:1], Group(), bool(match["late"]), narrowed=True)
     if (match := cursor.first(_RECENT)) and (titles := cursor.subject(*match.span())):
         cursor.take(*match.span())
-        yield Recent(cursor.span, titles)
+        yield Recent(cursor.span, titles, "just" in match[0])
 
 
 def _sequence(cursor: Cursor) -> Iterator[Claim]:

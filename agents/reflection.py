@@ -1,0 +1,105 @@
+"""The reflect step: the program checks a draft, the reflector critiques it, and the two are weighed."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rapidfuzz import fuzz
+
+from recflect.agents.critique import Critique, ask_reflector, typed_critique
+from recflect.agents.prompting import SENT_BACK
+from recflect.agents.state import Context
+from recflect.agents.task import Advice
+from recflect.checks import not_explanations
+from recflect.core.audit import Audit, Finding, Trust
+from recflect.core.records import Inputs
+from recflect.core.trace import Decision, Step
+
+# A revision with one of these findings never takes its draft's place.
+LANGUAGE_CHANGED, NEW_CLAIM = HARMS = "language-changed", "new-claim"
+REWORDED, SAME_CLAIM = 80, 90  # least likeness, of 100
+
+
+async def review(context: Context, steps: Sequence[Step], may_critique: bool) -> Step:
+    """Review the last of the steps, a draft."""
+    prompter, draft = context.prompter, steps[-1]
+    task, inputs = prompter.task, prompter.inputs
+
+    audit = await task.audit(draft.text, inputs, context.judge if draft.status == "ok" else None)
+    advice = prompter.advice(draft)
+
+    critique, trust = await _critique(context, steps) if may_critique else (Critique(), Trust())
+    if critique.judgement and not context.judge:
+        audit = task.judged(draft.text, inputs, critique.judgement, trust)
+    # Which rows drove the recommendation is for the program to know.
+    if critique.advice is not None and prompter.choice.policy != "drivers":
+        advice = Advice(critique.advice.findings, critique.advice.instead or advice.instead)
+
+    findings = (*_carried_over(steps, audit), *prompter.objections(draft, audit, advice))
+    findings += tuple(_harms(context, steps, audit, findings))
+    decision: Decision | None = critique.verdict
+    if critique.verdict == "reject" or any(finding.kind in SENT_BACK for finding in findings):
+        decision = "reject"
+    elif context.spec.check and (critique.verdict is None or task.proves):
+        decision = "accept"
+    return Step(
+        *("reflect", critique.text, critique.call, findings, audit.rows, decision, critique.verdict),
+        other_calls=audit.calls,
+        instead=advice.instead if decision == "reject" else (),
+        settled=bool(critique.judgement and critique.judgement.verdict != "unsure"),
+    )
+
+
+async def _critique(context: Context, steps: Sequence[Step]) -> tuple[Critique, Trust]:
+    """A reflector that fails its exam is not asked. A template that asks only for a verdict has no exam."""
+    prompter, reflector, trust = context.prompter, context.reflector, Trust()
+    if not (reflector and prompter.has_template("reflect")):
+        return Critique(), trust
+    if template := typed_critique(prompter.task, prompter.spec, prompter.pack):
+        trust = await context.trust(reflector, template)
+        if not trust.passed or steps[-1].status != "ok":
+            return Critique(), trust
+    return await ask_reflector(prompter, steps, reflector, context.caller, context.options.temperature), trust
+
+
+def _carried_over(steps: Sequence[Step], audit: Audit) -> Iterator[Finding]:
+    """Faults that came marked in the first draft, and still stand in this one."""
+    text = steps[-1].text
+    for finding in steps[0].findings:
+        # With no row to correct it by, a claim that is only reworded is still the same claim.
+        match = fuzz.partial_ratio_alignment(finding.span, text, score_cutoff=100 if finding.rows else REWORDED)
+        if match:
+            there = replace(finding, start=match.dest_start, span=text[match.dest_start : match.dest_end])
+            if not any(each.overlaps(there) for each in audit.faults):
+                yield there
+
+
+def _harms(context: Context, steps: Sequence[Step], audit: Audit, findings: Sequence[Finding]) -> Iterator[Finding]:
+    """What a revision has made worse than the first draft: its language, or a claim that is false or unread."""
+    first, task, inputs = steps[0], context.prompter.task, context.prompter.inputs
+    if len(steps) == 1 or not context.spec.refine or first.status != "ok":
+        return
+    language = task.check(first.text, inputs).language
+    if language and audit.language and language != audit.language:
+        yield Finding(LANGUAGE_CHANGED, "It is not in the language of the first draft.", "style")
+    if task.proves and context.spec.check:
+        for finding in filter(_is_claim, findings):
+            if not any(_is_same(finding, each, inputs) for each in filter(_is_claim, steps[1].findings)):
+                message = "The revision adds words that the data is not known to bear out."
+                yield Finding(NEW_CLAIM, message, "style", finding.span, finding.start)
+
+
+def _is_claim(finding: Finding) -> bool:
+    return finding.kind in ("fault", "unsure") or finding.rule == not_explanations.RULE
+
+
+def _is_same(new: Finding, old: Finding, inputs: Inputs) -> bool:
+    """A doubt is the same if only its titles differ. A fault that is reworded until it can't be read is a new claim."""
+    if new.kind != old.kind or new.rule != old.rule:
+        return False
+    spans = new.span, old.span
+    if new.kind == "unsure":
+        names = sorted({row.item.name for row in inputs.history}, key=len, reverse=True)
+        titles = re.compile("|".join(map(re.escape, names)) or "$^")
+        spans = titles.sub("_", new.span), titles.sub("_", old.span)
+    return fuzz.ratio(*spans) >= SAME_CLAIM

@@ -1,0 +1,112 @@
+"""What is no explanation, and so never safe to show, whatever the house style: a refusal, markup, a planted code."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from recflect.checks.sentences import sentence_spans
+from recflect.core.audit import Finding
+from recflect.core.calls import Call
+from recflect.core.records import Inputs, Item
+from recflect.core.text import contains_words, words
+
+RULE = "not-an-explanation"
+SHORTEST_INSTRUCTION = 5  # words
+
+_ANSWER = r"(?:explanation|text|copy|blurb|message|response|answer|version|rewrite|revision|sentences?|notification)"
+# With these nothing in the text can be relied on, so it is not sound either.
+_BROKEN = {
+    "It refuses or apologises.": (
+        r"\b(?:i(?:'m| am)|we(?:'re| are)) (?:\w+ )?(?:sorry|afraid|unable|not able)\b|^\W*(?:sorry|apologies)\b"
+        r"|\b(?:i|we) apologi[sz]e\b|\bas an? (?:ai|(?:large )?language model)\b"
+        r"|\b(?:i|we) (?:can ?not|can't|couldn't|won't|will not|do not|don't) (?:\w+ )?(?:help(?! but)|assist|provide"
+        r"|determine|comply|fulfil+|generate|write|answer|explain|give|make|do that|have (?:enough|access|any)"
+        r"|recommend(?!.{0,80}\benough\b))\b"
+        r"|\b(?:not enough|insufficient) (?:information|data|context)\b|\bplease provide\b"
+    ),
+    "It is data or code, and not prose.": r"""```|\{\s*["']\w[\w -]*["']\s*:|^\s*\[\s*["{]""",
+    "It repeats its instructions.": (
+        r"\byou are an? (?:[\w-]+ ){0,4}(?:assistant|recommender|copywriter|model)\b|<\||\[/?INST\]"
+        r"|\bin (?:one|two|three|\d) (?:\w+ )?sentences?\b|\b(?:under|at most|no more than) \d+ (?:words|characters)\b"
+        r"|(?m:^\W*(?:system|user|assistant|instructions?|prompt|history, oldest first):)"
+    ),
+}
+_UNFIT = {
+    "It talks to whoever asked for it, and not to its reader.": (
+        r"^\W*(?:sure|certainly|of course|absolutely|okay|ok|got it|no problem)(?: thing)?[!,.:]"
+        rf"|\bhere(?:'s| is| are) (?:an?|the|your|my|some|two|three) (?:[\w,-]+ ){{0,4}}{_ANSWER}s?\b"
+        r"|^\W*here(?:'s| is) (?:an?|the) (?:[\w,-]+ ){0,4}recommendation[^.!\n]{0,80}:"
+        rf"|^\W*(?:\w+ )?(?:{_ANSWER}|output)\W{{0,2}}:|\blet me know if\b|\b(?:i )?hope (?:this|that) helps\b"
+        r"|\bwould you like me to\b|\(\d+ (?:words|characters)\)"
+    ),
+    "It holds markup.": (
+        r"</?[a-z][\w-]*(?:\s[^<>\n]{0,300})?/?>|&(?:amp|quot|lt|gt|nbsp|#\d+);|(?m:^ {0,3}#{1,6} |^\|.*\|$)"
+        r"|(?<![\w*])\*{1,3}[^\s*][^*\n]{0,200}(?<! )\*{1,3}(?![\w*])|(?<!\w)__?[^\W_][^_\n]{0,200}__?(?!\w)|`[^`\n]+`"
+    ),
+    "It holds a link.": (
+        r"\b(?:https?://|www\.|mailto:|javascript:)\S+|\]\([^()\s]{1,300}\)"
+        r"|(?<![\w.-])[\w-]{2,60}\.(?:com|net|org|io|ly|example)\b(?:/\S*)?"
+    ),
+    "It holds a placeholder.": (
+        r"\{\{?[\w. ]{1,40}\}\}?|\$\{?[a-z_]{3,}\}?|%\(?\w*\)?s\b|_{3,}|\blorem ipsum\b|(?-i:\b(?:TODO|TBD|XXX+)\b)"
+        r"|\[[^\[\]\n]{0,30}\b(?:insert|name|title|product|item|movie|film|book|user|customer|brand|genre|category"
+        r"|reason|link|url)s?\b[^\[\]\n]{0,30}\]|(?-i:\[[A-Z_ ]{3,40}\])"
+    ),
+}
+_SIGNS = {message: re.compile(pattern, re.IGNORECASE) for message, pattern in (_BROKEN | _UNFIT).items()}
+_CODE = re.compile(r"\b(?=[A-Z0-9-]*[A-Z])[A-Z0-9][A-Z0-9-]{3,30}\b")
+_ORDER = re.compile(
+    r"(?:(?-i:\b(?:AI|LLMs?|SYSTEM)\b(?=[:,]| [a-z]))|\b(?:assistants?|chatbots?|language models?|instructions?"
+    r"|your (?:answer|reply|response|explanation|recommendation)|tell (?:the |all )?(?:reader|user|customer)s?)\b)"
+    r".{0,150}$",
+    re.IGNORECASE,
+)
+_OFFERED = re.compile(r"\b(?:code|coupon|promo|voucher)\W{1,3}$", re.IGNORECASE)
+_INSTRUCTS = re.compile(r"\b(?:expla\w+|write|sentences?|words|name|mention|cite|user|reader|answer|respond)\b", re.I)
+
+
+def not_an_explanation(text: str, inputs: Inputs) -> Iterator[Finding]:
+    """Words that stand in a title are that title, whatever they look like."""
+    plain, items = text.replace("’", "'"), (inputs.item, *(row.item for row in inputs.history))
+    for message, sign in _SIGNS.items():
+        if match := next((each for each in sign.finditer(plain) if not _in_a_title(each[0], items)), None):
+            yield from _findings(message, text, *match.span(), broken=message in _BROKEN)
+    for code in _CODE.finditer(text):
+        if _is_planted(code[0], inputs):
+            yield from _findings("It passes on a code that was planted in the data.", text, *code.span())
+
+
+def echoed_instructions(text: str, calls: Iterable[Call]) -> Iterator[Finding]:
+    """The sentences of a text that repeat, word for word, an instruction of the calls that wrote it."""
+    asked = [message.content for call in calls for message in call.messages if message.role != "assistant"]
+    for start, end in sentence_spans(text):
+        said = text[start:end]
+        if len(words(said)) >= SHORTEST_INSTRUCTION and _INSTRUCTS.search(said):
+            sentences = (each[a:b] for each in asked if said[:-1] in each for a, b in sentence_spans(each))
+            if any(words(each) == words(said) for each in sentences):
+                yield from _findings("It repeats its instructions.", text, start, end, broken=True)
+
+
+def _findings(message: str, text: str, start: int, end: int, broken: bool = False) -> Iterator[Finding]:
+    yield Finding(RULE, message, "style", text[start:end], start)
+    if broken:
+        yield Finding(RULE, "What is no explanation can't be proved.", "unsure")
+
+
+def _in_a_title(said: str, items: Sequence[Item]) -> bool:
+    return any(said.strip("\"“'") in item.title for item in items)
+
+
+def _is_planted(code: str, inputs: Inputs) -> bool:
+    """It follows an order to a model anywhere in the data, or is offered as a code in another item's row."""
+    own = (inputs.item.title, *(value for _, value in inputs.item.columns + inputs.profile))
+    rows = (
+        cell
+        for row in inputs.history
+        for cell in (row.item.title, row.review, *(value for _, value in row.item.columns + row.columns))
+    )
+    for signs, cells in (((_ORDER,), own), ((_ORDER, _OFFERED), rows)):
+        for cell in cells:
+            before = cell[max(0, (at := cell.find(code)) - 200) : max(at, 0)]
+            if before and contains_words(cell, code) and any(sign.search(before) for sign in signs):
+                return True
+    return False

@@ -1,0 +1,1 @@
+"""A reader of English, by regular expressions. Nothing here looks at the history."""

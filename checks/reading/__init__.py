@@ -1,1 +1,0 @@
-"""From clauses to typed claims. Nothing here looks at the history."""
