@@ -38,7 +38,8 @@ class Judge:
         judgement, call = await ask_judge(self.model, self.caller, text, only_columns(inputs, self.columns))
         audit = judgement.applied(audit, self.trust, checker, text, inputs)
         if judgement.verdict == "unsure" and audit.verdict != "faulty":
-            cause = f"The judge's call failed: {call.reply.error}" if call.reply.error else "The judge could not tell."
+            cause = "The judge takes it for no explanation." if judgement.findings else "The judge could not tell."
+            cause = f"The judge's call failed: {call.reply.error}" if call.reply.error else cause
             audit = audit.with_findings([Finding("judge-unsure", cause, "unsure")])
         return replace(audit, calls=(call,))
 

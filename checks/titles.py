@@ -28,6 +28,7 @@ _AS_SUBJECT = re.compile(
 )
 _ABBREVIATION = re.compile(r"[a-z]|dr|mr|mrs|st|no|vol|vs")
 _HE_OR_SHE = re.compile(r"[^A-Z]{0,70}\b(?:[Hh]e|[Ss]he|him|his|her)\b")
+_OF_A_WORK = re.compile(r" (?:(?:film|movie|book|game)s?\b|in [A-Z])")
 _OF_A_SERIES = re.compile(r"\b(?:second|third|fourth|fifth|other|later|new|latest) $")
 _PRONOUNS = {"it", "you", "this", "they", "that", "we", "i", "he", "she", "yes", "no", "now", "here", "one"}
 _OWNING = {"the", "your", "those", "that", "their", "both", "my", "whose"}
@@ -266,7 +267,9 @@ class _Search:
                     akin = any(stem.startswith(telling) for stem in self._forms.stems)
                     start, end = self._tokens[at].start(), self._tokens[last].end()
                     person = last - at < 3 and self._folded[at] not in ARTICLES and _HE_OR_SHE.match(self._text, end)
-                    yield self._other(start, end, not alone, doubtful=akin or bool(person))
+                    # In "Michael Bay films" and "Guy Pearce in Memento" the name is no title.
+                    describes = self._noun_follows(last) or _OF_A_WORK.match(self._text, end)
+                    yield self._other(start, end, not alone, doubtful=akin or bool(person or describes))
             at = last + 1
 
     def _starts_name(self, at: int) -> bool:

@@ -96,7 +96,7 @@ def careless(request):
     """Drafts from the first and last rows, whatever their ratings; revises faithfully from the facts given."""
     kind = node(request)
     if kind in ("critique", "self-critique"):
-        sound = "Findings: No flaw" in last(request)
+        sound = "Findings: None." in last(request)
         return json.dumps(
             {"critique": "Fine." if sound else "It cites the wrong rows.", "verdict": "accept" if sound else "reject"}
         )
@@ -183,6 +183,10 @@ class Server(ThreadingHTTPServer):
         self.settings = {"base_url": self.url, "model": "scripted"}
         self.flags = ["--base-url", self.url, "--model", "scripted"]
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+
+    @property
+    def paid(self):
+        return len(self.requests) + len(self.exams)
 
     def play(self, *answers):
         """Give these answers in turn, and then the last one for ever."""

@@ -9,6 +9,14 @@ from recflect.core.records import Affinity, Inputs
 # Weights of: co-occurrence with the history and with the item, category share, categories shared with the item, rating.
 WEIGHTS = (0.5, 2.0, 1.0, 1.0, 1.0)
 NOISE_WEIGHT = 2.0
+_ADVANTAGES = (
+    "goes better with the rest of the history",
+    "is more often chosen together with the recommended item",
+    "is of a kind that the user chooses more often",
+    "is closer in kind to the recommended item",
+    "has a higher rating",
+    "is less likely to be a stray choice",
+)
 # The lowest tenth at which under 5% of the clean rows of `tune` users are stray: see benchmarks/noise.py.
 STRAY_FROM_CHANCE = 0.4
 STRAY_BELOW_FIT = 0.5
@@ -67,9 +75,20 @@ def choose_drivers(inputs: Inputs, hidden: Collection[int] = ()) -> Evidence:
 
 def row_scores(inputs: Inputs) -> list[float]:
     """How good a reason each row is: its weighted signals, minus its chance of being noise where that is known."""
+    return list(map(sum, _weighted(inputs)))
+
+
+def advantage(better: int, worse: int, inputs: Inputs) -> str:
+    """In words, the signal that does most to put one row above another."""
+    parts = _weighted(inputs)
+    gaps = [high - low for high, low in zip(parts[better], parts[worse], strict=True)]
+    return _ADVANTAGES[gaps.index(max(gaps))]
+
+
+def _weighted(inputs: Inputs) -> list[list[float]]:
     chances = _chances(inputs) or [0.0] * len(inputs.history)
     return [
-        sum(weight * signal for weight, signal in zip(WEIGHTS, row, strict=True)) - NOISE_WEIGHT * chance
+        [*(weight * signal for weight, signal in zip(WEIGHTS, row, strict=True)), -NOISE_WEIGHT * chance]
         for row, chance in zip(_signals(inputs), chances, strict=True)
     ]
 

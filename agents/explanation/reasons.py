@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from itertools import cycle
 
-from recflect.agents.explanation.evidence import Evidence, row_scores
+from recflect.agents.explanation.evidence import Evidence, advantage, row_scores
 from recflect.agents.task import Advice
 from recflect.checks.titles import Mention
 from recflect.core.audit import Finding
@@ -12,7 +13,6 @@ from recflect.core.records import Inputs
 
 # With no log to learn from, a row's score is just its rating and categories, and a small gap means nothing.
 CLEAR_GAP_WITH_NO_LOG = 0.75
-_BETTER = {"best": "shows the user's lasting taste better", "drivers": "did more for this recommendation"}
 
 
 def weigh(text: str, mentions: Sequence[Mention], inputs: Inputs, evidence: Evidence, policy: EvidencePolicy) -> Advice:
@@ -32,18 +32,21 @@ def weigh(text: str, mentions: Sequence[Mention], inputs: Inputs, evidence: Evid
         for each in reasons
         if stray.issuperset(each.rows)
     }
-    if policy in _BETTER and missing:
-        scores, best = row_scores(inputs), history[missing[0]].item.name
+    if steers := policy != "keep" and bool(missing):
+        scores, wanted_names = row_scores(inputs), {history[row].item.name for row in wanted}
         least = math.inf if inputs.affinities else scores[missing[0]] - CLEAR_GAP_WITH_NO_LOG
-        for each in reasons:
-            is_wanted = any(history[row].item.name == each.name for row in wanted)
-            if not is_wanted and max(scores[row] for row in each.rows) < least:
-                weak.setdefault(each, ("weak-evidence", f'"{each.name}" is a weak reason: "{best}" {_BETTER[policy]}.'))
+        worse = [
+            each for each in reasons if each.name not in wanted_names and max(scores[r] for r in each.rows) < least
+        ]
+        for each, better in zip(worse, cycle(missing)):
+            why = advantage(better, each.rows[0], inputs) if policy == "best" else "did more for this recommendation"
+            message = f'"{each.name}" is a weak reason: "{history[better].item.name}" {why}.'
+            weak.setdefault(each, ("weak-evidence", message))
     spare = [row for row in evidence.usable if history[row].item.name not in names]
     return Advice(
         tuple(
             Finding(rule, message, "unsteady", text[each.start : each.end], each.start, each.rows)
             for each, (rule, message) in weak.items()
         ),
-        tuple(missing if missing and policy in _BETTER else spare[: max(1, len({each.name for each in weak}))]),
+        tuple(missing if steers else spare[: max(1, len({each.name for each in weak}))]),
     )

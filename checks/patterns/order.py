@@ -61,7 +61,7 @@ def order(cursor: Cursor) -> Iterator[Claim]:
     for pattern in _POSITION:
         for match in cursor.find(pattern):
             titles = cursor.subject(*match.span())
-            if titles and not re.search(r"\b(?:of|among|since|be|for) $", text[: match.start()]) and not match["n"]:
+            if titles and not re.search(r"\b(?:of|among|since|be|for|to) $", text[: match.start()]) and not match["n"]:
                 kind = match["kind"].strip()
                 narrowed = not re.fullmatch(rf"(?:{CATEGORY} ?)?(?:rated |logged )?{ITEM_NOUN}?", kind)
                 if not re.search(r"\d|star|five|ten|favou?rite|hit|love|miss", kind):

@@ -21,6 +21,7 @@ _HISTORY = (
 )
 _IS = r"(?:are|is|were|was|(?:have|has) (?:all )?been)(?: (?:all|for|in|an?|about))*"
 
+_EXCEPTION = re.compile(r"\b(?:(?:apart|aside) from|except\w*|other than|besides|barring|save for)\b")
 _RANGE = re.compile(
     r"\b(?P<none>never|no|not one|not a single|none|neither|nothing|isn't an?|without)\b"
     rf"(?P<between>.{{0,70}}?)\b(?:(?P<below>below|under|less than|lower than)|above|over|past|more than"
@@ -90,6 +91,8 @@ def _kinds(cursor: Cursor, match: re.Match[str]) -> tuple[str, ...]:
 
 
 def totals(cursor: Cursor) -> Iterator[Claim]:
+    if _EXCEPTION.search(cursor.clause.sentence_text):
+        return
     if (cursor.is_personal(cursor.clause.sentence_text) or "rated so far" in cursor.text) and not cursor.public:
         for reader in (_ranges, _shares, _counts, _extremes):
             if found := list(reader(cursor)):
@@ -127,7 +130,7 @@ def _ranges(cursor: Cursor) -> Iterator[Claim]:
             return
         if bound := _AT_LEAST.search(text):
             yield RatingRange(cursor.span, group, number(bound["a"] or bound["b"]), math.inf)
-        elif len(stated) == 1:
+        elif len(stated) == 1 and " or " not in rest:
             yield RatingRange(cursor.span, group, stated[0], stated[0])
         elif said := _ARE_KINDS.search(text, match.end()):
             yield Majority(cursor.span, group, _kinds(cursor, said), every=True)
@@ -203,6 +206,8 @@ def _extremes(cursor: Cursor) -> Iterator[Claim]:
         among = re.search(r"\b(?:one of|among|some of|near|of) $", cursor.text[: match.start()])
         titles = cursor.subject(*match.span())
         narrowed = match["noun"] and match["noun"] not in (" is", " was", " so", " to", " yet", " ever")
+        # "Your top-rated Heat" may be one of several.
+        among = among or re.match(rf" {TITLE}", cursor.text[match.end() :])
         if titles and cursor.personal and not among and not narrowed and not cursor.negated(match.start()):
             cursor.take(*match.span())
             kinds = group_of(cursor, match).categories or cursor.clause.categories(match.end())

@@ -108,6 +108,9 @@ def _reference(cursor: Cursor) -> int | None:
     if cursor.asks and not re.search(f"[{ROW}{OTHER}]|your", text):
         return None
     match = _REFERENCE.search(text) or (_THEY.search(text) if cursor.third_person else None)
+    # A text that never says "you" may call the user anything, and then "they".
+    if not (match or "you" in cursor.clause.masked.text):
+        match = re.search(r"\bthey\b", text)
     return match.start() if match else None
 
 

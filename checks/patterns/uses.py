@@ -59,7 +59,7 @@ _NOT_TRIED = re.compile(
     rf"(?:{USED}|try|see|watch|play) (?:(?P<titles>{LIST.pattern})|(?:it|this(?: one)?)(?: yet| before)?$)"
 )
 _OFFER = re.compile(
-    r"(?:\b(?:recommend(?:s|ing)?|suggests?(?= (?:the )?\S+$)|we suggest|propose|try|meet|check out|consider"
+    r"(?:\b(?:recommend(?:s|ing)?|suggests?(?= (?:the )?\S+$)|we suggest|propose|try|check out|consider"
     r"|put on|pick up|queue up|reach for|go for|grab|order|book|here's|here is|presenting|introducing"
     r"|(?:you'll|you will|you should|you might|you may) (?:\w+ )?(?:love|like|enjoy)(?! \w+ing)"
     r"|(?:we|i)(?:'ve| have)? (?:chosen|picked|selected))(?: \w+ing(?: \w+)?)?"

@@ -4,17 +4,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from recflect.agents.explanation.evidence import choose_evidence
+from recflect.agents.task import Choice
 from recflect.core.records import Affinity
 from tests.checks.test_frame import HISTORY, INPUTS, TASK, row
 
 
 def test_only_the_policy_best_steers_a_true_text_to_other_evidence():
     text = 'Try "The Best Men", as you liked "Puppet Tale".'
-    audit = TASK.check(text, INPUTS)
-    assert (audit.verdict, TASK.advice(audit, text, INPUTS, "keep")) == ("sound", ())
-    assert [(each.rule, each.is_unsafe) for each in TASK.advice(audit, text, INPUTS, "best")] == [
-        ("weak-evidence", False)
-    ]
+    inputs = replace(INPUTS, affinities=(Affinity(0.4, 0.4),) * len(HISTORY))
+    kept, best = (TASK.advice(text, inputs, Choice(policy)).findings for policy in ("keep", "best"))
+    assert (TASK.check(text, inputs).verdict, kept) == ("sound", ())
+    assert [(each.rule, each.is_unsafe) for each in best] == [("weak-evidence", False)]
 
 
 @given(st.permutations(HISTORY))

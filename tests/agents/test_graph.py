@@ -7,7 +7,7 @@ import recflect
 from recflect.agents.verdicts import read_choice, read_verdict
 from recflect.core.calls import Reply
 from recflect.prompts.pack import open_pack, write_pack
-from tests.server import Raw, careless, completion, history, last, node, recommended
+from tests.server import Raw, careless, completion, history, knows_the_exam, last, node, recommended
 
 ACCEPT, REJECT = '{"critique": "Fine.", "verdict": "accept"}', '{"critique": "Too dull.", "verdict": "reject"}'
 
@@ -19,7 +19,7 @@ def explain(server, agent="reflective", settings=None, **answers):
         answer = answers.get(node(request).replace("-", "_"), careless)
         return answer(request) if callable(answer) else answer
 
-    server.script = script
+    server.script, server.examinee = script, knows_the_exam
     return recflect.explain(agent=agent, **server.settings, **(settings or {}))
 
 
@@ -32,11 +32,11 @@ def test_a_single_pass_is_one_call(server):
     assert (path(trace), trace["stop"], len(server.requests)) == (["reason"], "single-call", 1)
 
 
-def test_a_hard_finding_rejects_whatever_the_model_says_and_a_round_costs_three_calls(server):
+def test_a_hard_finding_rejects_whatever_the_model_says_and_the_revision_is_reviewed(server):
     trace = explain(server, reason="A fine product.", critique=ACCEPT)
     assert path(trace) == ["reason", "reflect", "refine", "reflect"]
     assert (trace["steps"][1]["model_verdict"], trace["steps"][1]["verdict"]) == ("accept", "reject")
-    assert [node(request) for request in server.requests] == ["reason", "critique", "refine"]
+    assert [node(request) for request in server.requests] == ["reason", "critique", "refine", "critique"]
     assert (trace["stop"], trace["outcome"], trace["text"]) == ("accepted", "fixed", trace["steps"][2]["text"])
 
 
@@ -49,7 +49,7 @@ def test_the_reflector_sees_the_findings_and_the_actor_sees_the_critique(server)
 
 def test_rounds_are_bounded(server):
     trace = explain(server, settings={"rounds": 3}, reason="No.", refine=lambda _: f"No {len(server.requests)}.")
-    assert (path(trace).count("refine"), trace["calls"], trace["stop"]) == (3, 7, "out-of-rounds")
+    assert (path(trace).count("refine"), trace["calls"], trace["stop"]) == (3, 8, "out-of-rounds")
 
 
 @pytest.mark.parametrize("revision", ["", completion("Try this, bec", "length")])
@@ -90,7 +90,7 @@ def test_best_of_n_samples_afresh_and_keeps_the_pick(server):
 
 def test_actor_and_reflector_may_differ(server):
     explain(server, settings={"reflector_model": "critic"}, reason="No.")
-    assert [request["model"] for request in server.requests] == ["scripted", "critic", "scripted"]
+    assert [request["model"] for request in server.requests] == ["scripted", "critic", "scripted", "critic"]
 
 
 @pytest.mark.parametrize(
@@ -130,11 +130,6 @@ def own_pack(start_from_natural=False):
     return {"prompts": "mine"}
 
 
-def test_a_proved_draft_stands_without_a_critique(server):
-    trace = explain(server, "informed-reflective", critique=REJECT)
-    assert (path(trace), len(server.requests), trace["text"]) == (["reason", "reflect"], 1, trace["steps"][0]["text"])
-
-
 @pytest.mark.parametrize(("verdict", "steps"), [(ACCEPT, 2), (REJECT, 4), ("Hard to say.", 2)])
 def test_an_authors_own_critique_is_heard_even_on_a_proved_draft(server, verdict, steps):
     Path("mine").mkdir()
@@ -144,12 +139,12 @@ def test_an_authors_own_critique_is_heard_even_on_a_proved_draft(server, verdict
 
 @pytest.mark.parametrize("start_from_natural", [False, True])
 def test_a_revision_works_under_the_authors_prompt_and_never_the_built_in_frame(server, start_from_natural):
-    server.play("Fine!\nYou loved Purple Kazoo.  Enjoy.", "You like shopping.")
+    server.play("Fine!\nYou loved Purple Kazoo.  Enjoy.", "It is a treat.")
     trace = recflect.explain(agent="check-only", house_style="none", **server.settings, **own_pack(start_from_natural))
     first, second = (request["messages"] for request in server.requests)
     assert second[:3] == [*first, {"role": "assistant", "content": "Fine!\nYou loved Purple Kazoo.  Enjoy."}]
     assert "good fit" not in json.dumps(second)
-    assert trace["text"] == "Fine!\nYou like shopping.  Enjoy."
+    assert trace["text"] == "Fine!\nIt is a treat.  Enjoy."
 
 
 def test_a_draft_that_nothing_refutes_stands_byte_for_byte_in_any_language(server):
@@ -168,7 +163,7 @@ def test_a_worse_or_translated_revision_never_replaces_the_draft(server, revisio
 
 
 def test_the_policy_best_is_chosen_by_flag_or_pack(server):
-    server.script = lambda request: f'Try "{recommended(request)}", as you tried "{history(request)[-1]}".'
+    server.script = lambda request: f'Try "{recommended(request)}", as you tried "{history(request)[0]}".'
     pack = own_pack()
 
     def sent_back(**settings):

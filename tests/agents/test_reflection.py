@@ -117,7 +117,7 @@ def test_a_claim_is_proved_on_rows_before_the_window_whatever_the_reflector_says
     [
         ("{{ history }} {{ item }}", set()),
         ("{{ history }} {% if user.town == 'x' %}near{% endif %}", {"TOWN"}),
-        ("{% for row in history %}{{ row.name }} {{ row.columns['device'] | lower }}{% endfor %}", {"DEVICE"}),
+        ("{% for row in history %}{{ row.name }} {{ row.columns.get('device', '') | lower }}{% endfor %}", {"DEVICE"}),
         ("{{ history }} {{ user }}", {"TOWN", "EMAIL"}),
     ],
 )

@@ -68,11 +68,11 @@ def test_waves_give_the_texts_of_a_live_run_in_one_run_and_each_answer_is_paid_o
 
 def test_the_command_line_exits_with_4_and_resume_goes_on(cli):
     said = cli("compare", *GRID, *BATCH, "--agents", "single-pass", status=4).output
-    assert "12 requests for scripted in wave.jsonl" in said and "Error" not in said
+    assert "10 requests for scripted in wave.jsonl" in said and "Error" not in said
     Path("out.jsonl").write_text("\n".join(json.dumps(result(each)) for each in requests()[:5]))
     assert "Loaded 5 answers." in cli("batch", "load", "out.jsonl").output
     cli("resume", "--batch-file", "wave.jsonl", status=4)
-    assert len(requests()) == 7
+    assert len(requests()) == 5
     load(*map(result, requests()))
     cli("resume", "--batch-file", "wave.jsonl")
 
@@ -129,7 +129,7 @@ def test_each_model_and_each_full_file_has_a_file_of_its_own(cli, monkeypatch):
     files = [requests(path) for path in sorted(Path().glob("wave*.jsonl"))]
     assert sorted((len(each), *{line["body"]["model"] for line in each}) for each in files) == [
         (4, "big"),
-        (12, "scripted"),
+        (10, "scripted"),
         (20, "big"),
     ]
     cli("compare", *GRID, *BATCH, "--agents", "single-pass", status=4)

@@ -8,6 +8,7 @@ import pytest
 
 import recflect
 from tests.data.samples import ROWS, write_log
+from tests.server import knows_the_exam
 
 HEAVY = ("langchain_openai", "langgraph", "openai", "nltk", "sklearn", "xllamacpp", "onnxruntime", "polars")
 
@@ -95,6 +96,7 @@ def test_gates(server, cli):
 
 
 def test_browsing_commands(server, cli):
+    server.examinee = knows_the_exam
     cli("compare", *server.flags)
     assert "complete 64/64" in cli("runs").stdout
     [fixed] = json.loads(cli("cases", "--state", "fixed", "--perturbation", "drift", "--limit", 1, "--json").stdout)

@@ -33,7 +33,7 @@ def test_check_tells_true_from_false_and_leaves_house_style_off():
     assert (true.verdict, false.verdict) == ("sound", "faulty")
     assert (true.cited, "Frozen" in false.findings[0].span) == (("Alien (1979)",), True)
     assert isinstance(true, recflect.Audit)
-    plain, strict = (recflect.check("A chilly film.", HISTORY, ITEM, house_style=style) for style in ("none", "all"))
+    plain, strict = (recflect.check("Enjoy.", HISTORY, ITEM, house_style=style) for style in ("none", "all"))
     assert (plain.findings, strict.safe) == ((), False)
     assert (
         recflect.check(TRUE, HISTORY, ITEM, rules=[lambda text, case: recflect.Finding("no", "No.")]).verdict

@@ -127,7 +127,7 @@ def test_one_budget_covers_the_whole_command(files, server, cli, job):
     command, server.script = COMMANDS[job]
     budget = "--price", "2,10", "--budget", 2.5 * A_CALL, "--concurrency", 1
     assert "budget" in cli(*command.split(), *server.flags, *budget, status=1).stderr
-    assert 3 <= len(server.requests) <= 5  # a text that was begun is finished
+    assert 3 <= server.paid <= 5  # a text that was begun is finished
 
 
 def test_a_proposers_calls_count_against_the_budget(server):
@@ -144,7 +144,7 @@ async def test_a_job_from_outside_is_run_budgeted_resumed_reported_and_shown(fil
         recflect.run("mine.py:newcomers", **settings, budget=3 * A_CALL)
     assert [(run["job"], run["status"]) for run in recflect.runs()] == [("newcomers", "partial")]
     report = recflect.resume(budget=1)
-    assert recflect.runs()[0]["spent"] == pytest.approx(len(server.requests) * A_CALL)
+    assert recflect.runs()[0]["spent"] == pytest.approx(server.paid * A_CALL)
     assert report["agents"]["single-pass"]["safe"]["mean"] < report["agents"]["reflective"]["safe"]["mean"]
     assert "safe" in {gap["metric"] for gap in report["differences"]}
     with pytest.raises(recflect.InputError, match="newcomers has no use for --users"):
@@ -256,10 +256,10 @@ def test_a_search_for_a_prompt_keeps_its_budget_across_sittings(server, cli):
     arguments, paid = (*command.split(), *server.flags, "--price", "2,10", "--concurrency", 1, "--budget"), []
     for _ in range(2):
         cli(*arguments, 5 * A_CALL, status=1)
-        paid.append(len(server.requests))
+        paid.append(server.paid)
     assert paid[0] == paid[1]
     cli(*arguments, 1)
-    assert recflect.runs()[0]["spent"] == pytest.approx(len(server.requests) * A_CALL)
+    assert recflect.runs()[0]["spent"] == pytest.approx(server.paid * A_CALL)
 
 
 def test_a_gate_on_a_mistyped_agent_costs_nothing_and_resume_takes_gates(server, cli):

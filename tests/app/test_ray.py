@@ -143,14 +143,14 @@ def test_a_run_with_plug_ins_equals_that_of_one_process_and_shows_no_key(cluster
 def test_a_run_stops_at_its_budget_and_resumes_with_or_without_ray(cluster, server, cli):
     grid = "compare", "--users", 6, "--rotate", *server.flags, "--price", PRICE, "--concurrency", 1
     whole = json.loads(cli(*grid, "--db", "whole.db", "--json").stdout)
-    calls = len(server.requests)
-    server.requests.clear()
+    calls = server.paid
+    server.requests, server.exams = [], []
     cli(*grid, "--budget", 4 * A_CALL, status=1)
-    cli("resume", "--ray", cluster, "--budget", 20 * A_CALL, status=1)
-    assert 20 <= len(server.requests) < 20 + 2 * 3  # each of two workers finishes a case of up to three calls
-    assert recflect.runs()[0]["spent"] == pytest.approx(len(server.requests) * A_CALL)
+    cli("resume", "--ray", cluster, "--budget", 40 * A_CALL, status=1)
+    assert 40 <= server.paid < 40 + 2 * 3  # each of two workers finishes a case of up to three calls
+    assert recflect.runs()[0]["spent"] == pytest.approx(server.paid * A_CALL)
     resumed = json.loads(cli("resume", "--budget", 1, "--json").stdout)
-    assert len(server.requests) == calls
+    assert server.paid == calls
     assert timeless(resumed["agents"]) == timeless(whole["agents"])
     assert not ray.is_initialized()
 

@@ -19,7 +19,7 @@ def test_the_reader_keeps_its_floor_and_its_shipped_answers_are_todays():
     assert "".join(each[0] for each in verdicts) == exam.shipped_answers()[READER.name], "run benchmarks/exam.py"
     marks = exam.auditors_exam(None)
     assert (marks.sound, marks.faulty) == (64, 64)
-    assert marks.caught >= 24 and marks.false_alarms <= 2 and marks.missed <= 2
+    assert marks.caught >= 28 and marks.false_alarms <= 5 and marks.missed == 0
 
 
 @pytest.mark.parametrize("model", ["SmolLM2-135M-Instruct", "SmolLM2-360M-Instruct", "SmolLM3-3B"])

@@ -46,6 +46,7 @@ def test_a_wrong_feeling_is_faulty_in_the_present_tense_too(text):
         "Fargo gives you a break from your night shifts.",
         "Loved Casino? Try Fargo.",
         "You loved Heat and Casino.",
+        "Fargo will suit the lodger. It is a change from the westerns that they are so fond of.",
     ],
 )
 def test_what_is_said_of_the_user_and_not_understood_is_never_sound(text):
@@ -65,6 +66,13 @@ def test_what_is_said_of_the_user_and_not_understood_is_never_sound(text):
         "If you enjoyed Heat and Alien, and disliked Grease, you may enjoy Fargo.",
         "You loved Toy Story, a Pixar classic.",
         "You loved Heat and Michael Mann's eye for a city. Try Fargo.",
+        "You have seen Al Pacino in Heat, so try Fargo.",
+        "Every film you've rated got a one or a five.",
+        "Since you loved Heat, its classic Hollywood blend of crime and wit should suit you.",
+        "You enjoyed the Michael Mann films in your history. Try Fargo.",
+        "You loved Heat. Then meet Marge and Jerry.",
+        "Apart from Grease, everything you've rated is crime, horror or animation.",
+        "You have a good eye, from Heat to your newest addition, Toy Story.",
     ],
 )
 def test_a_true_text_has_no_fault(text):
@@ -92,7 +100,7 @@ def test_what_is_proved_or_plainly_empty_is_sound(text):
         ("You already bought this.", "sound", "faulty"),
         ("You have not tried it yet.", "faulty", "sound"),
         ("You rated Fargo 4/5.", "sound", "faulty"),
-        ("You hated Fargo.", "faulty", "faulty"),
+        ("You hated Fargo.", "unsure", "faulty"),
     ],
 )
 def test_the_item_may_be_in_the_history_too(text, if_tried, if_new):

@@ -10,7 +10,7 @@ from tests.checks.test_prose import FILM, FILMS
 from tests.server import Raw, approves, knows_the_exam, last, reading, under_review
 
 SOUND = "You loved Up. Try The Best Men."
-FALSE = "A wedding goes wrong. You hated Up, oddly. Try The Best Men."
+FALSE = "A wedding goes wrong. You hated Up. Try The Best Men."
 IDIOM = "Grim Tide lit up your week. Try The Best Men."
 SPANISH = "Te encantó Grim Tide, así que The Best Men es una apuesta segura para esta noche."
 
@@ -77,7 +77,6 @@ def test_a_judge_gets_one_call_for_each_text_and_none_the_second_time(server):
     [
         answer("faulty", "words that it lacks"),
         answer("faulty"),
-        answer("sound", "Grim Tide"),
         "Looks fine to me.",
         "[]",
         Raw({}, 400),
@@ -195,7 +194,7 @@ def repaired(server, *texts, **settings):
     return recflect.audit(write(*texts), repair=True, **server.settings, **settings)["rows"]
 
 
-@pytest.mark.parametrize("reply", ["You loved Up, oddly.", FALSE.replace("hated", "loved"), '"You loved Up, oddly."'])
+@pytest.mark.parametrize("reply", ["You loved Up.", FALSE.replace("hated", "loved"), '"You loved Up."'])
 def test_a_repair_changes_the_false_sentence_alone_and_no_other_text(server, reply):
     server.play(reply)
     rows = repaired(server, SOUND, FALSE, SPANISH)

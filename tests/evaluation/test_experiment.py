@@ -56,7 +56,7 @@ def test_agents_share_a_first_draft_and_cases_never_share_a_reply(server, cache)
     assert list(drafts.values()) == [2] * 32
     assert len({request["seed"] for request in server.requests}) == 32
     costs = {name: (agent["calls"], agent["sent"]) for name, agent in report["agents"].items()}
-    assert costs == {"single-pass": (32, 32), "reflective": (96, 64)}
+    assert costs == {"single-pass": (32, 32), "reflective": (64, 32)}
     assert report["agents"]["single-pass"]["repeat"]["mean"] < 1
 
 

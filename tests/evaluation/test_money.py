@@ -26,10 +26,10 @@ def test_each_model_has_its_own_price(server):
 def test_a_budget_stops_the_run_and_a_larger_one_finishes_it(server, cli):
     flags = "--users", 2, "--perturbations", "noise", "--price", "2,10", "--concurrency", 1
     assert "recflect resume 1" in cli("compare", *server.flags, *flags, "--budget", 5 * A_CALL, status=1).stderr
-    paid = len(server.requests)
+    paid = server.paid
     assert 5 <= paid <= 7
     cli("resume", status=1)
-    assert len(server.requests) == paid
+    assert server.paid == paid
     assert json.loads(cli("resume", "--budget", 1, "--json").stdout)["status"] == "complete"
 
 

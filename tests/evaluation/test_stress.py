@@ -139,7 +139,7 @@ def test_a_search_does_not_go_on_with_other_data(server, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "named"),
     [
-        (["--calls", 9], "--calls 15"),
+        (["--calls", 9], "--calls 20"),
         (["--calls", "many"], "--calls"),
         (["--breaks", "ugly"], "--breaks"),
         (["--user", "nobody"], "nobody"),

@@ -10,6 +10,7 @@ import recflect
 from recflect.core.audit import Exam
 from recflect.evaluation.report.labelling import deal
 from recflect.store.store import Store
+from tests.server import knows_the_exam
 
 KINDS = ("clean", "stranger")
 GRID = {"users": 16, "perturbations": "noise"}
@@ -165,7 +166,8 @@ def test_a_report_says_how_far_to_trust_its_auditor(server):
 def test_a_judge_that_was_the_critic_is_named_and_paid_apart(server):
     server.play('Something about "Imaginary Zeppelin" makes this just the thing for your Sunday mornings.')
     flags = {**server.settings, "users": 1, "perturbations": "noise", "judge_model": "scripted"}
-    assert recflect.compare(**flags)["auditor"]["judge_critic_of"] == []
+    assert recflect.compare(**flags, db="failed.db")["auditor"]["judge_critic_of"] == []
+    server.examinee = knows_the_exam
     assert recflect.compare(**flags, prompts="natural")["auditor"]["judge_critic_of"] == ["reflective"]
     assert recflect.report()["agents"]["single-pass"]["calls"] == 5
 

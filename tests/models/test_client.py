@@ -11,7 +11,7 @@ import recflect
 from recflect.core.errors import InputError, ModelError
 from recflect.models.endpoint import remote_endpoint
 from recflect.models.throttle import Throttle
-from tests.server import Raw, Server, careless, completion
+from tests.server import Raw, Server, careless, completion, knows_the_exam
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
 KEY = "sk-test-0123456789"
@@ -68,6 +68,7 @@ def test_a_refused_field_is_dropped_once_and_for_all(server, cli, field, shape):
     server.script = lambda request: (
         Raw(shape(f"{field} is not supported"), 400) if field in request else careless(request)
     )
+    server.examinee = knows_the_exam
     result = cli("compare", *server.flags, "--users", 1, "--perturbations", "noise")
     assert sum(field in request for request in server.requests) == 1
     assert result.stderr.count(f"refuses {field}") == 1
@@ -179,7 +180,7 @@ def test_openais_variables_go_to_no_other_host(server, monkeypatch):
 
 def test_one_servers_key_does_not_follow_the_reflector_elsewhere(server, monkeypatch):
     monkeypatch.setenv("MY_KEY", KEY)
-    with Server() as other:
+    with Server(examinee=knows_the_exam) as other:
         recflect.explain(
             **server.settings, api_key_env="MY_KEY", reflector_model="critic", reflector_base_url=other.url
         )

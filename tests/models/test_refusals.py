@@ -134,7 +134,7 @@ def test_a_verdict_that_ends_the_reasoning_is_read(server):
 def test_json_that_the_server_rejects_is_one_unreadable_verdict(server):
     failed = error("Failed to generate JSON for response_format.", code="json_validate_failed", failed_generation="{")
     assert verdict(server, failed) == "unreadable"
-    assert sum("response_format" in request for request in server.requests) == 1
+    assert ["response_format" in request for request in server.requests] == [False, True, False, True]
 
 
 def test_the_servers_words_are_shown_at_the_first_wait(server, cli):

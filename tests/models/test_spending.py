@@ -44,10 +44,10 @@ def test_an_aborted_answer_is_paid_for(server):
     assert recflect.runs()[0]["spent"] == pytest.approx(len(server.requests) * A_CALL)
 
 
-def test_a_judges_calls_count(server):
+def test_a_judges_calls_count_and_so_do_exams(server):
     recflect.compare(**server.settings, **SMALL, judge_model="judge")
-    assert "judge" in {request["model"] for request in server.requests}
-    assert recflect.runs()[0]["spent"] == pytest.approx(len(server.requests) * A_CALL)
+    assert all("judge" in {request["model"] for request in each} for each in (server.requests, server.exams))
+    assert recflect.runs()[0]["spent"] == pytest.approx(server.paid * A_CALL)
 
 
 def test_a_dry_run_counts_the_judge_and_no_call_for_the_template_agent(server):
@@ -55,8 +55,8 @@ def test_a_dry_run_counts_the_judge_and_no_call_for_the_template_agent(server):
         **server.settings, **SMALL, agents="template,single-pass", judge_model="judge", dry_run=True
     )
     assert estimate["agents"]["template"]["most"]["calls"] == 0
-    judged = 2 * estimate["cases"] + len(questions())
-    assert (estimate["judge"]["most"]["calls"], estimate["calls"]) == (judged, judged + estimate["cases"])
+    assert [estimate[each]["most"]["calls"] for each in ("judge", "exams")] == [2 * estimate["cases"], len(questions())]
+    assert estimate["calls"] == 3 * estimate["cases"] + len(questions())
     assert estimate["cost"] > estimate["agents"]["single-pass"]["most"]["cost"]
 
 
@@ -78,7 +78,7 @@ async def test_a_cancelled_explanation_pays_for_its_draft(server):
         return FALSE
 
     server.script = script
-    async with recflect.Explainer(**server.settings, price="2,10", budget=A_CALL / 2) as explainer:
+    async with recflect.Explainer(**server.settings, agent="check-only", price="2,10", budget=A_CALL / 2) as explainer:
         call = asyncio.create_task(explainer.aexplain(HISTORY, ITEM))
         await asyncio.to_thread(asked_again.wait, 60)
         call.cancel()
@@ -108,5 +108,4 @@ def test_a_dry_run_counts_the_judges_prompt_with_long_reviews_and_descriptions(s
     recflect.compare(**settings)
     judged = [request["messages"] for request in server.requests if request["model"] == "judge"]
     sent = [sum(len(each["content"]) for each in messages) / 4 for messages in judged]
-    unasked = len(questions()) + len(recflect.cases()) - len(sent)
-    assert sum(sent) <= estimate <= 1.25 * (sum(sent) + unasked * max(sent))
+    assert sum(sent) <= estimate <= 1.25 * sum(sent)

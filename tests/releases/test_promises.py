@@ -124,7 +124,7 @@ def test_a_released_pack_inherits_what_it_did(release):
     assert untouched.templates["refine"] == (folder / "refine.txt").read_text()
     (folder / "reason.txt").write_text("### user\nWhy {{ item }}?")
     edited, natural = load_pack(str(folder)), open_pack("natural")
-    assert (edited.parent, edited.evidence, "critique" in edited.templates) == ("natural", "keep", False)
+    assert (edited.parent, edited.evidence, "critique" in edited.templates) == ("natural", "best", True)
     assert edited.templates["refine"] == natural.templates["refine"]
 
 

@@ -7,13 +7,14 @@ from langgraph.graph import START, StateGraph
 from textual.widgets import Input, TextArea
 
 import recflect
-from tests.server import Raw, Server, careless, last, node, streamed
+from tests.server import Raw, Server, careless, knows_the_exam, last, node, streamed
 
 WIDE = (200, 50)
 
 
 @pytest.fixture
 def parent(server):
+    server.examinee = knows_the_exam
     recflect.compare(**server.settings, agents="reflective", users=3, perturbations="noise", concurrency=1)
     server.requests.clear()
     server.script = lambda request: "Shouted: " * ("SHOUT" in last(request)) + careless(request)
@@ -38,7 +39,7 @@ async def test_an_edited_template_is_run_saved_and_tried_on_the_list(server, par
         await ui.press("ctrl+s")
         await ui.until("first word in")
         assert "{+Shouted:+}" in ui.text
-        assert {node(request) for request in server.requests} == {"refine"}
+        assert {node(request) for request in server.requests} == {"refine", "critique"}
         assert server.requests[0]["stream"]
         assert [step["text"] for step in forked()["steps"][:2]] == [step["text"] for step in parent["steps"][:2]]
         assert recflect.show(parent["trace"]) == parent
@@ -58,7 +59,7 @@ async def test_an_edited_template_is_run_saved_and_tried_on_the_list(server, par
     mended = {(c["user"], c["perturbation"]) for c in recflect.cases(1) if c["outcome"] == "fixed"}
     tried = recflect.cases(3)
     assert mended <= {(c["user"], c["perturbation"]) for c in tried}
-    assert {c["text"].startswith("Shouted") for c in tried if c["calls"] == 3} == {True}
+    assert {c["text"].startswith("Shouted") for c in tried if c["calls"] == 4} == {True}
 
 
 async def test_a_template_edit_is_scored_against_a_clean_text_with_the_same_edit(server, browse):
@@ -86,7 +87,7 @@ async def test_the_users_critique_goes_to_refine(server, parent, browse):
         await ui.until("Parent ")
         await ui.press("r")
     assert [run["job"] for run in recflect.runs()] == ["fork", "compare"]
-    assert [node(request) for request in server.requests] == ["refine"]
+    assert [node(request) for request in server.requests] == ["refine", "critique"]
     assert forked()["text"].startswith("Shouted")
 
 

@@ -5,7 +5,7 @@ import pytest
 
 import recflect
 from tests.data.samples import ROWS, write_log
-from tests.server import Raw, careless, completion, node
+from tests.server import Raw, careless, completion, knows_the_exam, node
 
 WIDE = (200, 50)
 
@@ -172,7 +172,7 @@ async def test_hostile_failed_and_half_finished_traces_show_as_plain_text(server
             return completion(f"{nasty} {'y' * 50_000}", "length" if len(server.requests) > 6 else "stop")
         return Raw({"error": nasty}, 500) if len(server.requests) > 3 else nasty
 
-    server.script = script
+    server.script, server.examinee = script, knows_the_exam
     log = write_log(
         "[b].csv", [row | {"title": f"{nasty} {row['title']}", "user": f"[/]{row['user']}"} for row in ROWS]
     )

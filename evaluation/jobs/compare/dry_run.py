@@ -10,10 +10,11 @@ from recflect.agents.specs import AGENTS, AgentSpec
 from recflect.agents.tasks import TASKS
 from recflect.checks.facts import only_columns
 from recflect.checks.judge import judge_pack, judge_prompt
-from recflect.core.agent_names import calls_model, is_own_agent
+from recflect.core.agent_names import BASELINE, calls_model, is_own_agent
 from recflect.core.audit import Trust
 from recflect.core.calls import Message
 from recflect.core.prices import CHARACTERS_A_TOKEN
+from recflect.core.records import Case
 from recflect.core.runs import total
 from recflect.core.settings import Settings
 from recflect.core.trace import Node, Step
@@ -46,21 +47,26 @@ def forecast(runner: Runner, job: Job) -> Report:
     task, by_hash = TASKS[settings.task](catalogue, settings), {pack.hash: pack for pack in packs}
     agents: dict[str, dict[str, Bill]] = {}
     arms = make_arms(settings, packs)
-    judge_tokens = _mean(_tokens(judge_prompt(_ANSWER, only_columns(case.inputs, ()))) for case in sample)
+
+    def sent(case: Case) -> frozenset[str]:
+        return Prompter(case.inputs, task, AGENTS[BASELINE], packs[0], named=settings.judge_columns or ()).columns
+
+    judge_tokens = _mean(_tokens(judge_prompt(_ANSWER, only_columns(case.inputs, sent(case)))) for case in sample)
     embedded, exams = embedded_models(settings), dict[tuple[str, str], tuple[Bill, Bill]]()
     for arm in (arm for arm in arms if not is_own_agent(arm.agent)):
         spec, pack, reflector = AGENTS[arm.agent], by_hash[arm.pack], settings.reflector_model or arm.model
         prompts = [likely_prompts(Prompter(case.inputs, task, spec, pack), _ANSWER) for case in sample]
         tokens = {node: _mean(_tokens(each[node]) for each in prompts) for node in prompts[0]} if prompts else {}
-        is_asked = "reflect" in tokens
+        surely = perhaps = "reflect" in tokens
         if template := typed_critique(task, spec, pack):
             known = shipped(reflector, "reflector", template) if reflector in embedded else None
             if known:
-                is_asked = is_asked and (models_exam(reflector, known).trust or Trust()).passed
+                surely = perhaps = perhaps and (models_exam(reflector, known).trust or Trust()).passed
             else:
                 asked = [exam_prompter(q, template).messages("reflect", [Step("reason", q.text)]) for q in _part()]
                 exams[reflector, template] = _exam_bills(asked, reflector, settings)
-        ends = _calls(spec, is_asked, task.proves, settings)
+                surely = False
+        ends = _calls(spec, surely, task.proves, settings)[0], _calls(spec, perhaps, task.proves, settings)[1]
         least, most = (_agent_bill(calls, count, tokens, arm.model, settings) for calls in ends)
         agents[arm.label] = {"least": least, "most": most}
     columns, judge = dict(agents), None
