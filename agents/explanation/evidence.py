@@ -3,12 +3,16 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import repeat
+from operator import mul
 
 from recflect.core.records import Affinity, Inputs
 
 # Weights of: co-occurrence with the history and with the item, category share, categories shared with the item, rating.
 WEIGHTS = (0.5, 2.0, 1.0, 1.0, 1.0)
-NOISE_WEIGHT = 2.0
+# A fitted chance of noise stands in for the two signals that depend on the other rows, and counts only once it is high.
+# Otherwise each stray row would reorder the user's own. The figures were chosen on `tune` users.
+FITTED_WEIGHTS, SUSPECT_FROM_CHANCE, NOISE_WEIGHT = (0.0, 2.0, 0.0, 1.0, 1.0), 0.25, 10.0
 _ADVANTAGES = (
     "goes better with the rest of the history",
     "is more often chosen together with the recommended item",
@@ -74,7 +78,7 @@ def choose_drivers(inputs: Inputs, hidden: Collection[int] = ()) -> Evidence:
 
 
 def row_scores(inputs: Inputs) -> list[float]:
-    """How good a reason each row is: its weighted signals, minus its chance of being noise where that is known."""
+    """How good a reason each row is: its weighted signals, and less if it may well be noise."""
     return list(map(sum, _weighted(inputs)))
 
 
@@ -86,10 +90,11 @@ def advantage(better: int, worse: int, inputs: Inputs) -> str:
 
 
 def _weighted(inputs: Inputs) -> list[list[float]]:
-    chances = _chances(inputs) or [0.0] * len(inputs.history)
+    chances = _chances(inputs)
+    weights = FITTED_WEIGHTS if chances else WEIGHTS
     return [
-        [*(weight * signal for weight, signal in zip(WEIGHTS, row, strict=True)), -NOISE_WEIGHT * chance]
-        for row, chance in zip(_signals(inputs), chances, strict=True)
+        [*map(mul, weights, signals), -NOISE_WEIGHT * max(0.0, chance - SUSPECT_FROM_CHANCE)]
+        for signals, chance in zip(_signals(inputs), chances or repeat(0.0), strict=False)
     ]
 
 

@@ -31,3 +31,15 @@ def test_a_well_rated_row_that_fits_nothing_is_stray_and_not_cited():
     evidence = choose_evidence(replace(INPUTS, history=rows, affinities=affinities))
     assert evidence.stray == (4,)
     assert 4 not in evidence.usable
+
+
+def test_with_a_fitted_chance_further_rows_do_not_reorder_the_users_own():
+    own = (row("Joke A", "Comedy", 4), row("Joke B", "Comedy", 4), row("Joke C", "Comedy", 4))
+    to_item, further = (0.5, 0.48, 0.46), (row("Lone Rider", "Western", 5),)
+
+    def cited(rows, to_history, chances):
+        affinities = tuple(map(Affinity, to_history, (*to_item, 0.9), chances))
+        return choose_evidence(replace(INPUTS, history=rows, affinities=affinities)).rows
+
+    assert cited(own, (0.4, 0.4, 0.4), (0.1, 0.1, 0.1)) == (0, 1)
+    assert cited(own + further, (0.2, 0.2, 0.4, 0.1), (0.2, 0.2, 0.05, 0.6)) == (0, 1)

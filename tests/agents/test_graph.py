@@ -163,13 +163,13 @@ def test_a_worse_or_translated_revision_never_replaces_the_draft(server, revisio
 
 
 def test_the_policy_best_is_chosen_by_flag_or_pack(server):
-    server.script = lambda request: f'Try "{recommended(request)}", as you tried "{history(request)[0]}".'
+    server.script = lambda request: f'Try "{recommended(request)}", as you tried "{history(request)[3]}".'
     pack = own_pack()
 
     def sent_back(**settings):
         trace = recflect.explain(agent="check-only", **server.settings, **pack, **settings)
         return "weak-evidence" in [finding["rule"] for finding in trace["steps"][1]["findings"]]
 
-    assert (sent_back(), sent_back(evidence="best")) == (False, True)
-    Path("mine/pack.toml").write_text('evidence = "best"')
     assert (sent_back(), sent_back(evidence="keep")) == (True, False)
+    Path("mine/pack.toml").write_text('evidence = "keep"')
+    assert (sent_back(), sent_back(evidence="best")) == (False, True)

@@ -133,6 +133,7 @@ def test_one_budget_covers_the_whole_command(files, server, cli, job):
 def test_a_proposers_calls_count_against_the_budget(server):
     server.script = lambda request: "Be personal." if request["model"] == "strong" else obedient(request)
     settings = {"prompts": PLAIN, "calls": 80, "users": 2, "concurrency": 1, "proposer_model": "strong"}
+    recflect.explain(**server.settings, reflector_model="strong")  # for its exam, which is then not paid for again
     with pytest.raises(recflect.BudgetError):
         recflect.optimize(**server.settings, **settings, price=["scripted=0,0", "strong=0,50000"], budget=1.5)
     assert sum(request["model"] == "strong" for request in server.requests) == 2
