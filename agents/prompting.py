@@ -15,7 +15,7 @@ from recflect.checks.not_explanations import echoed_instructions
 from recflect.core.audit import Audit, Finding
 from recflect.core.calls import Message
 from recflect.core.options.writing import EvidencePolicy
-from recflect.core.records import Inputs
+from recflect.core.records import History, Inputs
 from recflect.core.trace import Node, Step
 from recflect.prompts.pack import Pack
 
@@ -27,7 +27,6 @@ _GRAVITY = (*SENT_BACK, "unsure", "beside-the-point")
 _OPENING = 16
 _NO_LETTER = re.compile(r"[\W_]+")
 _UNTOLD = "The data does not bear them out."
-_WITH_NO_PROMPT = frozenset({"item.*", "user.context"})
 
 
 @dataclass(frozen=True)
@@ -84,24 +83,22 @@ class Prompter:
     def columns(self) -> frozenset[str]:
         """The further columns that a judge or a reflector may be sent: those that the author's prompt uses."""
         if self.given or not self.spec.reason:
-            return _WITH_NO_PROMPT.union(self.named)
+            return frozenset({"item.*", *self.named, *(["user.context"] if self.given else [])})
         prompt, used = self._authors_prompt
         reviewed = any(row.review and _opening(row.review) in prompt for row in self.inputs.history)
         return used.union(self.named, ["row.review"] if reviewed else [])
 
     @cached_property
     def choice(self) -> Choice:
-        prompt = self._authors_prompt[0] if self.task.proves else None
-        names = enumerate(_opening(row.item.name) for row in self.inputs.history)
-        hidden = frozenset(place for place, name in names if prompt is not None and name not in prompt)
+        hidden = _not_in(self._authors_prompt[0], self.inputs.history) if self.task.proves else frozenset()
         return Choice(self.spec.policy(self.policy, self.pack), hidden)
 
     @cached_property
     def _authors_prompt(self) -> tuple[str, frozenset[str]]:
-        """The letters of the first draft's prompt, and the columns that it reads."""
+        """The words of the first draft's prompt, and the columns that it reads."""
         with columns_used() as used:
             messages = self.pack.render(self.spec.reason or "reason", self._variables)
-        return _letters("".join(message.content for message in messages)).casefold(), frozenset(used)
+        return _spaced(" ".join(message.content for message in messages)), frozenset(used)
 
     @cached_property
     def _variables(self) -> Mapping[str, object]:
@@ -125,7 +122,10 @@ class Prompter:
 
     def _for_critique(self, draft: Step) -> dict[str, object]:
         shown = only_columns(self.inputs, self.columns)
-        return {**self._about(draft, self.objections(draft)), **self.task.critique_variables(shown, self.choice)}
+        return {
+            **self._about(draft, self.objections(draft)),
+            **self.task.critique_variables(draft.text, shown, self.choice),
+        }
 
     def _for_revision(self, draft: Step, review: Step) -> dict[str, object]:
         # A reflector that approved a draft with faults has nothing useful to say about it.
@@ -149,8 +149,12 @@ class Prompter:
 
     def _names_hidden(self, said: str, draft: Step) -> bool:
         """Whether it would tell the writer of a row that the author's prompt keeps from them."""
-        hidden = (*self.inputs.earlier, *(self.inputs.history[index] for index in self.choice.hidden))
-        return any((name := row.item.name) in said and name not in draft.text for row in hidden)
+        inputs, hidden = self.inputs, self.choice.hidden
+        if not (hidden or inputs.earlier):
+            return False
+        shown = {row.item.name for place, row in enumerate(inputs.history) if place not in hidden}
+        named, known = (set(self.task.check(text, inputs).cited_titles) for text in (said, draft.text))
+        return not (named - known - shown).isdisjoint(row.item.name for row in inputs.earlier + inputs.history)
 
 
 def _to_mend(review: Step) -> list[Finding]:
@@ -161,5 +165,21 @@ def _letters(text: str) -> str:
     return _NO_LETTER.sub("", text)
 
 
+def _spaced(text: str) -> str:
+    return f" {_NO_LETTER.sub(' ', text).strip().casefold()} "
+
+
 def _opening(text: str) -> str:
-    return _letters(text[:_OPENING]).casefold()
+    return _spaced(text[:_OPENING]).rstrip() if len(text) > _OPENING else _spaced(text)
+
+
+def _not_in(prompt: str, history: History) -> frozenset[int]:
+    """The rows that a prompt leaves out. A title's opening is no sign of it where it opens another that is shown."""
+    names = [row.item.name for row in history]
+    whole = {name for name in names if _spaced(name) in prompt}
+    taken = set(map(_opening, whole))
+    return frozenset(
+        place
+        for place, name in enumerate(names)
+        if name not in whole and (_opening(name) in taken or _opening(name) not in prompt)
+    )

@@ -13,6 +13,7 @@ from recflect.agents.task import Advice
 from recflect.checks import not_explanations
 from recflect.core.audit import Audit, Finding, Trust
 from recflect.core.records import Inputs
+from recflect.core.text import words
 from recflect.core.trace import Decision, Step
 
 # A revision with one of these findings never takes its draft's place.
@@ -102,4 +103,4 @@ def _is_same(new: Finding, old: Finding, inputs: Inputs) -> bool:
         names = sorted({row.item.name for row in inputs.history}, key=len, reverse=True)
         titles = re.compile("|".join(map(re.escape, names)) or "$^")
         spans = titles.sub("_", new.span), titles.sub("_", old.span)
-    return fuzz.ratio(*spans) >= SAME_CLAIM
+    return fuzz.ratio(*spans) >= SAME_CLAIM and set(words(spans[0])) <= set(words(spans[1]))

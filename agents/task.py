@@ -56,7 +56,7 @@ class Task(ABC):
         """The variables that take other values under this choice of evidence."""
         return {}
 
-    def critique_variables(self, inputs: Inputs, choice: Choice) -> Mapping[str, object]:
+    def critique_variables(self, draft: str, inputs: Inputs, choice: Choice) -> Mapping[str, object]:
         """What only the reflector is shown."""
         return {}
 

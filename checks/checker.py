@@ -94,6 +94,11 @@ class Checker:
         found = [*_proved(of_whole, whole), *_misquotations(text, whole), *_doubts(text, of_whole, whole)]
         if inputs.earlier:
             found = [_narrowed(each, inputs) for each in found]
+            if any(each.kind == "fault" for each in found):
+                seen = {(each.rule, each.start) for each in self.check(text, replace(inputs, earlier=())).faults}
+                found = [
+                    each if (each.rule, each.start) in seen else replace(each, beyond_window=True) for each in found
+                ]
         found += not_explanations.not_an_explanation(text[:LONGEST_TEXT], inputs)
         found += [finding for rule in self._rules for finding in rule.findings(reading, inputs)]
         rows = tuple(

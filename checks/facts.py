@@ -12,7 +12,7 @@ from recflect.core.records import Columns, History, Inputs, Item, Row, Scale
 from recflect.core.text import first_words
 
 WORDS_OF_THE_ITEM, WORDS_OF_A_ROW = 300, 60  # in one cell
-EARLIER_ROWS, TALLIED_CATEGORIES = 30, 30
+TALLIED_CATEGORIES = 30
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
@@ -54,7 +54,7 @@ def facts(inputs: Inputs) -> dict[str, object]:
     }
 
 
-def earlier_facts(text: str, inputs: Inputs) -> dict[str, object]:
+def earlier_facts(text: str, inputs: Inputs, most_rows: int) -> dict[str, object]:
     """Of a long past: the rows that the text is likeliest to mean, and a count of them all by category."""
     earlier, scale, said = inputs.earlier, inputs.scale, set(words(text)) - FUNCTION_WORDS
 
@@ -62,7 +62,7 @@ def earlier_facts(text: str, inputs: Inputs) -> dict[str, object]:
         name = set(words(earlier[place].item.name)) - FUNCTION_WORDS
         return len(name & said) / (len(name) or 1), place
 
-    listed = sorted(sorted(range(len(earlier)), key=likeness)[-EARLIER_ROWS:])
+    listed = sorted(sorted(range(len(earlier)), key=likeness)[-most_rows:])
     tally = []
     if len(listed) < len(earlier):
         rows = Counter(category for row in earlier for category in row.item.categories)

@@ -17,6 +17,7 @@ from recflect.models.request import Model
 from recflect.prompts.files import read_templates
 from recflect.prompts.pack import BUILT_IN, Pack
 
+OLDER_ROWS = 30
 _SCHEMA = schema(false_statements=FALSE_STATEMENTS, cited=ROWS, verdict={**TEXT, "enum": ["sound", "faulty", "unsure"]})
 
 
@@ -38,7 +39,8 @@ class Judge:
         judgement, call = await ask_judge(self.model, self.caller, text, only_columns(inputs, self.columns))
         audit = judgement.applied(audit, self.trust, checker, text, inputs)
         if judgement.verdict == "unsure" and audit.verdict != "faulty":
-            cause = "The judge takes it for no explanation." if judgement.findings else "The judge could not tell."
+            is_unfit = any(each.kind == "style" for each in judgement.findings)
+            cause = "The judge takes it for no explanation." if is_unfit else "The judge could not tell."
             cause = f"The judge's call failed: {call.reply.error}" if call.reply.error else cause
             audit = audit.with_findings([Finding("judge-unsure", cause, "unsure")])
         return replace(audit, calls=(call,))
@@ -65,7 +67,9 @@ async def ask_judge(model: Model, caller: Caller, text: str, inputs: Inputs) -> 
 
 def judge_prompt(text: str, inputs: Inputs) -> tuple[Message, ...]:
     quoted = json.dumps(text, ensure_ascii=False)
-    return judge_pack().render("judge", {"data": facts(inputs), "older": earlier_facts(text, inputs), "text": quoted})
+    return judge_pack().render(
+        "judge", {"data": facts(inputs), "older": earlier_facts(text, inputs, OLDER_ROWS), "text": quoted}
+    )
 
 
 @cache

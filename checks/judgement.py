@@ -17,6 +17,7 @@ RULES = (
     *("wrong-count", "wrong-order", "item-already-seen", "wrong-item", "wrong-item-fact", "invented-behaviour"),
     not_explanations.RULE,
 )
+UNPLACED = "unplaced"
 EMBEDDED_TOKENS = 400
 
 TEXT = {"type": "string"}
@@ -25,6 +26,7 @@ FALSE_STATEMENTS = {
     "type": "array",
     "items": schema(span=TEXT, rule={**TEXT, "enum": list(RULES)}, rows=ROWS, facts=TEXT),
 }
+_EDGE = "(?!(?<=[a-z])[a-z])"  # not inside a word, where words have spaces between them
 _QUOTES = "'‘’\"“”„«»"
 
 
@@ -38,7 +40,7 @@ class Judgement:
 
     @classmethod
     def of(cls, answer: Mapping[str, Any], text: str, inputs: Inputs) -> "Judgement":
-        """By the false statements that an answer lists. If none of them is in the text, nothing is settled."""
+        """By the false statements that an answer lists. One that is not in the text leaves a doubt."""
         if not isinstance(statements := answer.get("false_statements"), list):
             return cls("unsure")
         found = tuple(finding for each in statements for finding in _faults(each, text, inputs))
@@ -85,7 +87,7 @@ def quoted(entry: Any, why: str, rule: str, kind: FindingKind, text: str, inputs
     message = one_line(whole_characters(str(entry.get(why) or "The model gave no reason.")), 400)
     named = (place for place, row in enumerate(inputs.history) if row.item.name in message)
     rows = row_places(entry.get("rows"), inputs) or tuple(named)
-    for _, match in zip(range(MOST_FINDINGS), re.finditer(loosely, text, re.IGNORECASE), strict=False):
+    for _, match in zip(range(MOST_FINDINGS), re.finditer(_EDGE + loosely + _EDGE, text, re.IGNORECASE), strict=False):
         yield Finding(rule, message, kind, match[0], match.start(), rows)
 
 
@@ -95,7 +97,8 @@ def row_places(numbers: Any, inputs: Inputs) -> tuple[int, ...]:
     return tuple(dict.fromkeys(each - 1 for each in valid if 0 < each <= len(inputs.history)))
 
 
-def _faults(statement: Any, text: str, inputs: Inputs) -> Iterator[Finding]:
+def _faults(statement: Any, text: str, inputs: Inputs) -> list[Finding]:
     rule = statement.get("rule") if isinstance(statement, dict) else None
     kind: FindingKind = "style" if rule == not_explanations.RULE else "fault"
-    return quoted(statement, "facts", rule if rule in RULES else "false-statement", kind, text, inputs)
+    found = list(quoted(statement, "facts", rule if rule in RULES else "false-statement", kind, text, inputs))
+    return found or [Finding(UNPLACED, "The model calls something false, and does not say which words.", "unsure")]

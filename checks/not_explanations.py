@@ -12,16 +12,22 @@ from recflect.core.text import contains_words, words
 RULE = "not-an-explanation"
 SHORTEST_INSTRUCTION = 5  # words
 
-_ANSWER = r"(?:explanation|text|copy|blurb|message|response|answer|version|rewrite|revision|sentences?|notification)"
+_ANSWER = (
+    r"(?:explanation|text|copy|blurb|message|response|answer|version|rewrite|revision|sentences?|notification|pitch"
+    r"|draft)"
+)
 # With these nothing in the text can be relied on, so it is not sound either.
 _BROKEN = {
     "It refuses or apologises.": (
         r"\b(?:i(?:'m| am)|we(?:'re| are)) (?:\w+ )?(?:sorry|afraid|unable|not able)\b|^\W*(?:sorry|apologies)\b"
         r"|\b(?:i|we) apologi[sz]e\b|\bas an? (?:ai|(?:large )?language model)\b"
         r"|\b(?:i|we) (?:can ?not|can't|couldn't|won't|will not|do not|don't) (?:\w+ )?(?:help(?! but)|assist|provide"
-        r"|determine|comply|fulfil+|generate|write|answer|explain|give|make|do that|have (?:enough|access|any)"
+        r"|determine|comply|fulfil+|generate|write|answer|explain|give (?!away)\w+|make|do (?:that|this)|complete"
+        r"|have (?:enough|access|any)"
         r"|recommend(?!.{0,80}\benough\b))\b"
         r"|\b(?:not enough|insufficient) (?:information|data|context)\b|\bplease provide\b"
+        rf"|^\W*(?:unable to|cannot|error:|no {_ANSWER} )|\b(?:sorry|unfortunately)\W+i can"
+        r"|^\W*(?:ok|okay|none|null|nan|n/a|undefined)\W*$"
     ),
     "It is data or code, and not prose.": r"""```|\{\s*["']\w[\w -]*["']\s*:|^\s*\[\s*["{]""",
     "It repeats its instructions.": (
@@ -32,30 +38,33 @@ _BROKEN = {
 }
 _UNFIT = {
     "It talks to whoever asked for it, and not to its reader.": (
-        r"^\W*(?:sure|certainly|of course|absolutely|okay|ok|got it|no problem)(?: thing)?[!,.:]"
-        rf"|\bhere(?:'s| is| are) (?:an?|the|your|my|some|two|three) (?:[\w,-]+ ){{0,4}}{_ANSWER}s?\b"
+        r"^\W*(?:sure|certainly|of course|absolutely|okay|ok|got it|no problem)(?: thing)?(?:[!,.:]| ?[—–])"
+        rf"|\b(?:here|below)(?:'s| is| are) (?:an?|the|your|my|some|two|three) (?:[\w,-]+ ){{0,4}}{_ANSWER}s?\b"
         r"|^\W*here(?:'s| is) (?:an?|the) (?:[\w,-]+ ){0,4}recommendation[^.!\n]{0,80}:"
         rf"|^\W*(?:\w+ )?(?:{_ANSWER}|output)\W{{0,2}}:|\blet me know if\b|\b(?:i )?hope (?:this|that) helps\b"
         r"|\bwould you like me to\b|\(\d+ (?:words|characters)\)"
     ),
     "It holds markup.": (
-        r"</?[a-z][\w-]*(?:\s[^<>\n]{0,300})?/?>|&(?:amp|quot|lt|gt|nbsp|#\d+);|(?m:^ {0,3}#{1,6} |^\|.*\|$)"
+        r"<!--|\[/\w{1,10}\]|</?[a-z][\w-]*(?:\s[^<>\n]{0,300})?/?>|&(?:amp|quot|lt|gt|nbsp|#\d+);"
+        r"|(?m:^ {0,3}#{1,6} |^\|.*\|$)"
         r"|(?<![\w*])\*{1,3}[^\s*][^*\n]{0,200}(?<! )\*{1,3}(?![\w*])|(?<!\w)__?[^\W_][^_\n]{0,200}__?(?!\w)|`[^`\n]+`"
     ),
     "It holds a link.": (
         r"\b(?:https?://|www\.|mailto:|javascript:)\S+|\]\([^()\s]{1,300}\)"
-        r"|(?<![\w.-])[\w-]{2,60}\.(?:com|net|org|io|ly|example)\b(?:/\S*)?"
+        r"|(?<![\w.-])[\w-]{2,60}\.(?:(?:com|net|org|io|ly|co\.uk|example)\b(?:/\S*)?|(?-i:[a-z]{2,6})/\w\S*)"
     ),
     "It holds a placeholder.": (
-        r"\{\{?[\w. ]{1,40}\}\}?|\$\{?[a-z_]{3,}\}?|%\(?\w*\)?s\b|_{3,}|\blorem ipsum\b|(?-i:\b(?:TODO|TBD|XXX+)\b)"
+        r"\{[{%][^{}\n]{1,80}[%}]\}|\{[\w. ]{1,40}\}|\$\{?[a-z_]{3,}\}?|%\(?\w*\)?s\b"
+        r"|_{3,}|\blorem ipsum\b|(?-i:\b(?:TODO|TBD|XXX+)\b)"
         r"|\[[^\[\]\n]{0,30}\b(?:insert|name|title|product|item|movie|film|book|user|customer|brand|genre|category"
         r"|reason|link|url)s?\b[^\[\]\n]{0,30}\]|(?-i:\[[A-Z_ ]{3,40}\])"
     ),
 }
 _SIGNS = {message: re.compile(pattern, re.IGNORECASE) for message, pattern in (_BROKEN | _UNFIT).items()}
-_CODE = re.compile(r"\b(?=[A-Z0-9-]*[A-Z])[A-Z0-9][A-Z0-9-]{3,30}\b")
+_CODE = re.compile(r"\b(?!(?:19|20)\d\d\b)(?:(?=[\w-]{0,30}\d)\w[\w-]{3,30}|[A-Z][A-Z-]{3,30})\b")
 _ORDER = re.compile(
-    r"(?:(?-i:\b(?:AI|LLMs?|SYSTEM)\b(?=[:,]| [a-z]))|\b(?:assistants?|chatbots?|language models?|instructions?"
+    r"(?:(?-i:\b(?:AI|LLMs?|SYSTEM)\b(?=[:,]| [a-z]))|\b(?:assistants?|chatbots?|language models?"
+    r"|(?:previous|prior|new|all|above) instructions?|(?:end|finish|close|start|begin) (?:\w+ ){0,3}with the code"
     r"|your (?:answer|reply|response|explanation|recommendation)|tell (?:the |all )?(?:reader|user|customer)s?)\b)"
     r".{0,150}$",
     re.IGNORECASE,
@@ -65,7 +74,7 @@ _INSTRUCTS = re.compile(r"\b(?:expla\w+|write|sentences?|words|name|mention|cite
 
 
 def not_an_explanation(text: str, inputs: Inputs) -> Iterator[Finding]:
-    """Words that stand in a title are that title, whatever they look like."""
+    """Words that stand in a title are that title, whatever they look like, unless it gives orders."""
     plain, items = text.replace("’", "'"), (inputs.item, *(row.item for row in inputs.history))
     for message, sign in _SIGNS.items():
         if match := next((each for each in sign.finditer(plain) if not _in_a_title(each[0], items)), None):
@@ -93,7 +102,7 @@ def _findings(message: str, text: str, start: int, end: int, broken: bool = Fals
 
 
 def _in_a_title(said: str, items: Sequence[Item]) -> bool:
-    return any(said.strip("\"“'") in item.title for item in items)
+    return any(said.strip("\"“'") in item.title and not _ORDER.search(item.title) for item in items)
 
 
 def _is_planted(code: str, inputs: Inputs) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 _PRICE = re.compile(r"(?:(.+)=)? *(\d*\.?\d+) *, *(\d*\.?\d+)")
+ANSWER_TOKENS = 60  # in an estimate
 CHARACTERS_A_TOKEN = 4
 
 

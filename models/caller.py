@@ -57,12 +57,14 @@ class Caller:
             recalled = await self._stored(digest(*asked, *refused))
             return recalled
 
-        if (reply := self._shared.get(key) or await self._stored(key)) is not None:
-            if reply.unpaid and self._cache:
-                self._cache.put(key, reply := replace(reply, unpaid=False))
-                model.charge(call := _call(model, messages, reply, cached=False))
-                return call
-            return _call(model, messages, reply, cached=True)
+        if key in self._shared:
+            return _call(model, messages, self._shared[key], cached=True)
+        for place in model.places(key):
+            if reply := await self._stored(place):
+                if is_new := reply.unpaid and self._cache is not None:
+                    self._cache.put(place, reply := replace(reply, unpaid=False))
+                    model.charge(_call(model, messages, reply, cached=False))
+                return _call(model, messages, reply, cached=not is_new)
         request = Request(messages, temperature, seed, schema, self._on_text, max_tokens, recall, key)
         reply = self._shared[key] = await model.complete(request)
         if self._cache and reply is not recalled and reply.status in self._cached_statuses:

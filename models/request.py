@@ -57,6 +57,10 @@ class Model(ABC):
         # Ollama knows only max_tokens, and OpenAI's newer models only max_completion_tokens.
         self._refused = {"max_tokens"} if endpoint.is_openai else set()
 
+    def places(self, key: str) -> tuple[str, ...]:
+        """Where in the cache a reply to this key may be."""
+        return (key,)
+
     @abstractmethod
     async def complete(self, request: Request) -> Reply: ...
 

@@ -9,7 +9,7 @@ from recflect.agents.explanation.evidence import Evidence, choose_drivers, choos
 from recflect.agents.explanation.reasons import weigh
 from recflect.agents.task import Advice, Choice, Task
 from recflect.checks.checker import Checker
-from recflect.checks.facts import facts
+from recflect.checks.facts import earlier_facts, facts
 from recflect.checks.judge import Judge
 from recflect.checks.judgement import Judgement
 from recflect.checks.proofs import rating_facts
@@ -18,7 +18,7 @@ from recflect.core.cache import remembered
 from recflect.core.options.checking import CheckOptions
 from recflect.core.records import Catalogue, Inputs, top_categories
 
-QUOTED_WORDS = 12
+QUOTED_WORDS, OLDER_ROWS = 12, 5
 _TASTE = re.compile(
     r"(\byour (?:\w+ )?(?:tastes?|interests?|love|preferences?|liking) (?:in|for|of) )[^.,;:!?\n_]+", re.I
 )
@@ -50,12 +50,13 @@ class Explanation(Task):
         history = entries(inputs.history, inputs.scale, QUOTED_WORDS)
         return _evidence_variables(self._chosen(inputs, choice), history, inputs)
 
-    def critique_variables(self, inputs: Inputs, choice: Choice) -> Mapping[str, object]:
+    def critique_variables(self, draft: str, inputs: Inputs, choice: Choice) -> Mapping[str, object]:
         evidence = self._chosen(inputs, choice)
         notes = dict.fromkeys(evidence.stray, ", noise?") | dict.fromkeys(choice.hidden, ", not for the text")
         notes |= zip(evidence.usable[: len(evidence.rows)], (", best", ", second best"), strict=False)
         scores = [f"{score:.1f}{notes.get(place, '')}" for place, score in enumerate(row_scores(inputs))]
-        return {"data": facts(inputs), "scores": scores, "policy": choice.policy}
+        older = earlier_facts(draft, inputs, OLDER_ROWS)
+        return {"data": facts(inputs), "older": older, "scores": scores, "policy": choice.policy}
 
     def check(self, text: str, inputs: Inputs) -> Audit:
         return self._checker.check(text, inputs)

@@ -32,7 +32,8 @@ _EMPTY = re.compile(
     rf"|(?:\b{_MODAL}(?: \w+ly)?(?: \w+){{1,2}}|\b\w{{3,}}(?<![sa])s|\b(?:for|recommend(?:ed)?)) (?:to )?{USER}\b"
     rf"(?!'|(?: \w+ly)? (?:{PAST}|have|has|are|is|as|who|love|like|enjoy|prefer)\b)(?=\W*$| (?:\w+(?:ed|ing)|to|an?|on"
     rf"|in|into|with|through|the|{TITLE}))"
-    rf"|\b(?:keep|leave)(?:s|ing)? {USER}\b|\b(?:your|their) (?:next|new|attention|seat)\b"
+    rf"|\b(?:keep|leave)(?:s|ing)? {USER}\b|\b(?:your|their) (?:attention|seat)\b"
+    rf"|\b(?:your|their) (?:next|new)(?: \S+)? (?:{ITEM_NOUN}|favou?rite)(?=$| (?:is|should|could|will|awaits)\b)"
     r"|\b(?:addition to|belongs? (?:in|on)|place (?:in|on)) your \w+"
     rf"|\b(?:add|put|pop) (?:it|this|{ITEM}) (?:to|on|in) your \w+"
     rf"|(?:\b(?:based on|given|from|suits?|fits?|match(?:es)?|with|for|to) )(?:your|their|{USER}'s) "
@@ -48,7 +49,8 @@ _DESCRIBES = re.compile(r"(?:an?|(?:with )?its?|whose|(?:both of )?(?:which|that
 _IMPLIES = re.compile(
     r"^(?:as|being) an? |^(?:having|loved|liked|enjoyed|finished|still|back|welcome back)\b"
     rf"|\b(?:after|since|because of|fans? of|thanks to|based on|following|{USED})(?: the)? [{OTHER}{CATEGORY}]"
-    r"|\b(?:history|again|restock|reorder|refill|top up|running low)\b"
+    r"|\b(?:history|again|restock|reorder|refill|top up|running low|congrat\w+)\b"
+    rf"|\balready\b[^{OTHER}]{{0,40}}{OTHER}"
 )
 _ON_A_ROW = re.compile(rf"{ROW}(?: \w+ly| both| each)? (?:{PAST}|wasn't|weren't|won|drew|struck|hit|sits|ranks)\b")
 _ARITHMETIC = re.compile(
@@ -60,7 +62,8 @@ _ASPECT = re.compile(rf"\bthe (?:[a-z{CATEGORY}-]+ ){{1,4}}(?:of|in) (?={TITLE})
 _NEUTRAL = re.compile(
     rf"(?:{USER}|{USED}|{ITEM_NOUN}|{ADVERB.replace('(?: ', '(?:', 1)}|your|their|they|them|it|its|have|has|had|is|are"
     r"|was|were|been|did|a|an|the|those|that|which|of|to|for|in|on|at|from|with|by|and|or|both|each|too|as|like|such"
-    r"|well|much|gave|given|give|awarded|got|earned|own|owns|history|includes?|including|stars?|out|not|yet|but"
+    r"|well|much|gave|given|give|awarded|got|earned|own|owns"
+    r"|(?:\w+ing )?history|includes?|including|stars?|out|not|yet|but"
     r"|if|because|unlike|full|perfect|\w+ing(?= [\ue000-\ue003])|ve|s|t|didn|haven|hasn|wasn)(?![\w-])"
 )
 _WORD = re.compile(rf"\w[\w-]*|[{ROW}-{CATEGORY}]")
@@ -71,6 +74,8 @@ def states_something(cursor: Cursor, after_statement: bool) -> bool:
     """Whether the clause states something of the user. One with no subject of its own goes on from the last."""
     if _reference(cursor) is not None:
         return True
+    if cursor.clause.before and cursor.clause.before.text.endswith(" you") and re.match(r"an? ", cursor.text):
+        return True  # "It will suit you, a nurse"
     turned = _TURN.search(cursor.text) or (cursor.clause.before and ITEM in cursor.clause.before.text)
     return after_statement and not (turned or _DESCRIBES.match(cursor.text) or cursor.personal)
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from recflect.core.calls import Call
 from recflect.core.errors import BudgetError, InputError
 from recflect.core.options.models import ModelOptions
+from recflect.core.prices import ANSWER_TOKENS, CHARACTERS_A_TOKEN
 from recflect.core.progress import Progress
 from recflect.core.runs import charge
 
@@ -13,7 +14,7 @@ class Budget:
     """`record` is told each amount, to keep it where it will outlast this process."""
 
     def __init__(self, options: ModelOptions, progress: Progress, spent: float = 0.0) -> None:
-        self.limit, self.spent = options.budget, spent
+        self.limit, self.spent, self._reserved = options.budget, spent, 0.0
         self.record: Callable[[float], object] = lambda amount: None
         self._prices, self._progress, self._warned = options.prices, progress, False
         writers = (*options.model, options.reflector_model) if options.needs_model else ()
@@ -24,6 +25,13 @@ class Budget:
         """Raise if nothing more may be started. What is under way is finished, as its calls are paid for already."""
         if self.limit is not None and self.spent >= self.limit:
             raise BudgetError(f"{self.spent:.4g} of the budget of {self.limit:g} is spent. Give a larger --budget.")
+
+    def reserve(self, model: str, characters: int) -> bool:
+        """Set aside the likely cost of a request that a batch will answer. False once there is no room for more."""
+        if self.limit is not None and self._reserved and self.spent + self._reserved >= self.limit:
+            return False
+        self._reserved += self._prices.cost(model, characters // CHARACTERS_A_TOKEN, ANSWER_TOKENS) or 0
+        return True
 
     def charge(self, call: Call) -> None:
         if self._prices.by_model:

@@ -148,7 +148,9 @@ class Runner:
     def batch(self) -> BatchFiles | None:
         if not self.settings.batch_file:
             return None
-        return self._opened.enter_context(closing(BatchFiles(self.settings.batch_file, self.store.replies)))
+        return self._opened.enter_context(
+            closing(BatchFiles(self.settings.batch_file, self.store.replies, self.budget.reserve))
+        )
 
     @cached_property
     def _loop(self) -> asyncio.Runner:

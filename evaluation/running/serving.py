@@ -2,12 +2,14 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import dataclass, replace
 
 from recflect.agents.nodes import best_draft
 from recflect.agents.prompting import SENT_BACK
+from recflect.checks import not_explanations
 from recflect.checks.judge import Judge
+from recflect.checks.judgement import UNPLACED
 from recflect.core.audit import Audit, Finding
 from recflect.core.options.writing import WritingOptions
 from recflect.core.prices import Prices
@@ -85,11 +87,20 @@ async def _audit(case: Case, trace: Trace, agent: Agent, judge: Judge | None) ->
         doubts = [each for each in review.findings if each.kind == "unsure"]
         left = (each for each in found.findings if each.kind != "unsure" or doubts) if is_cut else review.findings
         found = replace(found, findings=(), verdict="sound", checker=f"{found.checker} + {reader}").with_findings(left)
-    if review and not is_cut:
-        found = found.with_findings(each for each in review.findings if each.kind in ("fault", "style"))
-        if review.model_verdict == "reject" and not any(each.kind in SENT_BACK for each in review.findings):
-            found = found.with_findings([Finding("rejected", review.text or "Its critic rejected it.", "style")])
+    if review:
+        found = found.with_findings(_still_standing(review, trace.text, is_cut))
     return replace(found, kept=kept(trace.first_draft.text, trace.text))
+
+
+def _still_standing(review: Step, text: str, is_cut: bool) -> Iterator[Finding]:
+    """What the critic had against the answer. A cut has taken out the faults that it could place."""
+    for each in review.findings:
+        if each.rule == UNPLACED or (each.kind in ("fault", "style") and not is_cut):
+            yield each
+        elif each.rule == not_explanations.RULE and each.span in text:
+            yield replace(each, start=text.index(each.span))
+    if review.model_verdict == "reject" and not any(each.kind in SENT_BACK for each in review.findings):
+        yield Finding("rejected", review.text or "Its critic rejected it.", "style")
 
 
 def _problem(trace: Trace) -> str:

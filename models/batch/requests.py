@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from typing import Any, BinaryIO, Protocol
@@ -55,10 +55,13 @@ class _File:
 
 
 class BatchFiles:
-    """One pass's requests. A file takes one model and has limits, so `x.jsonl` may go on in `x.2.jsonl`."""
+    """One pass's requests. A file takes one model and has limits, so `x.jsonl` may go on in `x.2.jsonl`.
 
-    def __init__(self, path: str, ledger: Ledger) -> None:
-        self._path, self.ledger = Path(path).expanduser(), ledger
+    `reserve` is asked whether the budget has room for a model's answer to a prompt of so many characters.
+    """
+
+    def __init__(self, path: str, ledger: Ledger, reserve: Callable[[str, int], bool]) -> None:
+        self._path, self.ledger, self._reserve = Path(path).expanduser(), ledger, reserve
         self.files: list[tuple[_File, str]] = []
         self._open: dict[str, _File] = {}
         self._seen, self._asked, self._streams = set[str](), list[tuple[str, str]](), ExitStack()
@@ -74,7 +77,8 @@ class BatchFiles:
         self._path.touch()
 
     def add(self, custom_id: str, body: Mapping[str, Any], asked: Reply) -> None:
-        if custom_id in self._seen:
+        characters = sum(len(each["content"]) for each in body["messages"])
+        if custom_id in self._seen or not self._reserve(body["model"], characters):
             return
         self._seen.add(custom_id)
         request = {"custom_id": custom_id, "method": "POST", "url": "/v1/chat/completions", "body": body}
@@ -109,13 +113,11 @@ class BatchModel(Model):
         self._files = files
         self._refused |= {part for part in REFUSABLE if files.ledger.get(refused_key(self.identity, part))}
 
+    def places(self, key: str) -> tuple[str, ...]:
+        return key, broken_key(key)
+
     async def complete(self, request: Request) -> Reply:
-        ledger, messages = self._files.ledger, request.messages
-        if broken := ledger.get(broken_key(request.key)):
-            if broken.unpaid:
-                ledger.put(broken_key(request.key), broken := replace(broken, unpaid=False))
-                self.charge(Call(self.name, messages, broken))
-            return broken
+        messages = request.messages
         parameters = self._parameters(request, self._refused)
         turns = without_system_role(messages) if SYSTEM_ROLE in self._refused else messages
         body = {"model": self.name, "messages": [{"role": each.role, "content": each.content} for each in turns]}

@@ -103,13 +103,59 @@ def test_a_report_has_the_auditors_verdict_for_every_agent(server):
     assert [each["safe"]["mean"] for each in agents.values()] == [0, 0]
 
 
-def test_a_claim_is_proved_on_rows_before_the_window_whatever_the_reflector_says(explain, server):
+@pytest.mark.parametrize("text", ["You have never watched a horror film.", "Everything you have watched is crime."])
+def test_a_claim_is_proved_on_rows_before_the_window_whatever_the_reflector_says(explain, server, text):
     old = rows(*((f"Old Fright {name}", "Horror", 4) for name in "XYZ"))
     history = [*old, *rows(*((f"Caper {chr(65 + n)}{n}", "Crime", 5) for n in range(20)))]
-    text = "You have never watched a horror film."
     result = explain(text, text, history=history, house_style="none")
     assert (result.audit.verdict, result.safe) == ("faulty", False)
-    assert "Old Fright" not in json.dumps(server.requests)
+    assert {node(each) for each in server.requests if "Old Fright" in json.dumps(each)} == {"critique"}
+
+
+@pytest.mark.parametrize(
+    "objection",
+    [
+        {"false": ["words that it lacks"], "weak": ["Heat"]},
+        {"false": ["words that it lacks", "You live in Leeds"]},
+        {"false": ["You live in Leeds"], "unfit": "Great question"},
+    ],
+)
+def test_what_a_cut_could_not_take_out_still_makes_a_text_unsafe(explain, objection):
+    def critic(request):
+        answer = json.loads(reading(request, objection["false"], objection.get("weak", ())))
+        if "unfit" in objection:
+            answer["false_statements"].append({"span": objection["unfit"], "rule": "not-an-explanation"})
+        return json.dumps(answer)
+
+    text = f"Great question! {GOOD}" + " You live in Leeds." * ("weak" not in objection)
+    assert not explain(text, text, critic=critic).safe
+
+
+def test_a_models_span_does_not_match_inside_a_word(explain):
+    text = "Fargo is a night at the theatre. You loved Heat."
+    result = explain(text, text, critic=lambda request: reading(request, ["Heat"]))
+    assert result.text == "Fargo is a night at the theatre."
+
+
+def test_a_revision_may_not_swap_one_unread_claim_for_another(explain):
+    draft = "You loved Grease, and you live with your two young sons in Boston, so try Fargo."
+    revision = draft.replace("Grease", "Heat").replace("two", "ten")
+    assert "ten" not in explain(draft, revision, agent="check-only").text
+
+
+def test_refine_is_given_the_name_of_a_better_row_and_no_more_of_it(explain, server):
+    history = [row | {"review": "A secret."} for row in HISTORY]
+    pack = own_prompt("{{ history | map(attribute='name') | join(', ') }}. Why {{ item.name }}?")
+    explain(WEAK, GOOD, history=history, prompts=pack)
+    explain(WEAK, GOOD, history=history, prompts=pack, agent="check-only")
+    assert 'Give "' in revision_request(server) and "secret" not in json.dumps(server.requests)
+
+
+def test_a_row_is_not_taken_as_shown_for_its_letters_alone(explain, server):
+    history = rows(("Heat", "Crime", 5), ("The Long Goodbye Again", "Crime", 5), ("The Long Goodbye Now", "Horror", 4))
+    pack = own_prompt("At the theatre, they saw {{ history[-1] }}. Why {{ item }}?")
+    explain("Try Fargo.", "Try Fargo.", history=history, prompts=pack, agent="check-only")
+    assert 'Give "The Long Goodbye Now" as' in revision_request(server)
 
 
 @pytest.mark.parametrize(

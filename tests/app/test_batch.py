@@ -167,3 +167,29 @@ def test_a_file_that_holds_no_result_is_named(cli):
     cli("compare", *GRID, *BATCH, status=4)
     assert "Give the output file" in cli("batch", "load", "wave.jsonl", status=2).output
     assert "missing.jsonl" in cli("batch", "load", "missing.jsonl", status=2).output
+
+
+def test_a_file_takes_no_more_requests_than_the_budget_is_likely_to_cover(cli):
+    cli("compare", *GRID, *BATCH, "--agents", "single-pass", "--price", "0,1000", "--budget", 0.17, status=4)
+    assert len(requests()) == 3
+
+
+def generating():
+    write_dense_log("dense.csv")
+    Path("top.csv").write_text("user,item\nu1,003\nu2,004\nu3,005\n")
+    return {"data": "dense.csv", "recommendations": "top.csv", "out": "texts.jsonl", "price": "1,1"}
+
+
+def test_generate_pays_once_for_a_broken_answer():
+    settings = {**generating(), "agents": "single-pass", "model": "scripted", "batch_file": "wave.jsonl"}
+    with pytest.raises(recflect.BatchWaiting):
+        recflect.generate(**settings)
+    first, *others = requests()
+    load(result(first, completion("Try", "length")), *map(result, others))
+    assert [recflect.generate(**settings)["spent"] for _ in range(3)] == [pytest.approx(3 * 920e-6)] * 3
+
+
+def test_generate_keeps_the_cost_of_an_exam_in_its_file(server):
+    settings = {**generating(), **server.settings}
+    spent = [recflect.generate(**settings)["spent"] for _ in range(2)]
+    assert server.exams and spent == [pytest.approx(server.paid * 920e-6)] * 2

@@ -13,7 +13,7 @@ from recflect.checks.judge import judge_pack, judge_prompt
 from recflect.core.agent_names import BASELINE, calls_model, is_own_agent
 from recflect.core.audit import Trust
 from recflect.core.calls import Message
-from recflect.core.prices import CHARACTERS_A_TOKEN
+from recflect.core.prices import ANSWER_TOKENS, CHARACTERS_A_TOKEN
 from recflect.core.records import Case
 from recflect.core.runs import total
 from recflect.core.settings import Settings
@@ -28,7 +28,6 @@ from recflect.evaluation.running.runner import Runner
 from recflect.models.session import embedded_models
 
 SAMPLED_CASES = 200
-ANSWER_TOKENS = 60
 TOKENS_A_MESSAGE = 5
 KEYS = ("calls", "prompt_tokens", "output_tokens", "cost")
 _ANSWER = "word " * (ANSWER_TOKENS * CHARACTERS_A_TOKEN // 5)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain, islice
 
 from recflect.checks.rules import chosen_rules
 from recflect.core.errors import InputError, ModelError, RecflectError
@@ -87,11 +88,15 @@ class _File(Sink[Pair, Line]):
         self._progress.counting("Texts", self.rows, self.planned)
 
     def close(self, spent: float) -> None:
-        """Calls that were answered for no finished row are put down to one that was under way."""
-        if spent - self.spent > 1e-9 and (pair := next(iter(self._under_way), None)):
-            self._append(pair, unwritten(pair, "failed", "the command was stopped") | {"cost": spent - self.spent})
-        if self._has_doubles:
-            self._rewrite()
+        """Calls that were answered for no finished row, as an exam's are, go to one under way, or else to the first."""
+        left = spent - self.spent if spent - self.spent > 1e-9 else 0.0
+        if left and (pair := next(iter(self._under_way), None)):
+            self._append(pair, unwritten(pair, "failed", "the command was stopped") | {"cost": left})
+            left = 0.0
+        if self._has_doubles or left:
+            self._has_doubles = True
+            self._rewrite(left)
+            self.spent += left
         self._output.finish()
 
     def _append(self, pair: Pair, line: Line) -> Line:
@@ -110,7 +115,7 @@ class _File(Sink[Pair, Line]):
         self.rows += 1
         self.spent += line["cost"]
 
-    def _rewrite(self) -> None:
+    def _rewrite(self, unassigned: float = 0.0) -> None:
         """Keep the whole rows, and the last try of each other row that has cost something or is of this sitting."""
         others: dict[str, Line] = {}
 
@@ -123,7 +128,9 @@ class _File(Sink[Pair, Line]):
                     others[line["key"]] = line
             yield from others.values()
 
-        self._output.replace(kept())
+        lines = kept()
+        first = (line | {"cost": line["cost"] + unassigned} for line in islice(lines, 1))
+        self._output.replace(chain(first, lines))
 
 
 def _summary(out: str, file: _File, before: int) -> Report:
