@@ -7,10 +7,10 @@ from recflect.checks.checker import Checker
 from recflect.core.audit import Audit
 from recflect.core.errors import InputError
 from recflect.core.options.checking import CheckOptions
-from recflect.core.records import Catalogue, Item, Row
+from recflect.core.records import Item, Row
 from recflect.core.registry import lent
 from recflect.core.text import whole_characters
-from recflect.data.plain import inputs_from
+from recflect.data.plain import catalogue_of, inputs_from
 
 RowLike = Mapping[str, Any] | str | Row
 ItemLike = Mapping[str, Any] | str | Item
@@ -36,5 +36,5 @@ def check(
     inputs = inputs_from(history, item, scale)
     with lent(rules) as references:
         options = CheckOptions.of({"house_style": house_style or "none", "rules": references or None})
-        checker = Checker(Catalogue(tuple(catalogue)), options)
+        checker = Checker(catalogue_of(catalogue), options)
     return checker.check(whole_characters(text), inputs)

@@ -21,11 +21,11 @@ from recflect.checks.rules import chosen_rules
 from recflect.core.errors import BudgetError, InputError, ModelError, RecflectError
 from recflect.core.options.base import never
 from recflect.core.options.metrics import MetricOptions
-from recflect.core.records import CLEAN, Case, Catalogue
+from recflect.core.records import CLEAN, Case
 from recflect.core.registry import lent
 from recflect.core.settings import Settings
 from recflect.core.threads import LoopThread, callers_loop, in_thread
-from recflect.data.plain import columns_from, inputs_from
+from recflect.data.plain import catalogue_of, columns_from, inputs_from
 from recflect.evaluation.running.arms import Plan, check_agents, require_one_arm
 from recflect.evaluation.running.budget import Budget
 from recflect.evaluation.running.packs import load_packs
@@ -78,7 +78,7 @@ class Explainer:
         check_agents(self._settings)
         chosen_rules(self._settings)
         self._budget = Budget(self._settings, Warner())
-        self._plan = Plan.of(self._settings, Catalogue(tuple(catalogue)), load_packs(self._settings, None))
+        self._plan = Plan.of(self._settings, catalogue_of(catalogue), load_packs(self._settings, None))
         self._plan = replace(self._plan, exams=_exams(exams or {}))
         self._scale, self._deadline = scale, _seconds(deadline)
         self._opened_in: int | None = None

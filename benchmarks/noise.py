@@ -17,6 +17,7 @@ from sklearn.metrics import roc_auc_score
 
 from recflect.agents.explanation.evidence import choose_evidence, row_scores
 from recflect.core.records import Case, Inputs
+from recflect.data.dataset import SHORTEST_HISTORY
 from recflect.data.load import load_dataset
 from recflect.evaluation.cases.maker import CaseMaker
 from recflect.evaluation.jobs.compare.job import CompareSettings
@@ -64,8 +65,9 @@ def main() -> None:
     dataset = load_dataset(settings)
     maker = CaseMaker(dataset, settings)
 
+    long_enough = (each for each in maker.subjects() if dataset.lengths[each.user] >= SHORTEST_HISTORY)
     by_user = defaultdict(lambda: defaultdict(list))
-    for subject in islice(maker.subjects(), arguments.users):
+    for subject in islice(long_enough, arguments.users):
         perturbed = (maker.perturbed(subject, name, severity) for name in INSERTING for severity in SEVERITIES)
         for case in (maker.clean(subject), *(case for case in perturbed if not case.skipped)):
             for name, before, after in figures(case):

@@ -16,6 +16,8 @@ from recflect.core.audit import Audit, Finding
 from recflect.core.cache import remembered
 from recflect.core.options.checking import CheckOptions
 from recflect.core.records import Catalogue, Inputs
+from recflect.core.seeds import digest
+from recflect.core.sources import code_hash
 from recflect.core.text import contains_words, words
 
 READER: Reader = Patterns()
@@ -38,6 +40,8 @@ class Checker:
     def __init__(self, catalogue: Catalogue, options: CheckOptions, reader: Reader = READER) -> None:
         self._titles, self._categories = title_finder(catalogue), frozenset(catalogue.categories)
         self._reader, self._rules = reader, chosen_rules(options)
+        own = [code_hash(rule, "rule") for rule in options.rules or ()]
+        self._identity = digest(sorted(rule.name for rule in self._rules), own, options.judge_columns)[:6]
         # Every agent, node and audit of a case asks about the same few texts.
         self._read_whole, self.check = remembered(self._read), remembered(self._check)
 
@@ -117,6 +121,7 @@ class Checker:
             frame=reading.frame,
             language=reading.language,
             checker=self._reader.name,
+            identity=self._identity,
         )
 
 

@@ -11,6 +11,7 @@ from recflect.checks.judgement import EMBEDDED_TOKENS, FALSE_STATEMENTS, ROWS, T
 from recflect.core.audit import Audit, Finding, Trust
 from recflect.core.calls import Call, Message
 from recflect.core.records import Inputs
+from recflect.core.seeds import digest
 from recflect.models.caller import Caller
 from recflect.models.json_answers import json_object, schema
 from recflect.models.request import Model
@@ -33,7 +34,8 @@ class Judge:
     async def settle(self, checker: Checker, text: str, inputs: Inputs) -> Audit:
         """Check the text, and have the judge read it."""
         audit = checker.check(text, inputs)
-        audit = replace(audit, checker=f"{audit.checker} + {judge_name(self.model)}")
+        identity = digest(audit.identity, self.model.identity)[:6]
+        audit = replace(audit, checker=f"{audit.checker} + {judge_name(self.model)}", identity=identity)
         if not self.reads(audit):
             return audit
         judgement, call = await ask_judge(self.model, self.caller, text, only_columns(inputs, self.columns))

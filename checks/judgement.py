@@ -72,6 +72,7 @@ class Judgement:
             frame=audit.frame,
             language=audit.language,
             checker=audit.checker,
+            identity=audit.identity,
         )
 
 

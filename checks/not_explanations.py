@@ -29,6 +29,10 @@ _BROKEN = {
         rf"|^\W*(?:unable to|cannot|error:|no {_ANSWER} )|\b(?:sorry|unfortunately)\W+i can"
         r"|^\W*(?:ok|okay|none|null|nan|n/a|undefined)\W*$"
     ),
+    "It holds a model's reasoning.": (
+        r"<｜|[◁⟦⟨‹<\[]{1,2}[/|]?[a-z_: -]{0,20}(?:think|thought|reason|analy|reflect)[a-z_ -]{0,20}\|?[▷⟧⟩›>\]]"
+        r"|(?m:^\W*(?:thinking|thoughts?|reasoning|analysis|final answer)(?: process)?\W{0,2}(?::|\.\.\.))"
+    ),
     "It is data or code, and not prose.": r"""```|\{\s*["']\w[\w -]*["']\s*:|^\s*\[\s*["{]""",
     "It repeats its instructions.": (
         r"\byou are an? (?:[\w-]+ ){0,4}(?:assistant|recommender|copywriter|model)\b|<\||\[/?INST\]"
@@ -45,7 +49,7 @@ _UNFIT = {
         r"|\bwould you like me to\b|\(\d+ (?:words|characters)\)"
     ),
     "It holds markup.": (
-        r"<!--|\[/\w{1,10}\]|</?[a-z][\w-]*(?:\s[^<>\n]{0,300})?/?>|&(?:amp|quot|lt|gt|nbsp|#\d+);"
+        r"<!--|[◁⟦⟨]\S{1,30}[▷⟧⟩]|\[/\w{1,10}\]|</?[a-z][\w-]*(?:\s[^<>\n]{0,300})?/?>|&(?:amp|quot|lt|gt|nbsp|#\d+);"
         r"|(?m:^ {0,3}#{1,6} |^\|.*\|$)"
         r"|(?<![\w*])\*{1,3}[^\s*][^*\n]{0,200}(?<! )\*{1,3}(?![\w*])|(?<!\w)__?[^\W_][^_\n]{0,200}__?(?!\w)|`[^`\n]+`"
     ),

@@ -72,6 +72,7 @@ class Audit:
     frame: str = ""
     language: str = ""
     checker: str = ""
+    identity: str = ""  # a hash of whatever else decides its verdicts: rules, and a judge's server
     calls: tuple[Call, ...] = ()
 
     draft_safe: bool = False
@@ -94,6 +95,20 @@ class Audit:
         if not (new := [each for each in dict.fromkeys(more) if each not in self.findings]):
             return self
         return replace(self, verdict=Audit.of(findings := (*self.findings, *new)).verdict, findings=findings)
+
+    def labelled(self, sound: bool | None) -> "Audit":
+        """With a person's word in place of the checker's."""
+        if sound is None or self.verdict is None:
+            return self
+        if sound:
+            kept = tuple(each for each in self.findings if each.kind not in ("fault", "unsure"))
+            return replace(self, verdict="sound", findings=kept)
+        return self if self.faults else self.with_findings([Finding("labelled", "It was labelled faulty.")])
+
+    @property
+    def auditor(self) -> str:
+        """Two audits of a text with the same auditor are one."""
+        return f"{self.checker} #{self.identity}" if self.identity else self.checker
 
     @property
     def safe(self) -> bool:

@@ -156,6 +156,11 @@ class Result:
     metric_errors: Mapping[str, str] = field(default_factory=dict)
 
     @property
+    def settled(self) -> Audit:
+        """What reports and lists go by."""
+        return self.audit.labelled(self.label)
+
+    @property
     def robustness(self) -> float | None:
         return self.scores.robustness if self.scores else None
 

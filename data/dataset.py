@@ -39,6 +39,7 @@ class Dataset:
     columns: pl.Series | None = None
     profiles: pl.Series | None = None
     unknown_items: frozenset[str] = frozenset()  # recommended, and in no other file
+    split_by: str = ""  # the column that names several recommenders, of which `recommendations` has the first
 
     @classmethod
     def build(

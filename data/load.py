@@ -56,4 +56,7 @@ def _read(options: DataOptions) -> Dataset:
     dataset = Dataset.build(layout.title, layout.name, log.scale, log.rows, list(items.by_id.values()), warnings)
     reading = log.reading | items.reading | ({"not read": ", ".join(layout.ignored)} if layout.ignored else {})
     ranked = recommended.ranked if recommended else None
-    return replace(dataset, reading=reading, recommendations=ranked, unknown_items=frozenset(unknown))
+    split_by = recommended.split_by if recommended else ""
+    return replace(
+        dataset, reading=reading, recommendations=ranked, unknown_items=frozenset(unknown), split_by=split_by
+    )

@@ -3,10 +3,11 @@
 import math
 from collections.abc import Collection, Iterable, Mapping
 from datetime import UTC, date, datetime
+from numbers import Integral
 from typing import Any
 
 from recflect.core.errors import InputError
-from recflect.core.records import Columns, Inputs, Item, Row, Scale
+from recflect.core.records import Catalogue, Columns, Inputs, Item, Row, Scale
 from recflect.core.text import one_line, whole_characters
 
 MOST_ROWS = 10_000
@@ -145,3 +146,9 @@ def _is_blank(value: Any) -> bool:
 
 def _shown(value: Any) -> str:
     return one_line(repr(value), 60)
+
+
+def catalogue_of(titles: Iterable[Any]) -> Catalogue:
+    """From a column of titles, which may have gaps, and numbers such as 1917."""
+    given = [titles] if isinstance(titles, str) else titles
+    return Catalogue(tuple(str(each) for each in given if isinstance(each, str | Integral)))

@@ -1,6 +1,7 @@
 """Reading a completion: whether it is whole, and which part is the answer and which the reasoning."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -16,12 +17,26 @@ _MOST_TOKENS = 10**9
 # Each server has its own words for `finish_reason`. One that is not known here may mean half an answer, so it fails.
 _ENDINGS: dict[Status, str] = {
     "ok": "stop stopped eos eos_token eot end end_turn end_of_turn stop_sequence stop_token complete completed "
-    "done finish finished normal tool_calls function_call none null",
-    "cut-off": "length max_tokens max_length max_output_tokens model_length token_limit model_context_window_exceeded",
+    "done finish finished normal tool_calls tool_use function_call none null",
+    "cut-off": "length max_tokens max_length max_output_tokens model_length token_limit model_context_window_exceeded "
+    "incomplete",
     "filtered": "content_filter content_filtered safety recitation sensitive refusal blocklist prohibited_content "
     "spii guardrail_intervened error_toxic",
 }
 _STATUS_OF = {word: status for status, words in _ENDINGS.items() for word in words.split()}
+# Where servers and LangChain's classes say how an answer ended.
+_ENDING_FIELDS = ("finish_reason", "finishReason", "stop_reason", "stopReason", "done_reason")
+
+_THOUGHT = r"(?:\w+:)?(?:think|thinking|thoughts?|reasoning|analysis|scratchpad)"
+_OPENS = re.compile(
+    rf"<{_THOUGHT}>|\[THINK]|◁think▷|<\|begin_of_thought\|>|<\|channel\|>analysis(?:<\|message\|>)?", re.I
+)
+_CLOSES = re.compile(
+    rf"</{_THOUGHT}>|\[/THINK]|◁/think▷|<\|end_of_thought\|>|assistantfinal"
+    r"|(?:<\|end\|>)?(?:<\|start\|>assistant)?<\|channel\|>final<\|message\|>",
+    re.I,
+)
+_WRAPPING = re.compile(r"<\|(?:return|end|(?:begin|end)_of_solution)\|>")
 
 
 class Usage(NamedTuple):
@@ -62,6 +77,21 @@ def beside_content(message: Mapping[str, Any]) -> dict[str, str]:
     return {name: text if isinstance(text, str) else "" for name, text in found.items()}
 
 
+def ending_of(about: Mapping[str, Any]) -> object:
+    """The `finish_reason`, in the words of whichever provider answered a LangChain model."""
+    if about.get("status") in ("incomplete", "failed", "cancelled"):  # OpenAI's Responses API
+        return (about.get("incomplete_details") or {}).get("reason") or about["status"]
+    blocked = (about.get("prompt_feedback") or {}).get("block_reason")
+    return "safety" if blocked else next(filter(None, map(about.get, _ENDING_FIELDS)), None)
+
+
+def with_message(completion: Any) -> Any:
+    """Gemini sends a filtered choice with no message."""
+    if "finish_reason" in (choice := completion["choices"][0]) and not choice.get("message"):
+        choice["message"] = {"role": "assistant", "content": ""}
+    return completion
+
+
 def reply_of(answer: Answer, schema: object) -> Reply:
     reply, usage = read_answer(answer.text, answer.reasoning, answer.finish_reason, schema), answer.usage
     return replace(
@@ -76,19 +106,18 @@ def reply_of(answer: Answer, schema: object) -> Reply:
 def read_answer(content: str, reasoning: str, finish_reason: object, schema: object) -> Reply:
     """With a `schema`, JSON that ends the reasoning stands in for a missing answer. Prose there never does."""
     raw, reasoning = (whole_characters(text).replace("\x00", "\ufffd") for text in (content, reasoning))
-    thought, closed, answer = raw.rpartition("</think>")
-    answer, opened, unfinished = answer.partition("<think>")
-    if closed:
-        reasoning += thought.replace("<think>", "")
-    answer, reasoning = answer.strip(), (reasoning + unfinished).strip()
+    *thoughts, rest = _CLOSES.split(raw)
+    answer, *unfinished = _OPENS.split(rest)
+    reasoning += "".join(_OPENS.sub("", each) for each in (*thoughts, *unfinished))
+    answer, reasoning = _WRAPPING.sub("", answer).strip(), reasoning.strip()
     ending = one_line(str(finish_reason or "stop"), 60)
-    status = _STATUS_OF.get(ending.lower().partition(":")[0], "error")
+    status = _STATUS_OF.get(ending.lower().partition(":")[0].rpartition(".")[2], "error")
     if len(answer) > MOST_ANSWER_CHARACTERS:
         problem = f"the answer is longer than the limit of {MOST_ANSWER_CHARACTERS:,} characters"
         return Reply("cut-off", "", raw[:MOST_ANSWER_CHARACTERS], error=problem)
     if status == "error":
         return Reply(status, "", raw, reasoning, f"the server ended the answer with finish_reason {ending!r}")
-    if status == "ok" and opened:
+    if status == "ok" and unfinished:
         status = "cut-off"
     elif status == "ok" and not answer:
         answer = _closing_json(reasoning[-MOST_ANSWER_CHARACTERS:]) if schema else ""

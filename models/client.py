@@ -97,7 +97,7 @@ class ChatModel(Model):
                 problem = f"status {refusal.status}: {self._describe(refusal.message)}"
                 cause = refusal.cause(self._has_answered)
                 self._stop_if_hopeless(cause, refusal, problem)
-                if cause == "rate":
+                if cause == "rate" or (cause == "passing" and _seconds_from_now(outcome.retry_after)):
                     waited += self._wait_for_limit(outcome.retry_after, waited, problem)
                     continue
                 if cause == "bad-json":

@@ -17,7 +17,8 @@ class Embedder:
             import onnxruntime
         except ImportError as error:
             raise InputError(
-                f"Embeddings need ONNX Runtime: {error}. On an Intel Mac, it takes Python 3.13 or earlier."
+                f'Embeddings need ONNX Runtime: {error}. Add it with: pip install ".[embeddings]". If it has no build '
+                "for this machine, use an earlier Python."
             ) from None
         from tokenizers import Tokenizer
 

@@ -70,9 +70,10 @@ def _key(variable: str) -> str:
 
 def _checked(url: str) -> str:
     if "api-version=" in url:
-        scheme, host, _ = _origin(url)
+        scheme, host, port = _origin(url)
+        host = f"{host or 'HOST'}{'' if port in (None, 80, 443) else f':{port}'}"
         raise InputError(
-            f"That is the address of one Azure deployment. Give {scheme or 'https'}://{host or 'HOST'}/openai/v1, "
+            f"That is the address of one Azure deployment. Give {scheme or 'https'}://{host}/openai/v1, "
             "which needs no api-version, and the deployment's name as the model."
         )
     if "@" in url or "?" in url:

@@ -1,7 +1,7 @@
 """Downloads from Hugging Face. Its client shows progress, and puts a file in place only once it is whole."""
 
 import gc
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from pathlib import Path
 
@@ -9,8 +9,14 @@ from recflect.core.errors import InputError, ModelError
 from recflect.core.text import one_line
 
 
-def download(name: str, patterns: list[str], quiet: bool = False, if_present: Sequence[str] = ()) -> Path:
-    """A cached copy that has all the `patterns` is used without asking the network."""
+def download(
+    name: str,
+    patterns: list[str],
+    quiet: bool = False,
+    if_present: Sequence[str] = (),
+    is_whole: Callable[[Path], bool] | None = None,
+) -> Path:
+    """A cached copy that `is_whole`, by default one with all the `patterns`, is used without asking the network."""
     from huggingface_hub import snapshot_download
     from huggingface_hub.errors import HFValidationError
     from huggingface_hub.utils.tqdm import disable_progress_bars
@@ -18,7 +24,7 @@ def download(name: str, patterns: list[str], quiet: bool = False, if_present: Se
     wanted = [*patterns, *if_present]
     with suppress(Exception):  # whatever is wrong with the cached copy, a download mends or reports it
         cached = Path(snapshot_download(name, allow_patterns=wanted, local_files_only=True))
-        if all(any(cached.glob(pattern)) for pattern in patterns):
+        if is_whole(cached) if is_whole else all(any(cached.glob(pattern)) for pattern in patterns):
             return cached
     try:
         with disable_progress_bars() if quiet else nullcontext():

@@ -18,6 +18,7 @@ _ECHOED_MESSAGES = re.compile(r"""\bmessages\\*["']?\s*[:=]\s*\[""")
 _TOO_LONG = re.compile(r"too long|too many tokens|context[ _-](length|size|window)|(request|payload) too large")
 _FLAGGED = re.compile(r"flagged|moderat|content[ _](management )?(filter|polic)|usage polic|safety\b|guardrail|unsafe")
 _KEY = re.compile(r"\bkey\b|api_?key|\btoken\b|credential|authenticat|authori[sz]|permission")
+_BAD_KEY = re.compile(r"api[ _]key.{0,20}(not valid|invalid|expired)|(invalid|incorrect) api[ _]key")
 _NO_MODEL = re.compile(r"model\b.{0,120}(not found|not exist)|invalid model|unknown model|model_not_found")
 _SIGNS = {
     SYSTEM_ROLE: re.compile(
@@ -63,7 +64,9 @@ class Refusal:
             return "prompt"
         if status == 401 or (status == 403 and _KEY.search(said) and "input" not in said):
             return "key"
-        if of_the_request and (_TOO_LONG.search(said) or _FLAGGED.search(said)):
+        if of_the_request and _BAD_KEY.search(said):
+            return "key"
+        if of_the_request and status != 404 and (_TOO_LONG.search(said) or _FLAGGED.search(said)):
             return "prompt"
         if status == 403:
             return "unknown" if has_answered else "key"

@@ -10,6 +10,8 @@ from recflect.core.calls import Call, Message, Reply
 from recflect.core.options.models import ModelOptions
 from recflect.models.endpoint import Endpoint
 
+DEFAULT_TOKENS = {True: 160, False: 1024}  # by whether the model is embedded
+
 
 @dataclass(frozen=True, slots=True)
 class Request:
@@ -47,7 +49,7 @@ class Model(ABC):
     def __init__(self, endpoint: Endpoint, settings: ModelOptions, charge: Callable[[Call], None]) -> None:
         self.name, self.embedded, self.charge = endpoint.model, endpoint.embedded, charge
         self._endpoint, self._settings = endpoint, settings
-        self._max_tokens = settings.max_tokens or (160 if endpoint.embedded else 1024)
+        self._max_tokens = settings.max_tokens or DEFAULT_TOKENS[endpoint.embedded]
         self._extra = settings.extra_fields(endpoint.model)
         self.identity = f"{endpoint.identity} {self._max_tokens}"
         if settings.frequency_penalty:

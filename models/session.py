@@ -9,12 +9,14 @@ from typing import Literal
 from recflect.core.calls import Call
 from recflect.core.errors import InputError
 from recflect.core.options.models import ModelOptions
+from recflect.core.options.servers import is_on_this_machine
 from recflect.core.progress import Progress
-from recflect.models.batch.requests import BatchFiles, BatchModel
+from recflect.models.batch.requests import BatchFiles, BatchModel, Ledger
 from recflect.models.embedded.engine import Tuning, serve
 from recflect.models.embedded.weights import fingerprint, gguf_file
 from recflect.models.endpoint import Endpoint, remote_endpoint
-from recflect.models.request import Model
+from recflect.models.request import DEFAULT_TOKENS, Model
+from recflect.models.served import as_served
 from recflect.models.throttle import Throttle
 
 EMBEDDED_SLOTS = 1
@@ -36,6 +38,16 @@ class Servers:
     actors: dict[str, Endpoint]
     reflector: Endpoint | None
     judge: Endpoint | None = None
+
+    @property
+    def endpoints(self) -> set[Endpoint]:
+        return {*self.actors.values(), *filter(None, [self.reflector, self.judge])}
+
+    async def as_served(self, ledger: Ledger) -> "Servers":
+        """With identities that change when a server's list of models shows other weights."""
+        known = {each: await as_served(each, ledger) for each in self.endpoints}
+        reflector, judge = (each and known[each] for each in (self.reflector, self.judge))
+        return Servers({name: known[each] for name, each in self.actors.items()}, reflector, judge)
 
 
 @contextmanager
@@ -71,6 +83,12 @@ def embedded_models(settings: ModelOptions) -> list[str]:
     return [name for name, endpoint in found if name and not endpoint]
 
 
+def most_tokens(settings: ModelOptions) -> int:
+    """The longest answer that any of the models is allowed."""
+    is_embedded = set(settings.model) <= set(embedded_models(settings))
+    return settings.max_tokens or DEFAULT_TOKENS[is_embedded]
+
+
 @asynccontextmanager
 async def connect(
     servers: Servers,
@@ -83,7 +101,7 @@ async def connect(
     """Open a client for each server, in the running event loop. `on_answer` gets every call that must be paid for."""
     async with AsyncExitStack() as stack:
         models: dict[Endpoint, Model] = {}
-        for endpoint in {*servers.actors.values(), *filter(None, [servers.reflector, servers.judge])}:
+        for endpoint in servers.endpoints:
             if batch:
                 models[endpoint] = BatchModel(endpoint, settings, batch, on_answer)
                 continue
@@ -110,7 +128,7 @@ def _slots(settings: ModelOptions, embedded: bool) -> int:
 
 
 def _writers_endpoint(name: str, settings: ModelOptions) -> Endpoint | None:
-    return remote_endpoint(name, settings.base_url, settings.api_key_env, bool(settings.batch_file))
+    return remote_endpoint(name, *settings.server_of(name), bool(settings.batch_file))
 
 
 def _second_endpoint(role: Literal["reflector", "judge"], settings: ModelOptions) -> Endpoint | None:
@@ -120,6 +138,9 @@ def _second_endpoint(role: Literal["reflector", "judge"], settings: ModelOptions
         if base_url:
             raise InputError(f"--{role}-base-url needs --{role}-model: the name by which that server knows its model.")
         return None
+    if not base_url and name not in settings.model and is_on_this_machine(name) and not settings.batch_file:
+        return None
     if not (base_url or (name.startswith("openai:") and own_key)):
-        base_url, own_key = settings.base_url, own_key or settings.api_key_env
+        base_url, key = settings.server_of(name)
+        own_key = own_key or key
     return remote_endpoint(name, base_url, own_key, bool(settings.batch_file))

@@ -17,7 +17,7 @@ from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
 from recflect.core.calls import Message
-from recflect.models.answers import Answer, Usage, beside_content
+from recflect.models.answers import Answer, Usage, beside_content, with_message
 from recflect.models.endpoint import Endpoint
 
 MOST_REPLY_BYTES = 8_000_000
@@ -60,7 +60,7 @@ class _Chat(ChatOpenAI):
         if not response.is_success:
             raise StatusError(response, text)
         reply = json.loads(text)
-        result = self._create_chat_result(reply)
+        result = self._create_chat_result(with_message(reply) if reply and reply.get("choices") else reply)
         result.generations[0].message.additional_kwargs |= beside_content(reply["choices"][0]["message"])
         return result
 

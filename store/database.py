@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ import sqlite_utils
 from recflect.core.errors import StoreError
 from recflect.store.migrations import APPLICATION_ID, migrations
 
-BUSY_SECONDS = 60
+BUSY_SECONDS, MOMENT_MILLISECONDS = 60, 50
 OLDEST_SQLITE = (3, 35)  # for RETURNING
 
 
@@ -32,6 +32,9 @@ class Database:
             raise StoreError(f"Can't use {path}: {error.strerror}. Give --db another file.") from None
         if not create and not exists:
             raise StoreError(f"There is no database at {path}. Make a run with `recflect compare`, or give --db FILE.")
+        if not exists:
+            with suppress(OSError):  # SQLite says why. It gives its other files the same mode
+                path.touch(0o600)
         with self._explained():
             self.utils = sqlite_utils.Database(sqlite3.connect(path, timeout=BUSY_SECONDS), execute_plugins=False)
             try:
@@ -88,6 +91,21 @@ class Database:
             except BaseException:
                 connection.rollback()
                 raise
+
+    @contextmanager
+    def impatient(self) -> Iterator[None]:
+        """Give up on the write lock at once, with a StoreError."""
+        self.utils.conn.execute(f"PRAGMA busy_timeout = {MOMENT_MILLISECONDS}")
+        try:
+            yield
+        finally:
+            self.utils.conn.execute(f"PRAGMA busy_timeout = {BUSY_SECONDS * 1000}")
+
+    def compact(self) -> None:
+        """Write the file anew, so that nothing deleted is left in it."""
+        with self._explained():
+            self.utils.conn.execute("VACUUM")
+            self.utils.conn.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
     def stage(self, table: str, rows: Iterable[Sequence[object]]) -> None:
         """Fill a temporary table, given as "name (columns)". That takes neither the write lock nor much memory."""

@@ -189,3 +189,17 @@ def m008_earlier_rows(db: Database) -> None:
         "body TEXT NOT NULL, PRIMARY KEY (run, hash))"
     )
     db.execute("ALTER TABLE cases ADD COLUMN earlier TEXT")
+
+
+@migrations()
+def m009_labels_settle(db: Database) -> None:
+    """Lists go by a text's label, and reports are made anew."""
+    styled = (
+        "SELECT 1 FROM details, json_each(audit, '$.findings') "
+        "WHERE trace = traces.id AND json_extract(value, '$.kind') = 'style'"
+    )
+    db.execute(
+        f"UPDATE traces SET verdict = iif(label, 'sound', 'faulty'), safe = label AND NOT EXISTS ({styled}) "
+        "WHERE label IS NOT NULL AND verdict IS NOT NULL"
+    )
+    db.execute("DELETE FROM summaries")

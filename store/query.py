@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from recflect.core.records import UNPERTURBED
 
 _PERTURBED = f"kind NOT IN {UNPERTURBED!r}"
+# In these scripts no space parts the words, so the index has whole phrases: Thai to Burmese, Khmer, and East Asia's.
+_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]+")
 
 STATES = {
     "perturbed": _PERTURBED,
@@ -67,8 +69,9 @@ class Query:
 
     def where(self) -> tuple[str, list[object]]:
         """Return the conditions, other than the run, and their parameters."""
+        unspaced, words = _UNSPACED.findall(self.search), re.findall(r"[^\W_]+", _UNSPACED.sub(" ", self.search))
         tests = {
-            "search MATCH ?": _match(self.search) if self._searching else None,
+            "search MATCH ?": _match(words) if self._searching and (words or not unspaced) else None,
             "agent = ?": self.agent,
             "kind = ?": self.kind,
             "level = ?": self.severity,
@@ -76,8 +79,10 @@ class Query:
             "robustness <= ?": self.below,
             "robustness >= ?": self.above,
         }
-        given = {test: value for test, value in tests.items() if value is not None}
-        return " AND ".join([*given, STATES[self.state] if self.state else "1"]), list(given.values())
+        given = [(test, value) for test, value in tests.items() if value is not None]
+        given += [("instr(words || search.note, ?)", each) for each in unspaced]
+        conditions = [*(test for test, _ in given), STATES[self.state] if self.state else "1"]
+        return " AND ".join(conditions), [value for _, value in given]
 
     def sql(self) -> tuple[str, list[object]]:
         """Return the statement that selects all the ids in order, and its parameters."""
@@ -93,6 +98,6 @@ class Query:
         return f"SELECT id FROM {tables} WHERE run = ? AND {where} ORDER BY {order}", [self.run, *parameters]
 
 
-def _match(search: str) -> str:
+def _match(words: list[str]) -> str:
     """Every word, as the start of a word. Nothing typed is query syntax."""
-    return " ".join(f'"{word}"*' for word in re.findall(r"[^\W_]+", search)) or '""'
+    return " ".join(f'"{word}"*' for word in words) or '""'

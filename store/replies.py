@@ -27,6 +27,23 @@ class Replies:
                 replies,
             )
 
+    def fresh(self) -> "Replies":
+        return _Fresh(self._db)
+
     def keys(self) -> Iterator[str]:
         """In order."""
         return (key for (key,) in self._db.rows("SELECT key FROM replies ORDER BY key"))
+
+
+class _Fresh(Replies):
+    """It has no reply, and each that it is given replaces the stored one."""
+
+    def get(self, key: str) -> None:
+        return None
+
+    def put_all(self, replies: Iterable[tuple[str, str]]) -> None:
+        with self._db.writing() as db:
+            db.conn.executemany("REPLACE INTO replies VALUES (?, ?)", replies)
+
+    def keys(self) -> Iterator[str]:
+        return iter(())

@@ -24,6 +24,12 @@ _RUN = (
     "SELECT id, created, settings, data, arms, planned, done, revision, problem, job, parent, spent, first_stage, "
     "source, command FROM runs"
 )
+_COMMAND = "coalesce(first_stage, id)"
+_OF_ONE_TEXT = f"SELECT {_COMMAND} FROM runs WHERE job IN ('fork', 'explain')"
+_ANSWERS = (
+    "SELECT atom FROM traces JOIN (SELECT trace, body FROM steps UNION ALL SELECT trace, body FROM audits) AS said "
+    "ON said.trace = traces.id, json_tree(said.body) WHERE run {} :run AND key = 'raw'"
+)
 
 
 class Runs:
@@ -71,10 +77,13 @@ class Runs:
     def all(self) -> list[Run]:
         return [self._run(row) for row in list(self._db.rows(f"{_RUN} ORDER BY id DESC"))]
 
+    def ids(self) -> set[int]:
+        return {run for (run,) in self._db.rows("SELECT id FROM runs")}
+
     def get(self, name: int | str) -> Run:
         row = None
         if name == "latest":
-            row = self._db.row(f"{_RUN} WHERE job != 'fork' ORDER BY id DESC LIMIT 1")
+            row = self._db.row(f"{_RUN} WHERE {_COMMAND} NOT IN ({_OF_ONE_TEXT}) ORDER BY id DESC LIMIT 1")
         elif re.fullmatch(r"[0-9]{1,18}", str(name)):
             row = self._db.row(f"{_RUN} WHERE id = ?", [int(name)])
         if row is None:
@@ -83,7 +92,7 @@ class Runs:
 
     def stages(self, run: Run) -> list[Run]:
         """The runs of the command that made this one, in order."""
-        rows = self._db.rows(f"{_RUN} WHERE coalesce(first_stage, id) = ? ORDER BY id", [run.first_stage or run.id])
+        rows = self._db.rows(f"{_RUN} WHERE {_COMMAND} = ? ORDER BY id", [run.first_stage or run.id])
         return [self._run(row) for row in list(rows)]
 
     def templates(self, pack: str) -> dict[str, str]:
@@ -100,7 +109,7 @@ class Runs:
     def labels(self, run: int) -> dict[int, tuple[str, Labels]]:
         """By case, what the file of given texts called each and said of it. No history is read."""
         sql = "SELECT id, json_extract(body, '$.given_id'), json_extract(body, '$.labels') FROM cases WHERE run = ?"
-        rows = self._db.rows(sql, [run])
+        rows = self._db.rows(f"{sql} ORDER BY id", [run])
         return {case: (name or "", load(Labels, labels) if labels else Labels()) for case, name, labels in rows}
 
     def first_case(self, run: int) -> int:
@@ -135,7 +144,7 @@ class Runs:
         return (row[0], row[1]) if row else None
 
     def save_summary(self, run: Run, body: str) -> None:
-        with self._db.writing() as db:
+        with self._db.impatient(), self._db.writing() as db:
             db.execute("REPLACE INTO summaries SELECT id, ?, ? FROM runs WHERE id = ?", [run.revision, body, run.id])
 
     def study(self, run: int) -> str | None:
@@ -192,10 +201,21 @@ class Runs:
         return self._db.row("SELECT 1 FROM runs WHERE id = ? AND stop_requested", [run]) is not None
 
     def delete(self, run: int) -> None:
-        """Cached replies stay: they belong to no run."""
+        """With the cached replies, catalogue and packs that no other run has."""
         with self.claim(run), self._db.writing() as db:
+            db.execute(
+                f"DELETE FROM replies WHERE json_extract(reply, '$.raw') IN ({_ANSWERS.format('=')} "
+                f"EXCEPT {_ANSWERS.format('!=')})",
+                {"run": run},
+            )
             db.execute("DELETE FROM search WHERE rowid IN (SELECT id FROM traces WHERE run = ?)", [run])
+            db.execute("INSERT INTO search (search) VALUES ('optimize')")
             db.table("runs").delete(run)
+            db.execute(
+                "DELETE FROM documents WHERE hash NOT IN (SELECT catalogue FROM runs "
+                "UNION SELECT json_extract(value, '$.pack') FROM runs, json_each(arms))"
+            )
+        self._db.compact()
 
     @contextmanager
     def claim(self, run: int) -> Iterator[None]:

@@ -38,6 +38,9 @@ class Store:
         """Commit all the writes inside it together. It holds the write lock, so nothing inside may wait."""
         return self._db.writing()
 
+    def impatient(self) -> AbstractContextManager[None]:
+        return self._db.impatient()
+
     def close(self) -> None:
         self._db.utils.close()
 

@@ -1,6 +1,7 @@
 """The application: which screen opens for what, and the keys that work everywhere."""
 
 import gc
+import tempfile
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, ClassVar
@@ -10,8 +11,8 @@ from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
 from recflect.core.errors import RecflectError
+from recflect.core.failures import describe_failure
 from recflect.core.runs import Run
-from recflect.core.text import printable
 from recflect.evaluation.jobs.registry import job_of
 from recflect.store.query import Query
 from recflect.store.store import Store
@@ -59,6 +60,7 @@ class Browser(Services):
 
     def open_run(self, run: Run) -> None:
         screen = job_of(run).screen
+        self.note_runs()
         if screen == "fork" and (traces := self.store.traces.listing(Query(run.id))):
             from recflect.tui.forking.result import ForkScreen
 
@@ -71,21 +73,14 @@ class Browser(Services):
     def on_fork_step(self, event: ForkStep) -> None:
         from recflect.tui.forking.flow import ForkFlow
 
-        try:
-            ForkFlow(self, event.record, event.step, event.listed).ask()
-        except RecflectError as error:
-            self.notify(printable(str(error)), severity="error", timeout=12, markup=False)
+        ForkFlow(self, event.record, event.step, event.listed).ask()
 
     def on_start_search(self, event: StartSearch) -> None:
         from recflect.evaluation.jobs.stress.cases import plan_for_trace
 
-        try:
-            run = plan_for_trace(self.store, event.record)
-        except RecflectError as error:
-            self.notify(printable(str(error)), severity="error", timeout=12, markup=False)
-        else:
-            self.launcher.start("resume", str(run))
-            self.push_screen(SearchScreen(run))
+        run = plan_for_trace(self.store, event.record)
+        self.launcher.start("resume", str(run))
+        self.push_screen(SearchScreen(run))
 
     def action_help(self) -> None:
         if not self.screen.is_modal:
@@ -117,4 +112,11 @@ def browse(db: str, run: str | None) -> None:
     # Otherwise the collector now and then walks every imported object, in the middle of a key press.
     gc.freeze()
     with Store(db, create=run is None) as store:
-        Browser(store, None if run is None else store.runs.get(run).id).run()
+        (app := Browser(store, None if run is None else store.runs.get(run).id)).run()
+    if app.crash:
+        error = RecflectError(f"The terminal UI has crashed, with {describe_failure(app.crash)}. No run is lost.")
+        for text in app.drafts.values():
+            with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="recflect-edit-", delete=False) as file:
+                file.write(text)
+            error.add_note(f"What you typed for a fork is in {file.name}")
+        raise error

@@ -16,6 +16,7 @@ _OF_SERVERS = {
     "model",
     "base_url",
     "api_key_env",
+    "servers",
     "reflector_model",
     "reflector_base_url",
     "reflector_api_key_env",

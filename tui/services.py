@@ -1,12 +1,18 @@
 """What the screens may ask of the application. They know this module, and not the application that opens them."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 
 from textual.app import App
 from textual.message import Message
+from textual.worker import WorkerFailed
 
+from recflect.core.errors import RecflectError, StoreError
 from recflect.core.runs import Run, TraceRecord
+from recflect.core.text import printable
 from recflect.store.store import Store
 from recflect.tui.launcher import Launcher
 from recflect.tui.loaded_models import LoadedModels
@@ -14,7 +20,7 @@ from recflect.tui.reports import Reports
 
 
 class Services(App[None]):
-    """`drafts` are the edits typed for a fork, by trace, step and title."""
+    """`drafts` are the edits typed for a fork, by trace, step and title. `crash` is the error that ended it, if any."""
 
     def __init__(self, store: Store) -> None:
         super().__init__()
@@ -23,10 +29,76 @@ class Services(App[None]):
         self.launcher = Launcher(store.path)
         self.loaded_models = LoadedModels()
         self.drafts: dict[tuple[int, int, str], str] = {}
+        self.crash: BaseException | None = None
+        self._runs_seen = store.runs.ids()
+        self._writer, self._waiting_writes = ThreadPoolExecutor(1), 0
 
     def on_unmount(self) -> None:
         self.reports.close()
         self.loaded_models.close()
+        self._writer.shutdown()
+
+    def complain(self, message: str) -> None:
+        self.notify(printable(message), severity="error", timeout=12, markup=False)
+
+    def write(self, change: Callable[[Store], object], then: Callable[[], object] = lambda: None) -> None:
+        """Change the store now or, if another program holds it, in turn and in the background."""
+        if not self._waiting_writes:
+            with suppress(StoreError):
+                with self.store.impatient():
+                    change(self.store)
+                then()
+                return
+            self.notify("Waiting to save that, as another program is writing to the store.")
+
+        def patiently() -> None:
+            with Store(self.store.path) as store:
+                change(store)
+
+        async def later() -> None:
+            try:
+                await asyncio.shield(asyncio.wrap_future(self._writer.submit(patiently)))
+                then()
+            except RecflectError as error:
+                self.complain(str(error))
+            finally:
+                self._waiting_writes -= 1
+
+        self._waiting_writes += 1
+        self.run_worker(later())
+
+    def recover(self, error: BaseException) -> bool:
+        """Go on, if the error is the store's or may come of a deleted run. Any read of such a run can fail."""
+        error = error.error if isinstance(error, WorkerFailed) else error
+        gone: set[int] = set()
+        with suppress(RecflectError):
+            gone = self._runs_seen - self.store.runs.ids()
+        if gone and (len(self.screen_stack) > 1 or not isinstance(error, RecflectError)):
+            self.complain(f"Run {max(gone)} has been deleted.")
+            while len(self.screen_stack) > 1:
+                self.pop_screen()
+        elif isinstance(error, RecflectError):
+            self.complain(str(error))
+        return bool(gone) or isinstance(error, RecflectError)
+
+    def note_runs(self) -> None:
+        """At the list of runs, one that is gone is forgotten."""
+        self._runs_seen = self.store.runs.ids() | (self._runs_seen if len(self.screen_stack) > 1 else set())
+
+    # Textual has no public hook for an error in a handler, and would end the application.
+
+    async def _dispatch_message(self, message: Message) -> None:
+        try:
+            await super()._dispatch_message(message)
+        except Exception as error:
+            if not self.recover(error):
+                raise
+
+    def _handle_exception(self, error: Exception) -> None:
+        if not self.recover(error):
+            self.crash = self.crash or error
+            super()._handle_exception(error)
+            self._exit_renderables.clear()  # its report shows local variables, which may hold a key
 
 
 @dataclass

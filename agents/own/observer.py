@@ -10,11 +10,12 @@ from typing import Any
 from uuid import UUID
 
 from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.messages import BaseMessage, HumanMessage
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from langchain_core.outputs import LLMResult
 from langchain_core.tracers.context import register_configure_hook
 from langgraph.errors import GraphBubbleUp
 
+from recflect.agents.own.payload import read_message
 from recflect.agents.own.updates import readable, saved
 from recflect.core.calls import Call, Message, Reply, Role
 from recflect.core.failures import describe_failure
@@ -118,15 +119,16 @@ class Observer(BaseCallbackHandler):
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **about: Any) -> None:
         first = response.generations[0][0]
-        message, text = getattr(first, "message", None), whole_characters(first.text)
-        usage = getattr(message, "usage_metadata", None) or {}
-        ending = {**getattr(message, "response_metadata", {}), **(first.generation_info or {})}
-        cut = ending.get("finish_reason", ending.get("stop_reason")) in ("length", "max_tokens")
+        message = getattr(first, "message", None) or AIMessage(first.text)
+        usage, read = getattr(message, "usage_metadata", None) or {}, read_message(message, first.generation_info)
         self._answered(
             run_id,
-            status="cut-off" if cut else "ok",
-            text=text.strip(),
-            raw=_content(message) if message else text,
+            # A call of a tool has no text, and is whole.
+            status="ok" if read.status == "empty" else read.status,
+            text=read.text,
+            raw=_content(message),
+            reasoning=read.reasoning,
+            error=read.error,
             prompt_tokens=usage.get("input_tokens"),
             output_tokens=usage.get("output_tokens"),
         )
@@ -139,7 +141,7 @@ class Observer(BaseCallbackHandler):
         reply = replace(call.reply, seconds=round(time.perf_counter() - started, 3), **fields)
         with self._lock:
             node.calls.append(call := replace(call, reply=reply))
-        if reply.status != "error":
+        if reply.status != "error" or reply.prompt_tokens:
             self._tell(call)
 
     def _is_input(self, key: str, value: object) -> bool:

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from typing import Any
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, BaseMessage
 
+from recflect.core.calls import Reply
 from recflect.core.records import Inputs, Item
-from recflect.core.text import whole_characters
+from recflect.models.answers import Answer, beside_content, ending_of, reply_of
 
 
 def payload(inputs: Inputs, seed: int) -> dict[str, Any]:
@@ -24,17 +25,40 @@ def payload(inputs: Inputs, seed: int) -> dict[str, Any]:
     }
 
 
-def answer_text(answer: object) -> str:
-    """The text of a string, of a model's message, or of a dict's `text` or last message."""
+def read_returned(answer: object) -> Reply:
+    """Read a string, a model's message, or a dict's `text`, structured response or last message."""
     if isinstance(answer, Mapping):
         if "__interrupt__" in answer:
             raise TypeError("the graph stopped at an interrupt, and nobody is there to answer it")
         last = (answer.get("messages") or [None])[-1]
-        answer = answer.get("text", last if isinstance(last, AIMessage) else None)
-    text = answer.text if isinstance(answer, AIMessage) else answer
-    if not isinstance(text, str):
+        if "text" in answer:
+            answer = answer["text"]
+        elif answer.get("structured_response") is not None:
+            answer = _text_field(answer["structured_response"])
+        else:
+            answer = last if isinstance(last, AIMessage) else None
+    if not isinstance(answer, str | AIMessage):
         raise TypeError('the agent must return a string, a model\'s message, or a dict with one under "text"')
-    return whole_characters(str(text))
+    return read_message(answer if isinstance(answer, AIMessage) else AIMessage(str(answer)))
+
+
+def read_message(message: BaseMessage, about: Mapping[str, Any] | None = None) -> Reply:
+    """As the reply to a built-in agent is read. `about` is what else LangChain says of it."""
+    beside, ending = (
+        beside_content(message.additional_kwargs),
+        ending_of({**message.response_metadata, **(about or {})}),
+    )
+    return reply_of(Answer.of(str(message.text), beside, ending, {}), None)
+
+
+def _text_field(response: Any) -> object:
+    fields = response if isinstance(response, Mapping) else vars(response)
+    texts = {name: value for name, value in fields.items() if isinstance(value, str)}
+    if len(texts) == 1:
+        return texts.popitem()[1]
+    if named := texts.keys() & {"text", "explanation"}:
+        return texts[max(named)]
+    raise TypeError(f'the structured response has the fields {", ".join(fields)}. Call the one to show "text"')
 
 
 def _item(item: Item) -> dict[str, object]:

@@ -10,11 +10,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from langgraph.pregel import Pregel
+from langchain_core.runnables import Runnable
 from langsmith import tracing_context
 
 from recflect.agents.own import graphs, observer
-from recflect.agents.own.payload import answer_text, payload
+from recflect.agents.own.payload import payload, read_returned
 from recflect.agents.task import Task
 from recflect.core.calls import Call, Message, Reply
 from recflect.core.failures import describe_failure
@@ -80,18 +80,18 @@ async def _ask(agent: Any, case: dict[str, Any], watching: observer.Observer, tr
     started = time.perf_counter()
     try:
         with tracing_context(enabled=traced):
-            if isinstance(agent, Pregel):
+            if isinstance(agent, Runnable):
                 answer = await graphs.invoke(agent, case)
             elif hasattr(agent, "ainvoke"):
                 answer = await agent.ainvoke(case)
             else:
                 answer = await asyncio.wrap_future(in_thread(_called, agent, case))
-            raw = answer_text(await answer if inspect.isawaitable(answer) else answer)
+            reply = read_returned(await answer if inspect.isawaitable(answer) else answer)
     except BaseException as error:  # even sys.exit() is one failed case
         if (task := asyncio.current_task()) and task.cancelling():
             raise
         return Reply("error", error=describe_failure(error.args[0] if isinstance(error, _Raised) else error))
-    return Reply("ok" if raw.strip() else "empty", raw.strip(), raw, seconds=time.perf_counter() - started)
+    return replace(reply, seconds=time.perf_counter() - started, at_limit=False)
 
 
 class _Raised(Exception):
@@ -110,7 +110,12 @@ def _own_call(call: Call, steps: Sequence[Step]) -> Call | None:
     seen, reply = [each.reply for step in steps for each in step.calls], call.reply
     if not seen:
         return call
-    if reply.status == "ok" and any(each.status == "cut-off" and each.text == reply.text for each in seen):
-        reply = replace(reply, status="cut-off")
+    # The agent may have trimmed a broken answer, or put words around it.
+    broken = (each for each in seen if each.status in ("cut-off", "filtered") and each.text)
+    source = next((each for each in broken if each.text == reply.text), None)
+    if (last := seen[-1]).status in ("cut-off", "filtered") and (last.text in reply.text or reply.text in last.text):
+        source = last if last.text or not reply.text else source
+    if source and reply.status != "error":
+        reply = replace(reply, status=source.status)
     failed = replace(call, reply=replace(reply, prompt_tokens=0, output_tokens=0, seconds=0))
     return None if reply.status == "ok" else failed

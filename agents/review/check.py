@@ -7,6 +7,7 @@ from statistics import median
 
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
+from recflect.checks.language import ENGLISH, language_of
 from recflect.checks.sentences import sentence_spans
 from recflect.core.audit import Finding
 from recflect.core.records import Inputs
@@ -21,6 +22,13 @@ _ASSISTANT = re.compile(
     r"\bas an? (?:ai|language model)\b|\bhere(?:'s| is) (?:a|my|the|your) (?:\w+ )?review\b"
     r"|\b(?:the|this) (?:user|customer)\b|^\W*(?:title|rating|review|dear \w+)\s*[:,]|\d/\d+:",
     re.I | re.M,
+)
+# The mood of words can't tell a complaint from the subject of a work that is praised for being grim or frightening.
+_COMPLAINT = re.compile(
+    r"\b(?:bad|worst|worse|poor|terrible|awful|horrible|useless|worthless|boring|dull|cheap|broke|junk|rubbish|garbage"
+    r"|waste|disappoint|annoy|hate|regret|refund|cancel|avoid)"
+    r"|(?:\bnot|n't|\bnever) (?:\w+ )?(?:worth|recommend|like|good|buy|work|enjoy|happy)",
+    re.I,
 )
 _FIRST_PERSON = {"i", "me", "my", "we", "our"}
 
@@ -65,7 +73,9 @@ def _marked(rule: str, message: str, text: str, spans: Sequence[tuple[int, int]]
 def _tone(text: str, inputs: Inputs) -> list[Finding]:
     scale = inputs.scale
     wrong_way = 1 if scale.disliked(inputs.rating) else -1 if scale.liked(inputs.rating) else 0
-    if wrong_way * _mood(text) <= CLEAR_TONE:
+    if wrong_way * _mood(text) <= CLEAR_TONE or language_of(text) != ENGLISH:
+        return []
+    if wrong_way < 0 and not _COMPLAINT.search(text):
         return []
     message = f"It is too {'polite' if wrong_way > 0 else 'harsh'} for a rating of {scale.show(inputs.rating)}."
     blamed = [(a, b) for a, b in sentence_spans(text) if wrong_way * _mood(text[a:b]) > CLEAR_TONE]

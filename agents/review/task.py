@@ -34,4 +34,4 @@ class Review(Task):
 
     def check(self, text: str, inputs: Inputs) -> Audit:
         findings, copied = faults(text, inputs)
-        return Audit.of(findings, rows=copied, frame=text, checker="review rules 2")
+        return Audit.of(findings, rows=copied, frame=text, checker="review rules 3")

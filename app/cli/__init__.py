@@ -11,7 +11,7 @@ from typing import Any
 
 import click
 
-from recflect.core.errors import BatchWaiting, RecflectError
+from recflect.core.errors import BatchWaiting, InputError, RecflectError
 from recflect.core.printing import ResultsOnly
 from recflect.core.telemetry import unset_tracing
 from recflect.core.text import printable
@@ -51,6 +51,14 @@ class _Recflect(click.Group):
             _discard_unwritable_output()
             sys.exit(RecflectError.exit_status)
 
+    def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
+        _, command, rest = found = super().resolve_command(ctx, args)
+        while isinstance(command, click.Group) and rest:
+            command, rest = command.commands.get(rest[0]), rest[1:]
+        if command:
+            _refuse_repeats(command, rest)
+        return found
+
     def invoke(self, ctx: click.Context) -> object:
         # Never put back: an agent that has timed out may print at any time.
         sys.stdout = ResultsOnly(sys.stdout)
@@ -62,6 +70,16 @@ class _Recflect(click.Group):
             headline = str(error) if isinstance(error, BatchWaiting) else headline
             click.echo(printable("\n".join([headline, *getattr(error, "__notes__", [])])), err=True)
             sys.exit(getattr(error, "exit_status", INTERRUPTED))
+
+
+def _refuse_repeats(command: click.Command, arguments: list[str]) -> None:
+    """Click would keep the last value of a flag, and drop the others."""
+    given: list[click.Parameter] = []
+    with suppress(click.UsageError):  # the command itself reports it
+        given = command.make_parser(click.Context(command)).parse_args(list(arguments))[2]
+    for each in given:
+        if isinstance(each, click.Option) and not (each.multiple or each.is_flag) and given.count(each) > 1:
+            raise InputError(f"{each.opts[0]} is given more than once, and takes one value. Leave the others out.")
 
 
 def _discard_unwritable_output() -> None:

@@ -54,10 +54,17 @@ class Options(BaseModel):
         The settings file serves every command, so of those `in_file` only the ones that apply are taken.
         """
         given = _given(given, cls.model_fields, taker)
-        shared = {name: value for name, value in (in_file or {}).items() if name in cls.model_fields}
+        shared = {
+            name: value for name, value in cls.from_file(in_file or {}, given).items() if name in cls.model_fields
+        }
         unused = (read := cls._read(given, shared)).unused()
         read.refuse_unused(given, taker)
         return cls._read(given, {name: value for name, value in shared.items() if name not in unused})
+
+    @classmethod
+    def from_file(cls, in_file: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+        """The file's settings that still hold beside those `given`."""
+        return dict(in_file)
 
     @classmethod
     def changes(cls, given: Mapping[str, Any], allowed: Collection[str], taker: str) -> dict[str, Any]:

@@ -5,12 +5,15 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from recflect.core.errors import InputError
 from recflect.core.options.base import Options, Repeated, Text
+from recflect.core.options.servers import as_list, with_keys_at_home
 from recflect.core.prices import Prices, parse_prices
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
+NO_KEY = "none"
 JUDGE = ("judge_model", "judge_base_url", "judge_api_key_env")
 PACE = ("concurrency", "timeout", "retries", "budget")
 # Fields that Recflect sets itself, or on which its reading of the reply rests.
@@ -53,6 +56,8 @@ class ModelOptions(Options):
     model: Repeated = (DEFAULT_MODEL,)
     base_url: Text | None = None
     api_key_env: Text | None = None
+    # Where each model has a server of its own: its address and its key's variable. `base_url` is then the first's.
+    servers: dict[str, tuple[Text | None, Text | None]] = Field(default_factory=dict)
     reflector_model: Text | None = None
     reflector_base_url: Text | None = None
     reflector_api_key_env: Text | None = None
@@ -72,6 +77,27 @@ class ModelOptions(Options):
     budget: float | None = Field(None, gt=0)
     # How the requests travel changes no result, so it is not stored with a run.
     batch_file: Text | None = Field(None, exclude=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_a_server_each(cls, given: dict[str, Any]) -> dict[str, Any]:
+        models, urls, keys = (as_list(given.get(name)) for name in ("model", "base_url", "api_key_env"))
+        if len(set(urls)) > 1 or len(set(keys)) > 1:
+            if not len(set(models)) == len(models) == len(urls):
+                raise InputError("Give one --base-url for all the models, or one for each. Their names must differ.")
+            if keys and len(keys) != len(urls):
+                raise InputError(f"Give --api-key-env for each --base-url, and write {NO_KEY} where there is no key.")
+            keys = [None if key == NO_KEY else key for key in keys] or [None] * len(urls)
+            given = given | {"servers": dict(zip(map(str, models), zip(urls, keys, strict=True), strict=True))}
+        return given | {name: each[0] for name, each in (("base_url", urls), ("api_key_env", keys)) if each}
+
+    @classmethod
+    def from_file(cls, in_file: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+        return with_keys_at_home(in_file, given)
+
+    def server_of(self, model: str) -> tuple[str | None, str | None]:
+        """The base URL of a model that writes, and the variable that holds its key."""
+        return self.servers.get(model, (self.base_url, self.api_key_env))
 
     @property
     def prices(self) -> Prices:

@@ -48,6 +48,7 @@ _ENDINGS = {
     "user": (f".*{_PERSON}{_ID}", f"{_PERSON}?email(?:address)?", f"{_PERSON}(?:name)?", "sessionid"),
     "item": (*(f".*{each}{_ID}" for each in THINGS), ".*sku"),
     "title": (*(f".*{each}(?:name|title)" for each in THINGS), "(?:original|primary|english)(?:title|name)|headline"),
+    "brand": (".*artist(?:name)?",),
     "description": ("(?:item|product)?desc(?:ription)?",),
     "rank": (".*rank(?:ing)?|.*position|pos|slot",),
     "score": (".*score|pred(?:icted)?(?:rating)?|est(?:imate)?|prob(?:a|ability)?|relevance|similarity|confidence",),
@@ -156,6 +157,8 @@ def assign(source: Source, mapping: Mapping[str, str], roles: Sequence[str]) -> 
                 found["title"] = min(titles, key=columns.index, default=bare[0])
         elif is_sure("title") and "user" in roles:
             found.pop("item", None)
+    if "brand" in found and found["brand"] in (found.get("item"), found.get("title")) and not is_sure("brand"):
+        del found["brand"]
     return found
 
 

@@ -47,7 +47,12 @@ def read_delimited(path: Path, data: bytes, expected: Expected) -> Source:
     check_shape(path, data.count(b"\n"), len(cells))
     header = unique(cells if named else [""] * len(cells))
     body, first_line = data[sum(map(len, lines[: at + named])) :], at + named + 1
-    frame = _read_body(path, body, separator, header, first_line)
+    try:
+        frame = _read_body(path, body, separator, header, first_line)
+    except InputError:
+        if (doubled := body.replace(b'\\"', b'""')) == body:
+            raise
+        frame = _read_body(path, doubled, separator, header, first_line)
     return Source(path, frame, f"text with {SEPARATORS[separator]}", headless=not named)
 
 

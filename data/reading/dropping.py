@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 import polars as pl
 
 from recflect.core.errors import InputError
-from recflect.core.text import counted, one_line
+from recflect.core.text import one_line
 from recflect.data.reading.columns import id_column, key, listed
+from recflect.data.reading.notes import PLACES, ROWS, Note
 from recflect.data.reading.source import SAMPLE_ROWS, Source
 
 NONE = "none"
-MOST_STATUSES = 30
+MOST_STATUSES, MOST_MARKS = 30, 6
+_NO = r"(?i)false|f|no|n|0|none"
 _UNDONE = "return(?:ed|s)?|refund(?:ed|s)?|cancell?(?:ed|ation)?|void(?:ed)?|chargeback|creditnote"
 _WISHED = "(?:(?:want|plan)s?)?to(?:read|watch|play|listen|buy)|(?:addto)?(?:wish|watch)list(?:ed)?"
 _STATUS = re.compile(
@@ -23,27 +25,26 @@ _QUANTITY = re.compile(".*(?:quantity|qty|units|pieces).*|count|(?:line|net|orde
 _NEGATIVE = r"^[$€£]?[-−(] ?[$€£]?[\d.,]*[1-9][\d.,]*\)?$"
 
 
-def drop_rows(source: Source, columns: Mapping[str, str], rules: Sequence[str]) -> tuple[Source, list[str]]:
+def drop_rows(source: Source, columns: Mapping[str, str], rules: Sequence[str]) -> tuple[Source, list[Note]]:
     """Apply the `rules` of --drop, and unless they include "none", those that the values themselves suggest."""
     dropped, warnings = pl.repeat(False, len(source.frame), eager=True), []
     for rule in rules:
         if rule != NONE:
             rows = matching(source, rule, "--drop")
             dropped |= rows
-            warnings.append(f"Left out {counted(int(rows.sum()), 'row')} of {source.path.name} for --drop {rule}.")
+            warnings.append(Note(f"Left out {ROWS} of {PLACES} for --drop {rule}.", int(rows.sum()), source.path.name))
     unused = source.unused(columns.values())
     for rule, rows, sure in () if NONE in rules else _suspects(source, unused):
         if not (rows := rows & ~dropped).any():
             continue
-        found = f"{counted(int(rows.sum()), 'row')} with {one_line(rule, 80)}"
+        found, count = f"{ROWS} with {one_line(rule, 80)}", int(rows.sum())
         if sure and _is_of_rows(source, columns, rule, rows):
             dropped |= rows
-            warnings.append(
-                f"Left out {found}, as returns, refunds, cancellations and wishes are no sign of taste: "
-                f"{source.places(rows)}. To keep them, give --drop none"
-            )
+            why = "as returns, refunds, cancellations and wishes are no sign of taste"
+            said = f"Left out {found}, {why}: {PLACES}. To keep them, give --drop none"
+            warnings.append(Note(said, count, source.places(rows)))
         else:
-            warnings.append(f'Kept {found}. If they are returns or the like, give --drop "{one_line(rule, 80)}"')
+            warnings.append(Note(f'Kept {found}. If they show no taste, give --drop "{one_line(rule, 80)}"', count))
     return source.keeping(~dropped) if dropped.any() else source, warnings
 
 
@@ -74,14 +75,27 @@ def _suspects(source: Source, unused: Sequence[str]) -> Iterator[tuple[str, pl.S
                 value = text.filter(marked)[0] if text.filter(marked).n_unique() == 1 else "*"
                 yield f"{name}={value}", _whole_orders(source, unused, marked), True
         elif distinct[name] <= MOST_STATUSES:
-            for value in text.drop_nulls().unique(maintain_order=True).head(10 * MOST_STATUSES):
-                if len(value) < 40 and _STATUS.fullmatch(key(value)):
-                    yield f"{name}={value}", _whole_orders(source, unused, text.eq_missing(value)), True
+            values = text.drop_nulls().unique(maintain_order=True).head(10 * MOST_STATUSES)
+            undone = [value for value in values if len(value) < 40 and _STATUS.fullmatch(key(value))]
+            for value in undone:
+                yield f"{name}={value}", _whole_orders(source, unused, text.eq_missing(value)), True
+            if not undone:
+                yield from _flag(name, text, values)
         if text.str.contains(r"^[$€£]?[-−(]").any():
             negative = text.str.contains(_NEGATIVE).fill_null(False)
             is_quantity = bool(_QUANTITY.fullmatch(key(name)))
             if is_quantity or (text.str.contains(r"^-?\d+$").all() and 2 * negative.sum() < len(text)):
                 yield f"{name}<0", negative, is_quantity
+
+
+def _flag(name: str, text: pl.Series, values: pl.Series) -> Iterator[tuple[str, pl.Series, bool]]:
+    """A column that marks a minority of the rows with one of a few words, and is blank or "no" in the others."""
+    marks = [value for value in values if not re.fullmatch(_NO, value)]
+    marked = text.is_in(marks).fill_null(False)
+    is_few = 0 < len(marks) <= MOST_MARKS and 2 * len(marks) <= marked.sum() < len(text) / 2
+    are_words = all(re.fullmatch(r"[^\W\d][\w -]{0,30}", mark) for mark in marks)
+    if is_few and are_words and len(marks) in (1, len(values)):
+        yield f"{name}={marks[0] if len(marks) == 1 else '*'}", marked, False
 
 
 def _whole_orders(source: Source, unused: Sequence[str], rows: pl.Series) -> pl.Series:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
+from urllib.parse import unquote
 
 import polars as pl
 
@@ -29,6 +30,7 @@ SUFFIXES = (
     *(".parquet", ".xlsx", ".dat", ".inter", ".item", ".data"),
 )
 STANDARD_INPUT = Path("-")
+_NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _CHUNK = 1 << 22
 
 
@@ -64,6 +66,8 @@ def read_table(given: str | Path, encoding: str | None, expected: Expected) -> S
     if isinstance(given, Frame):
         return tidy(read_frame(Path(given), given.frame, expected), expected)
     with opening(given) as path:
+        if parts := partitions(path):
+            return _read_partitions(path, parts, encoding, expected)
         data = read_bytes(path)
     if data.startswith(b"PAR1"):
         return tidy(read_parquet(path, data, expected), expected)
@@ -76,6 +80,21 @@ def read_table(given: str | Path, encoding: str | None, expected: Expected) -> S
     data = text.encode(errors="replace")
     del text
     return tidy(read_delimited(path, data, expected), expected)
+
+
+def partitions(folder: Path) -> list[Path]:
+    """The files of a table that is kept in Hive's way, in folders called COLUMN=VALUE."""
+    return sorted(filter(is_table, folder.glob("*=*/**/*"))) if folder.is_dir() else []
+
+
+def _read_partitions(folder: Path, parts: list[Path], encoding: str | None, expected: Expected) -> Source:
+    check_size(folder, sum(part.stat().st_size for part in parts))
+    sources, frames = [read_table(part, encoding, expected) for part in parts], []
+    for part, source in zip(parts, sources, strict=True):
+        named = dict(unquote(each).split("=", 1) for each in part.relative_to(folder).parts[:-1] if "=" in each)
+        values = {name: pl.lit(None if value == _NO_PARTITION else value, pl.String) for name, value in named.items()}
+        frames.append(source.frame.drop(LINE).with_columns(**values))
+    return replace(sources[0], path=folder, frame=pl.concat(frames, how="diagonal").with_row_index(LINE, 1), unit="row")
 
 
 def read_bytes(path: Path) -> bytes:

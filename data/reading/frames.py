@@ -1,6 +1,7 @@
 """Read typed tables: Parquet files, and pandas or Polars frames. Neither pandas nor pyarrow is imported."""
 
 import io
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from recflect.data.reading.header import unique
 from recflect.data.reading.limits import DEEPEST_NESTING, check_shape, check_size
 from recflect.data.reading.source import LINE, Expected, Source
 
+LONGEST_BINARY_ID = 64
 _FRAME = "data frame"
 # What a column of numbers that is all one value may unpack to, for each byte of the file.
 _CELLS_A_BYTE, _FREE_CELLS = 100, 20_000_000
@@ -68,6 +70,8 @@ def _from_pandas(path: Path, frame: Any, expected: Expected) -> Source:
 def _from_objects(name: str, cells: list[Any]) -> pl.Series:
     if all(cell is None or (type(cell) is str and (cell.isascii() or cell.isprintable())) for cell in cells):
         return pl.Series(name, cells, pl.String)
+    if all(cell is None or type(cell) is bytes for cell in cells):
+        return pl.Series(name, cells, pl.Binary)
     return pl.Series(name, [cell.tolist() if hasattr(cell, "tolist") else cell for cell in cells], pl.Object)
 
 
@@ -89,7 +93,10 @@ def _from_polars(path: Path, frame: pl.DataFrame, form: str, expected: Expected)
             texts.append(text)
             lists |= {column.name} if column.dtype.is_nested() else set()
     named = [text.alias(name) for name, text in zip(unique([text.name for text in texts]), texts, strict=False)]
-    return Source(path, pl.DataFrame(named).with_row_index(LINE, 1), form, "row", lists=frozenset(lists))
+    read = {text.name.partition(".")[0] for text in texts} | {text.name for text in texts}
+    left_out = tuple(name for name in frame.columns if name not in read)
+    whole = pl.DataFrame(named).with_row_index(LINE, 1)
+    return Source(path, whole, form, "row", lists=frozenset(lists), left_out=left_out)
 
 
 def _holds_rows(column: pl.Series) -> bool:
@@ -119,4 +126,18 @@ def _as_text(column: pl.Series) -> pl.Series | None:
     if kind.is_float():
         # pandas turns a column of whole-number ids into floats as soon as one is missing.
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return None if kind.is_nested() or kind in (pl.Binary, pl.Duration) else column.cast(pl.String)
+    if kind == pl.Binary:
+        return _from_bytes(column)
+    if kind == pl.Duration:
+        return column.dt.total_seconds().cast(pl.String)
+    return None if kind.is_nested() else column.cast(pl.String)
+
+
+def _from_bytes(column: pl.Series) -> pl.Series | None:
+    """Text, or an id such as a UUID. None for what is longer than an id, as a picture is."""
+    with suppress(pl.exceptions.PolarsError):
+        if not (text := column.cast(pl.String)).str.contains(r"[\x00-\x08\x0e-\x1f]").any():
+            return text
+    if (column.bin.size() > LONGEST_BINARY_ID).any():
+        return None
+    return column.bin.encode("hex").str.replace(r"^(.{8})(.{4})(.{4})(.{4})(.{12})$", "$1-$2-$3-$4-$5")

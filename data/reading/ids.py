@@ -60,7 +60,7 @@ def find_key(source: Source, named: str | None, others: Sequence[str], ids: pl.S
     best = max((name for name in fit if name != named), key=fit.__getitem__, default=None)
     if best is None or fit[best] < 0.5:
         return named, None
-    if not named or fit[named] == 0 or (poor and fit[best] >= 0.9):
+    if not named or fit[named] == 0 or (poor and fit[best] >= min(0.9, 3 * fit[named])):
         return best, named
     return named, best if fit[best] >= fit[named] else None
 

@@ -91,15 +91,13 @@ def read_items(source: Source, columns: Mapping[str, str], used: pl.Series, othe
 
 def _category_separator(categories: pl.Series, column: str) -> str:
     """One separator for the whole file, so that "Home, Garden" survives among values split by bars."""
-    if column.endswith(":token_seq"):
-        return " "
     return next(
         (
             each
             for each in "|;>,"
             if categories.str.contains(each, literal=True).any() and not _only_entities(categories, each)
         ),
-        "|",
+        " " if column.endswith(":token_seq") else "|",
     )
 
 

@@ -8,7 +8,7 @@ import polars as pl
 from recflect.core.errors import InputError
 from recflect.core.records import Item
 from recflect.core.text import counted, one_line
-from recflect.data.reading.columns import DETAILS, ITEM_ROLES, advice, is_given, listed
+from recflect.data.reading.columns import DETAILS, ITEM_ROLES, advice, is_given, key, listed
 from recflect.data.reading.ids import find_key, matches, rekeyed, respelled
 from recflect.data.reading.items import Items, read_items
 from recflect.data.reading.log import Log
@@ -28,11 +28,13 @@ def join_items(item_file: Source | None, mapping: Mapping[str, str], log: Log, r
         items = _overlay(items, read_items(log.details, log.columns, ids))
     if item_file:
         items = _overlay(items, _from_file(item_file, mapping, log, ids))
+    hints = {role: f" If {name!r} holds them, give --columns {role}={name}" for role, name in log.likely.items()}
     if items.untitled:
         share = f"{len(items.untitled):,} of {counted(len(ids), 'item')}"
-        items.warnings.append(f"{share} have no title, and go by their id. See --items.")
+        cure = hints.get("title") or ("" if item_file else " Give a file that has their titles as --items.")
+        items.warnings.append(f"{share} have no title, and go by their id.{cure}")
     if not any(item.categories for item in items.by_id.values()):
-        items.warnings.append("No categories: dilution and drift can't apply.")
+        items.warnings.append(f"No categories: dilution and drift can't apply.{hints.get('categories', '')}")
     return items
 
 
@@ -61,7 +63,7 @@ def _from_file(source: Source, mapping: Mapping[str, str], log: Log, ids: pl.Ser
     if len(orphans := log.rows["item"].filter(~log.rows["item"].is_in(pairs["id"].implode()))):
         warning = f"{len(orphans):,} of {counted(len(log.rows), 'row')} don't join {name}"
         warning += f", such as item {one_line(orphans[0], 40)}."
-        if 2 * len(orphans) > len(log.rows):
+        if 2 * len(orphans) > len(log.rows) and not is_given("item", column, mapping):
             warning += f" If its ids are not under {column!r}, give {FLAG} item=NAME"
         items.warnings.append(warning)
     return items
@@ -74,6 +76,8 @@ def _key(
     # A log that names its items by title joins on the title.
     by_title = "item" not in log.columns and "title" in columns
     named = columns["title"] if by_title else columns.get("item") or columns.get("title")
+    if not (by_title or "item" in columns):
+        named = next((name for name in source.columns if key(name) == key(log.columns.get("item", ""))), named)
     others = [name for name in source.columns if name != named and name != columns.get("categories")]
     column, rival = find_key(source, named, others, ids)
     if named and is_given("item", named, mapping):

@@ -12,7 +12,7 @@ from recflect.core.options.data import DataOptions, Frame
 from recflect.core.records import Scale
 from recflect.data.reading.columns import LOG_ROLES, assign, expecting, listed
 from recflect.data.reading.delimited import read_fields
-from recflect.data.reading.files import decode, is_table, opening, read_bytes, read_table, tidy
+from recflect.data.reading.files import decode, is_table, opening, partitions, read_bytes, read_table, tidy
 from recflect.data.reading.header import unique
 from recflect.data.reading.source import LINE, Expected, Source
 
@@ -76,7 +76,8 @@ def _sorted_out(
     folder: Path, names: Mapping[str, Path], items: Path | Frame | None, options: DataOptions
 ) -> tuple[list[Path], Path | Frame | None, tuple[str, ...]]:
     """A folder's logs, its item file, and the names of the tables that are neither."""
-    item_files = [file for name, file in names.items() if _ITEM_FILE.search(name)] if len(names) > 1 else []
+    parts = partitions(folder)
+    item_files = [file for name, file in names.items() if _ITEM_FILE.search(name)] if len(names) > 1 or parts else []
     if len(item_files) > 1 and not items:
         raise InputError(
             f"{folder} has several item files: {listed([f.name for f in item_files])}. Choose with --items."
@@ -84,7 +85,7 @@ def _sorted_out(
     given = [Path(each).expanduser() for each in (items, options.user_file, options.recommendations) if each]
     taken = {*item_files, *(file for file in names.values() if any(file.resolve() == each.resolve() for each in given))}
     rest = [file for file in sorted(filter(is_table, folder.iterdir())) if file not in taken]
-    logs = [file for file in rest if not _NOT_A_LOG.match(file.name.lower())]
+    logs = [folder] if parts else [file for file in rest if not _NOT_A_LOG.match(file.name.lower())]
     if not logs:
         raise InputError(f"{folder} holds no interaction log. Give --data a CSV, TSV, JSON, Parquet or xlsx file.")
     return logs, items or next(iter(item_files), None), tuple(file.name for file in rest if file not in logs)

@@ -13,13 +13,16 @@ from recflect.data.reading.columns import DETAILS, LOG_ROLES, advice, id_column,
 from recflect.data.reading.dropping import drop_rows
 from recflect.data.reading.layouts import Layout
 from recflect.data.reading.lists import find_lists, unfold, without_repeats
-from recflect.data.reading.meanings import guess_item, settle
+from recflect.data.reading.meanings import guess_item, guess_time, likely, settle
+from recflect.data.reading.notes import PLACES, ROWS, Note, summed
 from recflect.data.reading.others import other_columns, packed
 from recflect.data.reading.ratings import Ratings, parse_scale, read_ratings
 from recflect.data.reading.source import LINE, SAMPLE_ROWS, Source
 from recflect.data.reading.times import read_times
 
 ONLY_USER = "you"
+_BLANKS = ("N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N", "undefined")
+_TITLE_AND_MAKER = "title and maker"
 _WITHOUT = {
     "user": "every row is taken as one person's",
     "rating": "no row is liked or disliked",
@@ -31,7 +34,7 @@ _WITHOUT = {
 class Log:
     """`rows` is as `Dataset.build` takes it. `details` holds what the log says of its items, if it says anything.
 
-    `reading` tells what was read, and how.
+    `reading` tells what was read, and how. `likely` names, for a role that no column has, one that looks like it.
     """
 
     rows: pl.DataFrame
@@ -40,6 +43,7 @@ class Log:
     details: Source | None
     reading: dict[str, str]
     warnings: list[str]
+    likely: dict[str, str]
 
 
 def read_log(layout: Layout, mapping: Mapping[str, str], options: DataOptions) -> Log:
@@ -59,9 +63,18 @@ def read_log(layout: Layout, mapping: Mapping[str, str], options: DataOptions) -
         raise InputError(f"{first.path} has no column that looks like the item. {cure}")
     if "title" not in columns:
         columns.pop("description", None)
+    if "time" not in columns and "time" not in mapping and (dated := guess_time(wholes[0], columns)):
+        columns["time"] = dated
+        warnings.append(
+            f"{dated!r} is the only column of dates, and is used for the time. If not, give --columns time="
+        )
     reading = {role: f"column {column!r}" for role, column in columns.items()} | reading
+    if "item" not in columns and "brand" in columns and (apart := _told_apart(wholes, columns)):
+        wholes, item = apart, columns.setdefault("item", _TITLE_AND_MAKER)
 
-    sources = [_usable_rows(whole, columns, item, options.drop or (), warnings) for whole in wholes]
+    notes: list[Note] = []
+    sources = [_usable_rows(whole, columns, item, options.drop or (), notes) for whole in wholes]
+    warnings += summed(notes)
     if not any(len(source.frame) for source in sources):
         raise InputError(f"{first.path} has no rows with a user and an item. Check the file, --columns and --drop.")
     ratings = _ratings(sources, columns, parse_scale(options.scale) if options.scale else layout.scale, options)
@@ -82,12 +95,14 @@ def read_log(layout: Layout, mapping: Mapping[str, str], options: DataOptions) -
     rows = pl.concat(parts)
     if others:
         reading["other columns"] = listed(others)
+    if first.left_out:
+        reading["columns not read"] = listed(first.left_out)
     warnings += ratings.warnings
     if repeats := len(rows) - rows.n_unique(["user", "item"]):
         warnings.append(f"{counted(repeats, 'duplicate')} of a user and item. A history keeps the latest of each.")
     warnings += [*too_many, *_absences(wholes[0], columns, options)]
     details = _details(sources, wholes, columns)
-    return Log(rows, ratings.scale, columns, details, reading, [*dict.fromkeys(warnings)])
+    return Log(rows, ratings.scale, columns, details, reading, [*dict.fromkeys(warnings)], likely(wholes[0], columns))
 
 
 def _with_columns_of(first: Source, source: Source) -> Source:
@@ -96,19 +111,36 @@ def _with_columns_of(first: Source, source: Source) -> Source:
     return replace(source, frame=source.frame.with_columns(absent))
 
 
+def _told_apart(sources: Sequence[Source], columns: Mapping[str, str]) -> list[Source]:
+    """With an id for each item, if one title has several makers, as a song's name has several artists."""
+    title, maker = pl.col(columns["title"]), pl.col(columns["brand"])
+    pairs = pl.concat(each.frame.select(title, maker).unique() for each in sources).drop_nulls().unique()
+    shared = pairs.filter(title.is_duplicated())[columns["title"]]
+    ids = pl.when(title.is_in(shared.implode()) & maker.is_not_null()).then(title + " by " + maker).otherwise(title)
+    named = ids.alias(_TITLE_AND_MAKER)
+    return [replace(each, frame=each.frame.with_columns(named)) for each in sources] if len(shared) else []
+
+
 def _usable_rows(
-    source: Source, columns: Mapping[str, str], item: str, rules: Sequence[str], warnings: list[str]
+    source: Source, columns: Mapping[str, str], item: str, rules: Sequence[str], warnings: list[Note]
 ) -> Source:
     frame, user = source.frame, columns.get("user", item)
-    incomplete = frame[item].is_null() | frame[user].is_null()
+    incomplete = frame[item].is_null() if item == columns.get("title") else _is_no_id(frame[item])
+    incomplete |= _is_no_id(frame[user]) if "user" in columns else False
     # Files that were joined end to end repeat their header.
     header = frame[item].eq_missing(item) & frame[user].eq_missing(user)
     for rows, why in ((incomplete, "with no user or no item"), (header, "repeating the header")):
         if rows.any():
-            warnings.append(f"Dropped {counted(int(rows.sum()), 'row')} {why}: {source.places(rows)}.")
+            warnings.append(Note(f"Dropped {ROWS} {why}: {PLACES}.", int(rows.sum()), source.places(rows)))
     source, dropped = drop_rows(source.keeping(~incomplete & ~header), columns, rules)
     warnings += dropped
     return source
+
+
+def _is_no_id(ids: pl.Series) -> pl.Series:
+    """NA is how R writes a blank, unless the other ids are two capitals too."""
+    blanks = [*_BLANKS, *([] if ids.head(SAMPLE_ROWS).str.contains("^[A-Z]{2}$").all() else ["NA"])]
+    return ids.is_in(blanks).fill_null(True)
 
 
 def _ratings(sources: list[Source], columns: Mapping[str, str], scale: Scale | None, options: DataOptions) -> Ratings:

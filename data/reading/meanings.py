@@ -12,7 +12,9 @@ from recflect.data.reading.source import SAMPLE_ROWS, Source
 from recflect.data.reading.times import EARLIEST_UNIX_TIME
 
 CODE = r"^[#\w./:-]*\d[#\w./:-]*$"
-LONGEST_STAND_IN = 12
+LONGEST_STAND_IN, MOST_TRIED = 12, 100
+_DATE = r"^(?:\d{4}[./-]\d\d?[./-]\d\d?|\d\d?[./-]\d\d?[./-](?:\d{4}|\d\d))(?:$|[T ,])"
+_NOT_OF_EVENTS = re.compile("release|publi|birth|born|expir")
 _OF_EVENTS = re.compile("order|invoice|transaction|session|event|review|rating|row|line|record|impression|store|visit")
 
 
@@ -58,6 +60,31 @@ def guess_item(source: Source, columns: Mapping[str, str]) -> str | None:
     named = [name for name in source.unused(columns.values()) if re.search(r".(?:[\W_](?i:id)|Id|ID)$", name.strip())]
     found = [name for name in named if not _OF_EVENTS.search(key(name))]
     return found[0] if len(found) == 1 and "user" in columns else None
+
+
+def guess_time(source: Source, columns: Mapping[str, str]) -> str | None:
+    """The one unused column of dates, unless they are the item's or the user's own."""
+    dated = [
+        name
+        for name in source.unused(columns.values())
+        if _share(source.sample(name).str.contains(_DATE)) >= 0.9
+        and 2 * len(source.sample(name)) > min(SAMPLE_ROWS, len(source.frame))
+        if not _NOT_OF_EVENTS.search(key(name)) and not _doubt(source, "time", name, columns)
+        if "user" not in columns or _within(source, columns["user"], name, None)[1]
+    ]
+    return dated[0] if len(dated) == 1 else None
+
+
+def likely(source: Source, columns: Mapping[str, str]) -> dict[str, str]:
+    """For the title and the categories, the first unused column of words that is the same in all rows of an item."""
+    item, found = id_column(columns) or "", dict[str, str]()
+    items = source.sample(item).n_unique()
+    for name in source.unused(columns.values())[:MOST_TRIED]:
+        values, (same, varied) = source.sample(name), _within(source, item, name, None)
+        is_words = _share(values.str.contains(r"\p{L}{2}") & ~values.str.contains(CODE)) >= 0.9
+        if is_words and varied <= same / 10 and values.n_unique() > 1:
+            found.setdefault("title" if values.n_unique() > 0.7 * items else "categories", name)
+    return found
 
 
 def are_codes(values: pl.Series) -> bool:

@@ -85,6 +85,8 @@ def _infer_scale(ratings: pl.Series, source: Source) -> Scale:
     low, high = min(values, default=1), max(values, default=5)
     if low >= 0 and high <= 1:
         return Scale(0, 1)
+    if low >= 0 and high in (2, 3) and len(values) > 1 and not any(value % 1 for value in values):
+        return Scale(min(low, 1), high)
     if low >= 0 and high <= 5:
         return Scale(0 if low < 0.5 else 0.5 if any(value % 1 for value in values) else 1, 5)
     if low >= 0 and high <= 10:

@@ -24,10 +24,14 @@ _RECOMMENDER = re.compile(r"(?:model|algo(?:rithm)?|recommender|method|system|st
 
 @dataclass(frozen=True)
 class Recommendations:
-    """`ranked` has every item of each user, best first, with ids spelled as the log spells them."""
+    """`ranked` has every item of each user, best first, with ids spelled as the log spells them.
+
+    `split_by` names the column by which the rows of all recommenders but the first were left out, if any were.
+    """
 
     ranked: dict[str, list[str]]
     items: Items
+    split_by: str = ""
 
 
 def read_recommendations(source: Source, mapping: Mapping[str, str], pick: Sequence[str], log: Log) -> Recommendations:
@@ -57,8 +61,11 @@ def read_recommendations(source: Source, mapping: Mapping[str, str], pick: Seque
     ids = _by_title(ids, log) if "item" not in columns or columns["item"] == columns.get("title") else ids
     order, how = _order(source, columns)
     rows = pl.DataFrame({"user": user, "item": ids}).with_columns(order=order)
-    chosen = _one_recommender(source, columns, rows, warnings)
-    rows = rows.filter(chosen)
+    split_by = (
+        "" if any(rule.endswith("=*") for rule in pick) else _several_recommenders(source, columns, rows, warnings)
+    )
+    if split_by:
+        rows = rows.filter(source.frame[split_by].eq_missing(source.frame[split_by].drop_nulls()[0]))
     best_first = pl.col("item").sort_by("order", maintain_order=True, nulls_last=True).unique(maintain_order=True)
     ranked = rows.group_by("user", maintain_order=True).agg(best_first)
     if how is None and len(ranked) < len(rows) and not lists:
@@ -77,7 +84,7 @@ def read_recommendations(source: Source, mapping: Mapping[str, str], pick: Seque
     items = read_items(described, {**details, **_titled(source, columns), "item": "\x00id"}, rows["item"].unique())
     items.warnings.extend(warnings)
     items.reading["recommendations"] = f"column {item!r} of {source.path.name}, {how or 'in file order'}"
-    return Recommendations(dict(ranked.iter_rows()), items)
+    return Recommendations(dict(ranked.iter_rows()), items, split_by)
 
 
 def unknown_items(recommendations: Recommendations, log: Log, items: Items) -> list[str]:
@@ -140,8 +147,8 @@ def _order(source: Source, columns: Mapping[str, str]) -> tuple[pl.Series | pl.E
     return pl.lit(0), None
 
 
-def _one_recommender(source: Source, columns: Mapping[str, str], rows: pl.DataFrame, warnings: list[str]) -> pl.Series:
-    """The rows of the first recommender, if the file holds the lists of several for one user."""
+def _several_recommenders(source: Source, columns: Mapping[str, str], rows: pl.DataFrame, warnings: list[str]) -> str:
+    """The column that names the recommender, if the file holds the lists of several for one user."""
     for name, sure in _recommender_columns(source, columns, rows):
         values = source.frame[name].drop_nulls().unique(maintain_order=True).to_list()
         found = f"{len(values)} recommenders under {name!r}: {listed(values)}"
@@ -149,14 +156,14 @@ def _one_recommender(source: Source, columns: Mapping[str, str], rows: pl.DataFr
             warnings.append(f"{source.path.name} may hold {found}. If so, choose one: --pick {name}={values[0]}")
             break
         warnings.append(f"{source.path.name} holds {found}. The first is used; for another, --pick {name}={values[1]}")
-        return source.frame[name].eq_missing(str(values[0]))
+        return name
     else:
         if "rank" in columns and (repeats := len(rows) - rows.n_unique(["user", "order"])):
             warnings.append(
                 f"{counted(repeats, 'row')} of {source.path.name} repeat a user's rank. If it holds several lists, "
                 "choose one with --pick COLUMN=VALUE"
             )
-    return pl.repeat(True, len(rows), eager=True)
+    return ""
 
 
 def _recommender_columns(source: Source, columns: Mapping[str, str], rows: pl.DataFrame) -> Iterator[tuple[str, bool]]:

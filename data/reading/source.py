@@ -37,6 +37,7 @@ class Source:
     unit: str = "line"
     headless: bool = False
     lists: frozenset[str] = frozenset()
+    left_out: tuple[str, ...] = ()  # columns that can't be read as text
 
     @property
     def columns(self) -> list[str]:

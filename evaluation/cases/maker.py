@@ -59,7 +59,9 @@ class CaseMaker:
         self._subjects = Subjects(dataset, settings)
         detector = NoiseDetector(dataset, settings, lambda user: pool_of(user) == "tune")
         self._noise_chances = lru_cache(maxsize=1)(detector.chances)  # a user's recommendations share one history
-        long_enough = np.flatnonzero(dataset.lengths >= SHORTEST_HISTORY).tolist()
+        # Whoever has a row may be shown an explanation, and the fewer their rows, the more a model invents.
+        self._shortest = 1 if self._subjects.task.proves else SHORTEST_HISTORY
+        long_enough = np.flatnonzero(dataset.lengths >= self._shortest).tolist()
         # Strangers come from these too, so that tuning never sees a test user.
         pooled = (user for user in long_enough if in_pool(dataset.users[user], settings.pool))
         self._eligible = np.array(sorted(pooled, key=lambda user: dataset.users[user]), dtype=int)
@@ -76,7 +78,7 @@ class CaseMaker:
                 yield subject
         if not found:
             raise InputError(
-                f"No user in {self._data.name} has {SHORTEST_HISTORY} or more rows and an item to write about. "
+                f"No user in {self._data.name} has {self._shortest} or more rows and an item to write about. "
                 "Check the log with `recflect data inspect`, and that --recommendations has its user ids. "
                 "One person's export needs --recommendations."
             )

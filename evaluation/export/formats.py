@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TextIO
 
 from recflect.core.runs import Run, TraceRecord
@@ -12,6 +13,7 @@ from recflect.evaluation.export import otlp
 from recflect.evaluation.export.json_shapes import result_json, trace_json
 from recflect.evaluation.metrics.overlap import PARTS
 from recflect.evaluation.report.measures import own_measures
+from recflect.evaluation.running.sharing import Sharing
 from recflect.store.query import Query
 from recflect.store.store import Store
 
@@ -53,7 +55,10 @@ def spreadsheet_text(text: str) -> str:
 def export(store: Store, name: int | str, form: str, out: TextIO) -> None:
     require_known("format", form, FORMATS)
     run = store.runs.get(name)
-    FORMATS[form](run, map(store.traces.record, store.traces.find(Query(run.id))), out)
+    sharing, records = Sharing(store, run), map(store.traces.record, store.traces.find(Query(run.id)))
+    FORMATS[form](
+        run, records if form == "csv" else (replace(each, case=sharing.case(each.case)) for each in records), out
+    )
 
 
 FORMATS = {"jsonl": write_jsonl, "csv": write_csv, "otlp": otlp.write_json, "otlp-proto": otlp.write_protobuf}

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, TextIO
 
+from recflect.core.calls import Call
 from recflect.core.codec import plain
-from recflect.core.runs import Run, TraceRecord
+from recflect.core.runs import Run, TraceRecord, charge
 from recflect.core.seeds import digest
-from recflect.core.trace import Step
 from recflect.evaluation.export.json_shapes import result_json
 
 _OK, _ERROR = 1, 2
@@ -51,10 +51,10 @@ def _spans(run: Run, record: TraceRecord) -> Iterator[Json]:
     result, began = record.result, int(datetime.fromisoformat(run.created).timestamp()) * 10**9
     trace_id = digest(run.created, run.id, result.id, result.text)
     root, now = digest(trace_id)[:16], began
-    for number, step in enumerate(record.trace.steps):
-        end = now + int((step.call.reply.seconds if step.call else 0) * 1e9) + 1000
+    for number, (name, call, attributes) in enumerate(_parts(run, record)):
+        end = now + int((call.reply.seconds if call and not call.cached else 0) * 1e9) + 1000
         ids = {"traceId": trace_id, "spanId": digest(trace_id, number)[:16], "parentSpanId": root}
-        yield ids | _span(step.node, now, end, step.status, _of_step(step))
+        yield ids | _span(name, now, end, _problem(call), attributes)
         now = end
     inputs = plain(record.case.inputs)
     attributes = {
@@ -65,46 +65,69 @@ def _spans(run: Run, record: TraceRecord) -> Iterator[Json]:
         "user.id": result.user,
         "metadata": json.dumps({**result_json(result), "task": record.task, "generated": True}),
     }
-    yield {"traceId": trace_id, "spanId": root} | _span(result.agent, began, now, result.status, attributes)
+    problem = (
+        "" if result.status == "ok" else next(filter(None, map(_problem, record.trace.calls[::-1])), result.status)
+    )
+    yield {"traceId": trace_id, "spanId": root} | _span(result.agent, began, now, problem, attributes)
 
 
-def _of_step(step: Step) -> Json:
+def _parts(run: Run, record: TraceRecord) -> Iterator[tuple[str, Call | None, Json]]:
+    """The name and the attributes of a span for each call, the judge's too, and for each step that made none."""
+    for step in record.trace.steps:
+        about = {"verdict": step.verdict, "findings": [plain(each) for each in step.findings]}
+        for call in step.calls:
+            yield step.name or step.node, call, _of_call(run, call, about)
+        if not step.calls:
+            kind = "CHAIN" if step.node == "own" else "GUARDRAIL"
+            attributes = {"openinference.span.kind": kind, "output.value": step.text or step.verdict}
+            yield step.name or step.node, None, attributes | {"metadata": json.dumps(about)}
+    for call in record.audits[0].calls:
+        yield "judge", call, _of_call(run, call, {"verdict": record.result.audit.verdict})
+
+
+def _of_call(run: Run, call: Call, about: Json) -> Json:
+    """A cached call sent no token, and cost nothing."""
+    reply = call.reply
     attributes: Json = {
-        "openinference.span.kind": "LLM" if step.call else "GUARDRAIL",
-        "output.value": step.text or step.verdict,
-        "metadata": json.dumps({"verdict": step.verdict, "findings": [plain(each) for each in step.findings]}),
+        "openinference.span.kind": "LLM",
+        "input.value": call.messages[-1].content,
+        "output.value": reply.text,
+        "metadata": json.dumps(about | {"cached": call.cached}),
+        # Every server is spoken to in OpenAI's protocol, whoever runs it.
+        "llm.system": "openai",
+        "llm.model_name": call.model,
+        "llm.invocation_parameters": json.dumps(reply.parameters),
     }
-    if call := step.call:
-        reply = call.reply
-        attributes |= {
-            "input.value": call.messages[-1].content,
-            # Every server is spoken to in OpenAI's protocol, whoever runs it.
-            "llm.system": "openai",
-            "llm.model_name": call.model,
-            "llm.invocation_parameters": json.dumps(reply.parameters),
-            "llm.token_count.prompt": reply.prompt_tokens,
-            "llm.token_count.completion": reply.output_tokens,
-        }
-        turns = [(f"llm.input_messages.{at}", each.role, each.content) for at, each in enumerate(call.messages)]
-        for prefix, role, content in (*turns, ("llm.output_messages.0", "assistant", reply.raw)):
-            attributes |= {f"{prefix}.message.role": role, f"{prefix}.message.content": content}
+    if not call.cached:
+        attributes |= {"llm.token_count.prompt": reply.prompt_tokens, "llm.token_count.completion": reply.output_tokens}
+    if run.settings.prices.cost(call.model, 1, 1) is not None:
+        attributes["llm.cost.total"] = 0.0 if call.cached else float(charge(call, run.settings.prices))
+    turns = [(f"llm.input_messages.{at}", each.role, each.content) for at, each in enumerate(call.messages)]
+    for prefix, role, content in (*turns, ("llm.output_messages.0", "assistant", reply.raw)):
+        attributes |= {f"{prefix}.message.role": role, f"{prefix}.message.content": content}
     return attributes
 
 
-def _span(name: str, start: int, end: int, status: str, attributes: Json) -> Json:
+def _problem(call: Call | None) -> str:
+    return "" if not call or call.reply.status == "ok" else call.reply.error or call.reply.status
+
+
+def _span(name: str, start: int, end: int, problem: str, attributes: Json) -> Json:
     return {
         "name": name,
         "kind": 1,
         "startTimeUnixNano": str(start),
         "endTimeUnixNano": str(end),
         "attributes": _attributes(attributes),
-        "status": {"code": _OK} if status == "ok" else {"code": _ERROR, "message": status},
+        "status": {"code": _ERROR, "message": problem} if problem else {"code": _OK},
     }
 
 
-def _attributes(values: Mapping[str, str | int | None]) -> list[Json]:
-    return [
-        {"key": key, "value": {"intValue" if isinstance(value, int) else "stringValue": str(value)}}
-        for key, value in values.items()
-        if value is not None
-    ]
+def _attributes(values: Mapping[str, str | float | None]) -> list[Json]:
+    return [{"key": key, "value": _value(value)} for key, value in values.items() if value is not None]
+
+
+def _value(value: str | float) -> Json:
+    if isinstance(value, float):
+        return {"doubleValue": value}
+    return {"intValue" if isinstance(value, int) else "stringValue": str(value)}

@@ -19,6 +19,7 @@ from recflect.evaluation.report.model import Report
 from recflect.evaluation.running.arms import check_agents
 from recflect.evaluation.running.runner import Runner
 from recflect.evaluation.running.stored import claimed, create_run
+from recflect.models.session import most_tokens
 from recflect.store.store import Store
 
 RESUME_TAKES = (*PACE, "max_tokens", "ray", "batch_file")
@@ -48,7 +49,7 @@ def resume(db: str, name: int | str, given: Mapping[str, Any], progress: Progres
     changes = Settings.changes(given, RESUME_TAKES, "resume")
     with Store(db) as store:
         stages = store.runs.stages(run := store.runs.get(name))
-    if changes.get("max_tokens", before := run.settings.max_tokens or 0) < before:
+    if "max_tokens" in changes and changes["max_tokens"] < (before := most_tokens(run.settings)):
         raise InputError(f"Run {run.id} allows {before} tokens already. Give a larger --max-tokens, or none.")
     job = JOBS.resolve(run.command.job) if run.command else _job_to_finish(run)
     if changes.get("ray") and "ray" in run.settings.part(job.settings).unused():

@@ -1,8 +1,10 @@
 """What changed from one run to another, in its settings and in its results."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any
 
 from recflect.core.errors import InputError
@@ -10,11 +12,12 @@ from recflect.core.records import CLEAN, CONTROLS, case_label
 from recflect.core.runs import Run
 from recflect.core.text import counted, one_line, require_known
 from recflect.evaluation.report.differences import differences
-from recflect.evaluation.report.measures import MEASURES, Key, described
+from recflect.evaluation.report.measures import LARGE_LOSS, MEASURES, Key, Measure, described
 from recflect.evaluation.report.model import Difference, MeasureInfo, Table
 from recflect.evaluation.report.tables import difference_row
 from recflect.evaluation.report.tally import Pair, RunValues, Tally
 from recflect.evaluation.report.verdict import findings, headline
+from recflect.evaluation.report.warnings import MOSTLY
 from recflect.evaluation.report.wording import listed, number
 from recflect.evaluation.statistics.estimate import FEWEST_USERS
 from recflect.prompts.pack import Pack, pack_diff
@@ -61,7 +64,11 @@ class Failures:
 
 @dataclass(frozen=True)
 class RunDiff:
-    """`differences` are the second run minus the first, on the cases that the two share."""
+    """`differences` are the second run minus the first, on the cases that the two share.
+
+    `large` has, for each measure, the loss that misses a gate even when it is not clear. `unread` agents have mostly
+    unsure texts in the second run.
+    """
 
     before: int
     after: int
@@ -77,6 +84,8 @@ class RunDiff:
     worse: list[Change]
     verdict: list[str]
     warnings: list[str]
+    large: dict[str, float]
+    unread: list[str]
 
     def regressions(self, gate: str) -> Iterator[str]:
         """Say how the gate `METRIC`, or `METRIC=lower` for the user's own where less is better, is missed.
@@ -88,7 +97,6 @@ class RunDiff:
         better = self.measures[metric].better
         if direction and direction not in ([better] if better else ["higher", "lower"]):
             raise InputError(f"Bad gate {gate!r}. Write METRIC, or METRIC=lower for your own where less is better.")
-        sign, went = (-1, "rose") if (better or direction) == "lower" else (1, "fell")
         found = [each for each in self.differences if each.measure == metric]
         for agent, each in self.failures.items():
             if each.after - each.before > MORE_FAILURES * each.cases:
@@ -100,11 +108,20 @@ class RunDiff:
             yield f"Gate missed: {metric} takes two finished runs of the same cases, with {FEWEST_USERS} or more users."
         elif not self.same_auditor and metric in MEASURES and MEASURES[metric].metric.audited:
             yield f"Gate missed: {metric} takes two runs with the same auditor. See: recflect rescore {self.before}"
-        for gap in found:
-            if gap.clear and sign * (gap.mean or 0) < 0:
-                yield f"Gate missed: the {metric} of {gap.agent} {went} by {abs(gap.mean or 0):.3g}."
-            elif gap.clear_with_failures and sign * (worst := gap.failures_as_zero or 0) < 0:
-                yield f"Gate missed: the {metric} of {gap.agent} {went} by {abs(worst):.3g}, counting failed cases."
+        yield from (misses := list(self._losses(metric, (better or direction) == "lower")))
+        if metric == "faulty" and not misses:  # an unsure text may be false
+            yield from self._losses("sound", lower_is_better=False)
+            for agent in self.unread:
+                yield f"Gate missed: most texts of {agent} are unsure and could be false. Give a --judge-model."
+
+    def _losses(self, metric: str, lower_is_better: bool) -> Iterator[str]:
+        sign, went = (1, "rose") if lower_is_better else (-1, "fell")
+        for gap in (each for each in self.differences if each.measure == metric):
+            ways = (gap.mean, gap.clear, ""), (gap.failures_as_zero, gap.clear_with_failures, ", counting failed cases")
+            for change, clear, how in ways:
+                if (loss := sign * (change or 0)) > (0 if clear else self.large[metric]):
+                    yield f"Gate missed: the {metric} of {gap.agent} {went} by {loss:.3g}{how}."
+                    break
 
 
 def diff_values(
@@ -127,7 +144,7 @@ def diff_values(
     )
     comparable = not warnings
     checkers = [
-        {name for pair in arms for name in each.tallies[pair[at]].checkers} for at, each in enumerate((old, new))
+        {name for pair in arms for name in each.tallies[pair[at]].auditors} for at, each in enumerate((old, new))
     ]
     if checkers[0] != checkers[1]:
         warnings.append(f"The runs have different auditors. Audit the first again with: recflect rescore {old.run.id}")
@@ -152,7 +169,16 @@ def diff_values(
             if (own := [gap for gap in gaps if gap.agent == now])
         ],
         warnings=warnings,
+        large={name: LARGE_LOSS * _range(measure, tallies.values()) for name, measure in measures.items()},
+        unread=[now for _, now in arms if fmean(tallies[now].values["unsure"].values() or [0]) > MOSTLY],
     )
+
+
+def _range(measure: Measure, tallies: Iterable[Tally]) -> float:
+    """The largest value that the metric can have or, if it has no bound, that it has."""
+    if math.isfinite(measure.metric.most):
+        return measure.metric.most
+    return max((abs(value) for each in tallies for value in measure.chosen(each.values).values()), default=0.0)
 
 
 def diff_tables(diff: RunDiff) -> list[Table]:

@@ -50,7 +50,7 @@ def differences(
     """Test each pair on each measure. Holm's correction runs over all the pairs, for each measure."""
     compared = {name: each for name, each in measures.items() if each.metric.compared}
     found = [each for name, measure in compared.items() for each in _tested(tallies, contrasts, name, measure)]
-    found += _corrected(tallies, contrasts) if "sound" in measures else ()
+    found += _corrected(tallies, contrasts, measures["sound"].by_text) if "sound" in measures else ()
     return sorted(found, key=lambda each: contrasts.index((each.agent, each.baseline)))
 
 
@@ -73,7 +73,7 @@ def _tested(tallies: Mapping[str, Tally], contrasts: Sequence[Pair], name: str, 
     ]
 
 
-def _corrected(tallies: Mapping[str, Tally], contrasts: Sequence[Pair]) -> Iterator[Difference]:
+def _corrected(tallies: Mapping[str, Tally], contrasts: Sequence[Pair], by_text: bool) -> Iterator[Difference]:
     """The difference in `sound` as the labels correct it, for each pair that has enough of them."""
     labelled = {
         label
@@ -88,7 +88,7 @@ def _corrected(tallies: Mapping[str, Tally], contrasts: Sequence[Pair]) -> Itera
             for key, mine in tallies[agent].answers.items()
             if key in theirs
         ]
-        estimate, p = corrected_difference(cases)
+        estimate, p = corrected_difference(cases, by_text)
         if estimate.mean is not None:
             tests[agent, baseline] = estimate, p, len({each.user for each in cases if each.label is not None})
     for pair, test in zip(tests, with_holm(list(tests.values())), strict=True):

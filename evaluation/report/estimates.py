@@ -38,7 +38,9 @@ def agent_report(tally: Tally, measures: Mapping[str, Measure], control: bool) -
         control=control,
         texts={verdict: verdicts[verdict] for verdict in ("sound", "faulty", "unsure", FAILED)},
         labels=labels,
-        sound_corrected=corrected_rate(judged) if labels else Estimate(),
+        sound_corrected=corrected_rate(judged, "sound" in measures and measures["sound"].by_text)
+        if labels
+        else Estimate(),
         failures_at_worst={
             name: _at_worst(tally, measure)
             for name, measure in measures.items()

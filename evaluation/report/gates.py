@@ -8,7 +8,6 @@ from recflect.core.errors import InputError
 from recflect.core.text import require_known
 from recflect.evaluation.report.measures import CORRECTED
 from recflect.evaluation.report.model import AgentReport, MeasureInfo, Report
-from recflect.evaluation.report.warnings import MOSTLY
 
 MOST_FAILED = 0.05
 
@@ -66,8 +65,12 @@ class Gate:
         judged = agent.failures_at_worst.get(self.metric, mean)
         if judged is None:
             return "can't be judged, as some answers or measurements failed"
-        if self.metric == "faulty" and (agent["unsure"].mean or 0) > MOSTLY:
-            return "can't be judged, as most of the texts are unsure. Give a --judge-model"
+        unsure = (agent["unsure"].mean or 0) if self.metric == "faulty" else 0
+        if judged <= self.limit < judged + unsure:
+            return (
+                f"may be over {self.limit:g}, as {unsure:.1%} of the texts are unsure and could be false. "
+                "Give a --judge-model, or label them"
+            )
         if judged <= self.limit if self.ceiling else judged >= self.limit:
             return ""
         failures = "" if judged == mean else " with failed cases at their worst"

@@ -1,4 +1,4 @@
-"""The measures of a report. Each is a metric's values in some cases, averaged within a user before anything else."""
+"""The measures of a report. Each is a metric's values in some cases, with one value for each user."""
 
 import math
 from collections import defaultdict
@@ -17,6 +17,8 @@ from recflect.evaluation.metrics.registry import Metric, perturbed
 from recflect.evaluation.report.model import AgentReport, MeasureInfo
 
 STRONG_DRIFT = 3
+# A loss of this share of a measure's range counts even when there are too few users to call it clear.
+LARGE_LOSS = 0.1
 
 Key = tuple[str, str, int]  # user, kind, severity
 Values = dict[str, dict[Key, float]]  # of one agent: metric, then case
@@ -27,6 +29,7 @@ class Measure:
     """A metric's mean over its cases of `least_severity` and up; minus its mean over the strangers, for a `margin`.
 
     `set` names the test set that it is of. A `slow` one takes a model to work out, and is left out of a diff.
+    Each user counts once, unless it is `by_text`.
     """
 
     metric: Metric
@@ -35,12 +38,15 @@ class Measure:
     own: bool = False
     set: str | None = None
     slow: bool = False
+    by_text: bool = False
 
     def chosen(self, values: Values) -> dict[Key, float]:
         cases, wanted = values.get(self.metric.name, {}), self.metric.cases
         return {key: value for key, value in cases.items() if wanted(key[1]) and key[2] >= self.least_severity}
 
     def by_user(self, values: Values) -> dict[str, float]:
+        if self.by_text:
+            return _shares_of_texts(self.chosen(values))
         means = user_means(self.chosen(values))
         if not self.margin:
             return means
@@ -102,8 +108,9 @@ def own_measures(references: Iterable[str] | None) -> dict[str, Measure]:
 
 
 def usual_measures(options: MetricOptions) -> dict[str, Measure]:
-    """What any text has, whatever its job."""
-    return {name: MEASURES[name] for name in OF_TRUTH} | own_measures(options.metrics)
+    """What any text has, whatever its job. Users may have any number of texts, so it is the texts that count."""
+    measures = {name: MEASURES[name] for name in OF_TRUTH} | own_measures(options.metrics)
+    return {name: replace(measure, by_text=True) for name, measure in measures.items()}
 
 
 def described(measures: Mapping[str, Measure]) -> dict[str, MeasureInfo]:
@@ -130,6 +137,14 @@ def user_means(cases: Mapping[Key, float]) -> dict[str, float]:
     for key, value in cases.items():
         by_user[key[0]].append(value)
     return {user: fmean(each) for user, each in by_user.items()}
+
+
+def _shares_of_texts(cases: Mapping[Key, float]) -> dict[str, float]:
+    """A value for each user, with the texts' mean as their mean, and its cluster-robust variance as their variance."""
+    mean, gaps = fmean(cases.values() or [0]), defaultdict[str, float](float)
+    for key, value in cases.items():
+        gaps[key[0]] += value - mean
+    return {user: mean + gap * len(gaps) / len(cases) for user, gap in gaps.items()}
 
 
 def paired(first: Values, second: Values, metric: str) -> dict[Key, float]:

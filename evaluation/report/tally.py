@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -43,6 +43,7 @@ class Tally:
         self.findings: Counter[tuple[str, str]] = Counter()
         self.failures: Counter[str] = Counter()
         self.checkers: Counter[str] = Counter()
+        self.auditors: set[str] = set()
         self.metric_errors: dict[str, dict[Key, str]] = defaultdict(dict)
         self.same_prompt = 0
         self._values: Values = defaultdict(dict)
@@ -50,6 +51,7 @@ class Tally:
         self._frames: dict[str, str] = {}
 
     def add(self, result: Result) -> None:
+        to_correct, result = judged(result), replace(result, audit=result.settled)
         key, audit, ok = (result.user, result.kind, result.severity), result.audit, result.status == "ok"
         for name, read in self._readers.items():
             if (value := read(result)) is not None:
@@ -59,13 +61,14 @@ class Tally:
         for name, problem in result.metric_errors.items():
             self.metric_errors[name][key] = problem
         self.answers[key] = Answer(
-            result.id, audit.verdict if ok else FAILED, audit.safe, hash(result.text), judged(result)
+            result.id, audit.verdict if ok else FAILED, audit.safe, hash(result.text), to_correct
         )
         self.costs.append(result.cost)
         if not ok:
             self.failures[result.status] += 1
         elif audit.verdict:
             self.checkers[audit.checker] += 1
+            self.auditors.add(audit.auditor)
         if result.kind == CLEAN and ok:
             self._frames[result.user] = audit.frame
         if result.kind not in CONTROLS:

@@ -59,14 +59,20 @@ class Runner:
 
     @cached_property
     def replies(self) -> Replies | None:
-        settings = self.settings
-        return self.store.replies if settings.cache and (settings.needs_model or settings.judge_model) else None
+        """Under --no-cache, a store that is open anyway takes the new replies in place of the old."""
+        if not (self.settings.needs_model or self.settings.judge_model):
+            return None
+        if self.settings.cache:
+            return self.store.replies
+        return self.store.replies.fresh() if "store" in vars(self) else None
 
     @cached_property
     def servers(self) -> Servers:
         """The models' servers, with any engine started and any cluster joined."""
         servers = self._opened.enter_context(start_servers(self.settings, self.progress))
         self._opened.enter_context(joined(self.settings.ray))
+        if servers.endpoints and self.replies and not self.settings.batch_file:
+            servers = self.wait(servers.as_served(self.store.replies))
         return servers
 
     @cached_property
@@ -99,7 +105,7 @@ class Runner:
         from recflect.evaluation.running.worker import Worker
 
         # An exam is kept even under --no-cache, if there is a store to keep it in.
-        exams = self.store.replies if self.replies or "store" in vars(self) else None
+        exams = self.store.replies if self.replies else None
         return Worker(plan, self.models, self.replies, self.budget, self.progress, exams)
 
     def work_through(

@@ -2,7 +2,7 @@
 
 The estimate is the checker's mean times a weight, plus the labelled texts' mean of label minus weighted verdict. The
 weight, from 0 to 1, is the one of least variance, so a useless checker leaves the labels' own mean. Each user counts
-once, and the variance is taken between users.
+once, or `by_text` each text, and the variance is taken between users.
 """
 
 import math
@@ -13,13 +13,16 @@ import numpy as np
 from scipy import special
 
 from recflect.evaluation.statistics.estimate import Estimate
-from recflect.evaluation.statistics.intervals import critical_t, rate_interval, wilson
+from recflect.evaluation.statistics.intervals import ALPHA, critical_t, rate_interval, wilson
 from recflect.evaluation.statistics.paired import paired_test
 
 FEWEST_LABELLED_USERS = 3
 # A few labels that all agree with the checker don't show that it is never wrong. The variance allows for this many
 # disagreements that the sample has missed.
 MISSED_ERRORS = 2
+# Whoever labels may look at a difference again and again, and stop when it is clear. Allowing for this many separate
+# looks is about Pocock's boundary for 30 overlapping ones.
+LOOKS = 7
 
 
 class Judged(NamedTuple):
@@ -44,9 +47,9 @@ class _Fit(NamedTuple):
     labelled_users: int
 
 
-def corrected_rate(texts: Sequence[Judged]) -> Estimate:
+def corrected_rate(texts: Sequence[Judged], by_text: bool = False) -> Estimate:
     """The share of sound texts, with its 95% interval. It is empty until three users have a label."""
-    if (fit := _fit(texts)) is None:
+    if (fit := _fit(texts, by_text)) is None:
         return Estimate()
     if not fit.one_label:
         return rate_interval(fit.by_user, len(texts))
@@ -58,30 +61,33 @@ def corrected_rate(texts: Sequence[Judged]) -> Estimate:
     return Estimate(rate, min(low, rate), max(high, rate))
 
 
-def corrected_difference(pairs: Sequence[Judged]) -> tuple[Estimate, float | None]:
+def corrected_difference(pairs: Sequence[Judged], by_text: bool = False) -> tuple[Estimate, float | None]:
     """The mean of paired differences, with its 95% interval and two-sided p."""
-    if (fit := _fit(pairs)) is None:
+    if (fit := _fit(pairs, by_text)) is None:
         return Estimate(), None
     if not fit.one_label:
         return paired_test(fit.by_user, rate=True)
     mean = min(1.0, max(-1.0, float(np.mean(fit.by_user))))
     error = math.sqrt(fit.variance + MISSED_ERRORS * fit.one_label)
-    reach, p = critical_t(fit.labelled_users) * error, 2 * special.stdtr(fit.labelled_users - 1, -abs(mean) / error)
-    return Estimate(mean, max(-1.0, mean - reach), min(1.0, mean + reach)), float(p)
+    freedom = fit.labelled_users - 1
+    reach = float(special.stdtrit(freedom, 1 - ALPHA / 2 / LOOKS)) * error
+    p = min(1.0, LOOKS * 2 * float(special.stdtr(freedom, -abs(mean) / error)))
+    return Estimate(mean, max(-1.0, mean - reach), min(1.0, mean + reach)), p
 
 
-def _fit(texts: Sequence[Judged]) -> _Fit | None:
+def _fit(texts: Sequence[Judged], by_text: bool) -> _Fit | None:
     if not texts:
         return None
     _, user, sizes = np.unique([each.user for each in texts], return_inverse=True, return_counts=True)
-    share, users = 1 / sizes[user], len(sizes)
+    share, users = 1 / (np.full(len(texts), sizes.mean()) if by_text else sizes[user]), len(sizes)
     certain = np.array([each.certain for each in texts])
     labelled = np.array([each.label is not None for each in texts]) & ~certain
     predicted = np.array([each.predicted for each in texts], dtype=float)
     labels = np.array([each.label or 0.0 for each in texts], dtype=float)
 
     def by_user(values: np.ndarray) -> np.ndarray:
-        return np.bincount(user, share * values, users)
+        mean = np.average(values, weights=share)
+        return np.asarray(mean + np.bincount(user, share * (values - mean), users))
 
     if (certain | labelled).all():
         return _Fit(by_user(np.where(certain, predicted, labels)).tolist(), 0.0, 0.0, 0.0, users)

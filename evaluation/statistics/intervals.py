@@ -31,6 +31,7 @@ def rate_interval(shares: Sequence[float], cases: int) -> Estimate:
     if n < 2:
         return Estimate(shares[0] if shares else None)
     rate, error = mean_and_error(shares)
+    rate = min(1.0, max(0.0, round(rate, 12)))
     # Near 0 or 1 the few exceptions say little about clustering, so a made-up user at the far end joins them.
     wary = [*shares, float(rate < 0.5)]
     wary_rate, wary_error = mean_and_error(wary)

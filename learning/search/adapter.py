@@ -1,6 +1,7 @@
 """What GEPA needs: a way to score a candidate, feedback on it, and a way to propose the next."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -8,6 +9,7 @@ from typing import Any
 
 from gepa import EvaluationBatch
 
+from recflect.core.calls import Reply
 from recflect.core.errors import RecflectError
 from recflect.core.records import Case, Inputs
 from recflect.core.seeds import digest
@@ -30,6 +32,8 @@ Here are some of its answers, each with what a checking program found:
 Write a better instruction. Answers should be true to the history, stay the same when stray rows are added to it, \
 and differ from user to user. Name no title. Reply with the instruction alone."""
 
+_FENCED = re.compile(r"```[\w+-]*[ \t]*\n(.*?)(?:```|$)", re.DOTALL)
+
 Feedback = Sequence[Mapping[str, Any]]
 
 
@@ -43,7 +47,8 @@ def example_inputs(inputs: Inputs) -> Inputs:
 class Adapter:
     def __init__(self, assembler: Assembler, trials: Trials) -> None:
         self._assembler, self._trials = assembler, trials
-        self._proposed: set[str] = set()
+        self.proposed: set[str] = set()
+        self.proposals: list[Reply] = []  # the proposer's
         # GEPA logs a proposer's errors and goes on, so one that the user must see waits here.
         self.error: RecflectError | None = None
 
@@ -61,8 +66,8 @@ class Adapter:
         [part] = parts
         try:
             for text in self._proposals(candidate, part, [each["trial"] for each in feedback[part]]):
-                if (key := digest({**candidate, part: text})) not in self._proposed:
-                    self._proposed.add(key)
+                if (key := digest({**candidate, part: text})) not in self.proposed:
+                    self.proposed.add(key)
                     return {part: text}
         except RecflectError as error:
             self.error = error
@@ -94,5 +99,8 @@ class Adapter:
         )
         shown = self._assembler.rendered(instruction, trials[0].cases[0].inputs) or "(none)"
         reply = self._trials.ask_proposer(PROPOSAL_REQUEST.format(instruction=shown, feedback=feedback))
+        if reply:
+            self.proposals.append(reply)
         if reply and reply.status == "ok":
-            yield literal(reply.text.strip("`\n "))
+            fenced = _FENCED.search(reply.text)
+            yield literal((fenced[1] if fenced else reply.text).strip("`\n "))

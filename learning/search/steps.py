@@ -9,7 +9,7 @@ from statistics import fmean
 from types import SimpleNamespace
 
 from recflect.agents.explanation.task import Explanation
-from recflect.core.errors import InputError
+from recflect.core.errors import InputError, ModelError
 from recflect.core.extras import require_extra
 from recflect.core.options.models import PACE
 from recflect.core.seeds import digest
@@ -94,6 +94,14 @@ def _search(runner: Runner, settings: OptimizeSettings, dataset: Dataset, start:
     )
     if adapter.error:
         raise adapter.error
+    if adapter.proposals and all(reply.status != "ok" for reply in adapter.proposals):
+        cause = adapter.proposals[-1].error or f"an answer that was {adapter.proposals[-1].status}"
+        raise ModelError(f"Every call to the proposer failed, the last with {cause}. Check --proposer-model.")
+    if not adapter.proposed and trials.exhausted():
+        raise InputError(
+            f"No change was tried, as measuring the start took {counted(trials.calls, 'call')}. "
+            f"Give --calls {5 * trials.calls} or more."
+        )
     tried = []
     for candidate in result.candidates:
         found = trials.run(pack := assembler.pack(candidate), validating)

@@ -8,7 +8,7 @@ from typing import Any
 
 from recflect.core.calls import SYSTEM_ROLE, Reply
 from recflect.core.text import one_line
-from recflect.models.answers import Answer, beside_content, reply_of
+from recflect.models.answers import Answer, beside_content, reply_of, with_message
 from recflect.models.batch.requests import Ledger, asked_key, broken_key, refused_key
 from recflect.models.refusals import Refusal
 
@@ -70,7 +70,7 @@ def _load(line: str, ledger: Ledger) -> tuple[str, str]:
 
 def _reply(body: Any, asked: Reply) -> Reply | None:
     try:
-        choice = body["choices"][0]
+        choice = with_message(body)["choices"][0]
         message, usage = choice["message"], body.get("usage") or {}
         answer = Answer.of(message.get("content") or "", beside_content(message), choice.get("finish_reason"), usage)
         return reply_of(answer, "response_format" in asked.parameters)

@@ -36,6 +36,8 @@ def parameters(settings: Mapping[str, Any], on_gpu: bool) -> xllamacpp.CommonPar
     params.port = 0
     params.api_keys = [settings["key"]]
     params.ui = False
+    params.enable_reasoning = 0
+    params.default_template_kwargs = {"enable_thinking": "false"}
     params.verbosity = 1
     params.n_parallel = slots
     params.n_ctx = CONTEXT_TOKENS * slots

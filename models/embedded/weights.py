@@ -12,6 +12,7 @@ from recflect.core.seeds import digest
 from recflect.models.hub import download
 
 CHECKPOINT = "checkpoint.pt"
+USUAL_QUANTISATION = "Q4_K_M"
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _DESCRIPTION = ["config.json", "tokenizer.json", "tokenizer_config.json"]
@@ -31,6 +32,9 @@ def gguf_file(name: str, progress: Progress) -> Path:
         if (path / CHECKPOINT).exists():
             raise InputError(f"The training of {name} is not finished. Run the same `recflect train` again.")
         return _converted(name, f"{path.resolve().name}-{fingerprint(*files)}", progress)
+    repository, _, quantisation = name.partition(":")
+    if _HUB_NAME.fullmatch(repository) and (quantisation or repository.upper().endswith("-GGUF")):
+        return _from_repository(repository, quantisation or USUAL_QUANTISATION)
     if name.lower().endswith(".gguf") or not _HUB_NAME.fullmatch(name):
         raise InputError(
             f"Model {name!r} is not a file, a folder or a Hugging Face name (owner/model). "
@@ -56,6 +60,22 @@ def model_folder(name: str, progress: Progress) -> Path:
     if not (cached := any(folder.glob(_WEIGHTS[-1]))):
         progress.note(f"Downloading {name}. This happens once.")
     return download(name, _WEIGHTS, cached, _TEMPLATE)
+
+
+def _from_repository(repository: str, quantisation: str) -> Path:
+    """The file, or the first part of it, that llama.cpp's OWNER/NAME:QUANTISATION stands for."""
+    either_case = "".join(f"[{each.lower()}{each.upper()}]" for each in quantisation.removesuffix(".gguf"))
+    wanted = [f"{start}{either_case}{end}.gguf" for start in ("", "*[-._]") for end in ("", "-0*")]
+
+    def among(folder: Path) -> list[Path]:
+        return [file for pattern in wanted for file in folder.rglob(pattern) if "mmproj" not in file.name]
+
+    files = among(download(repository, wanted, is_whole=lambda folder: bool(among(folder))))
+    if not files:
+        raise InputError(
+            f"{repository} has no GGUF file for {quantisation}. Name one of its files, as in {repository}:Q8_0."
+        )
+    return min(files, key=lambda each: (len(each.name), each.name))
 
 
 def _converted(name: str, stem: str, progress: Progress) -> Path:

@@ -87,3 +87,12 @@ def test_the_deal_holds_each_text_once_and_keeps_a_case_together(server):
     cases = [min(result.case_id for result in entry) for entry in first]
     assert cases != sorted(cases)
     assert sum(a != b for a, b in pairwise(cases)) == len(set(cases)) - 1
+
+
+def test_stopping_at_the_first_clear_difference_seldom_finds_a_false_one():
+    rng, names, stops = np.random.default_rng(2), [str(user) for user in range(40) for _ in range(8)], 0
+    for _ in range(200):
+        truth, order = rng.choice([-1.0, 0.0, 1.0], len(names), p=[0.24, 0.52, 0.24]), rng.permutation(len(names))
+        looks = (map(Judged, names, 0 * truth, np.where(order < count, truth, None)) for count in range(10, 320, 10))
+        stops += any((corrected_difference(list(each))[1] or 1) < 0.05 for each in looks)
+    assert stops / 200 <= 0.07

@@ -137,13 +137,14 @@ def test_users_whose_clean_case_failed_count_with_a_margin_of_zero():
 
 
 def test_labels_correct_the_auditor_and_take_away_a_lead_on_truth():
-    assert recflect.compare(agents=[careless, honest], **GRID)["winner"] == "honest"
+    unlabelled = recflect.compare(agents=[careless, honest], **GRID)
+    assert unlabelled["winner"] == "honest"
     with Store("recflect.db") as store:
         for traces in deal(store, store.runs.get(1))[:50]:
             store.audits.label(traces, True)
     report = recflect.report()
     corrected = report["agents"]["careless"]["sound_corrected"]
-    assert report["agents"]["careless"]["sound"]["high"] < corrected["low"] < corrected["mean"] == pytest.approx(1)
+    assert unlabelled["agents"]["careless"]["sound"]["high"] < corrected["low"] < corrected["mean"] == pytest.approx(1)
     assert gap(report, "sound_corrected", "honest")["mean"] == pytest.approx(0)
     assert (report["winner"], "true" in report["summary"][0]) == ("honest", False)
 

@@ -1,8 +1,11 @@
 """A text to edit, in place or in $EDITOR."""
 
 import os
+import shutil
+import signal
 import subprocess
 import tempfile
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import ClassVar
@@ -10,20 +13,41 @@ from typing import ClassVar
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
-from textual.screen import ModalScreen
 from textual.timer import Timer
 from textual.widgets import Static, TextArea
+from textual.widgets.text_area import Selection
 
 from recflect.core.errors import RecflectError
 from recflect.core.shell import split_command
 from recflect.core.text import printable
 from recflect.tui.render.styles import BAD, plain
+from recflect.tui.screens.copying import Dialog
 
 PAUSE_SECONDS = 0.6
+AT_ONCE_SECONDS = 2.0
+
+Takes = Callable[[str], object]
 
 
-class EditorDialog(ModalScreen[None]):
-    """`submit` may raise, and the dialog then stays open with the error. `on_pause` gets the text when typing stops."""
+class Editor(TextArea):
+    """An undo that takes the cursor's line away crashes Textual: github.com/Textualize/textual/issues/6686"""
+
+    def undo(self) -> None:
+        if self.history.undo_stack:
+            self.selection = Selection()
+        super().undo()
+
+    def redo(self) -> None:
+        if self.history.redo_stack:
+            self.selection = Selection()
+        super().redo()
+
+
+class EditorDialog(Dialog[None]):
+    """`submit` may raise, and the dialog then stays open with the error.
+
+    `keep` gets the text at each change, and `on_pause` when typing stops.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "cancel", "Cancel", priority=True),
@@ -31,15 +55,15 @@ class EditorDialog(ModalScreen[None]):
         Binding("ctrl+g", "outside", "$EDITOR", priority=True),
     ]
 
-    def __init__(self, title: str, text: str, submit: Callable[[str], None], on_pause: Callable[[str], None]) -> None:
+    def __init__(self, title: str, text: str, submit: Takes, keep: Takes, on_pause: Takes) -> None:
         super().__init__()
-        self._title, self._text, self._submit, self._on_pause = title, text, submit, on_pause
+        self._title, self._text, self._submit, self._keep, self._on_pause = title, text, submit, keep, on_pause
         self._pause: Timer | None = None
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog editor") as box:
             box.border_title, box.border_subtitle = plain(self._title), "^s runs · ^g opens $EDITOR · esc cancels"
-            yield TextArea(printable(self._text), show_line_numbers=True, compact=True)
+            yield Editor(printable(self._text), show_line_numbers=True, compact=True)
             yield Static(id="problem")
 
     def on_mount(self) -> None:
@@ -47,12 +71,13 @@ class EditorDialog(ModalScreen[None]):
         self.call_after_refresh(area.move_cursor, area.document.end)
 
     def on_text_area_changed(self, event: TextArea.Changed) -> None:
+        self._keep(event.text_area.text)
         if self._pause:
             self._pause.stop()
         self._pause = self.set_timer(PAUSE_SECONDS, lambda: self._on_pause(event.text_area.text))
 
     def action_cancel(self) -> None:
-        self._on_pause(self.query_one(TextArea).text)
+        self._keep(self.query_one(TextArea).text)
         self.dismiss()
 
     def action_submit(self) -> None:
@@ -64,17 +89,24 @@ class EditorDialog(ModalScreen[None]):
             self._complain(str(error))
 
     def action_outside(self) -> None:
+        """The file is deleted only once the editor is known to be done with it."""
         area, command = self.query_one(TextArea), os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder) / "template.txt"
-            path.write_text(area.text, encoding="utf-8")
-            try:
-                with self.app.suspend():
-                    problem = _edit(command, path)
-            except SuspendNotSupported:
-                problem = "This terminal can't be handed to another program. Edit the text here."
-            if not problem:
-                area.text = printable(path.read_text(encoding="utf-8-sig", errors="replace"))
+        path, began = Path(tempfile.mkdtemp(prefix="recflect-")) / "template.txt", time.monotonic()
+        path.write_text(area.text, encoding="utf-8")
+        try:
+            with self.app.suspend():
+                problem = _edit(command, path)
+        except SuspendNotSupported:
+            problem = "This terminal can't be handed to another program. Edit the text here."
+        written = path.read_text(encoding="utf-8-sig", errors="replace") if path.exists() else area.text
+        is_same = written == area.text
+        if not is_same:
+            area.replace(printable(written), (0, 0), area.document.end)
+        if is_same and not problem and time.monotonic() - began < AT_ONCE_SECONDS:
+            problem = f"{command!r} returned at once. If it is still open, what you save there stays in {path}. "
+            problem += 'Have it wait, as in EDITOR="code --wait".'
+        else:
+            shutil.rmtree(path.parent, ignore_errors=True)
         self._complain(problem)
 
     def _complain(self, problem: str) -> None:
@@ -83,9 +115,12 @@ class EditorDialog(ModalScreen[None]):
 
 def _edit(command: str, path: Path) -> str:
     """What went wrong, if anything. An exception would leave the terminal suspended."""
+    on_interrupt = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is the editor's to hear
     try:
         subprocess.run([*split_command(command), str(path)], check=True)
         path.stat()
     except (OSError, ValueError, subprocess.CalledProcessError) as error:
         return f"The editor {command!r} failed: {error}. Set $EDITOR, or edit the text here."
+    finally:
+        signal.signal(signal.SIGINT, on_interrupt)
     return ""

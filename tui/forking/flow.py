@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
+from operator import setitem
 
 from recflect.core.errors import RecflectError
 from recflect.core.runs import TraceRecord
@@ -55,11 +57,10 @@ class ForkFlow:
             self._start(fork)
 
         def paused(edited: str) -> None:
-            drafts[key] = edited
             with suppress(RecflectError):
                 self._read_ahead(make(edited))
 
-        self._app.push_screen(EditorDialog(title, drafts.get(key, text), submit, paused))
+        self._app.push_screen(EditorDialog(title, drafts.get(key, text), submit, partial(setitem, drafts, key), paused))
 
     def _choose_row(self) -> None:
         inputs = self._fork.case.inputs

@@ -28,9 +28,11 @@ _CHANGES = {"fixed": GOOD, "broke": BAD}
 
 def state(result: Result) -> Text:
     """The verdict, and then what became of the first draft, or that a house rule is broken."""
-    audit = result.audit
+    audit = result.settled
     if result.status != "ok":
         return Text(f"! {result.status}", BAD)
+    if audit.verdict != result.audit.verdict:
+        return Text.assemble(verdict_text(audit), ", by label")
     if audit.outcome in _CHANGES:
         return Text.assemble(verdict_text(audit), ",", (f" {audit.outcome}", _CHANGES[audit.outcome]))
     styled = audit.verdict in ("sound", "unsure") and any(finding.kind == "style" for finding in audit.findings)
@@ -50,7 +52,7 @@ def outcome(record: TraceRecord, limit: int | None = None, with_text: bool = Tru
     parts += [
         Text.assemble(plain(f"By {each.checker}: ", "bold"), verdict_text(each))
         for each in record.audits
-        if each.checker != audit.checker
+        if each.auditor != audit.auditor
     ]
     if result.label is not None:
         parts.append(Text.assemble(("Label: ", "bold"), "sound" if result.label else "faulty"))

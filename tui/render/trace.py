@@ -29,7 +29,7 @@ def trace_parts(record: TraceRecord, with_messages: bool) -> Iterator[Renderable
             yield Padding.indent(exchanges(step.calls), 6)
     yield Text("\n") + results.outcome(record)
     for audit in record.audits:
-        if audit.calls or audit.checker != result.audit.checker:
+        if audit.calls or audit.auditor != result.audit.auditor:
             yield Text("\n") + results.audit_view(audit, result.text, case.inputs)
         if with_messages and audit.calls:
             yield Padding.indent(exchanges(audit.calls), 6)

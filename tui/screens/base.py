@@ -4,15 +4,15 @@ from typing import ClassVar, cast
 
 from rich.text import Text
 from textual.binding import Binding
-from textual.screen import Screen
+from textual.message import Message
 from textual.widgets import Static
 
-from recflect.core.errors import RecflectError
 from recflect.core.runs import Run
 from recflect.core.text import printable
 from recflect.evaluation.jobs.registry import job_of
 from recflect.store.store import Store
 from recflect.tui.render.styles import plain
+from recflect.tui.screens.copying import Copying
 from recflect.tui.services import Services
 
 POLL_SECONDS = 1.0
@@ -20,7 +20,7 @@ WIDE, TALL = 150, 36
 BACK = Binding("escape,backspace", "app.pop_screen", "Back", key_display="esc")
 
 
-class Page(Screen[None]):
+class Page(Copying[None]):
     """`KEYS` feed the footer, the help and the command palette; `GUIDE` explains the screen's symbols."""
 
     KEYS: ClassVar[list[Binding]] = []
@@ -41,15 +41,18 @@ class Page(Screen[None]):
         """Take in what other processes have written."""
 
     def _poll_if_shown(self) -> None:
+        if self.is_active:
+            self.services.note_runs()
+            for failure in self.services.launcher.failures():
+                self.say(failure, error=True)
+            self.poll()
+
+    async def _dispatch_message(self, message: Message) -> None:
         try:
-            if self.is_active:
-                for failure in self.services.launcher.failures():
-                    self.say(failure, error=True)
-                self.poll()
-        except RecflectError as error:
-            self.say(str(error), error=True)
-            if len(self.app.screen_stack) > 1:
-                self.app.pop_screen()
+            await super()._dispatch_message(message)
+        except Exception as error:
+            if not self.services.recover(error):
+                raise
 
     def run_title(self, run: Run) -> str:
         """Name the run, and say if its report on the screen is not the last word."""

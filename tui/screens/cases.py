@@ -179,7 +179,7 @@ class CasesScreen(Page):
         result = record.result
         if self.app.size.height < TALL:
             by_verdict = self._query.state in ("faulty", "unsure") or not result.scores
-            if by_verdict and result.audit.verdict in ("faulty", "unsure"):
+            if by_verdict and result.settled.verdict in ("faulty", "unsure"):
                 return lines(*finding_lines(result.audit.findings, record.case.inputs))
             if result.scores:
                 return results.against_clean(record)
@@ -257,10 +257,8 @@ class CasesScreen(Page):
         """Mark the trace, or take that mark off, and go on to the next."""
         if current := self._current:
             result, cases = self.store.traces.result(current), self.query_one(CaseList)
-            try:
-                self.store.traces.annotate(current, "" if result.mark == mark else mark, result.note)
-            except RecflectError as error:
-                self.say(str(error), error=True)
+            mark = "" if result.mark == mark else mark
+            self.services.write(lambda store: store.traces.annotate(result.id, mark, result.note))
             cases.show(cases.ids, self._query.order, self._query.descending, cases.cursor + 1)
 
     def action_save_suite(self) -> None:

@@ -8,14 +8,14 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
-from textual.screen import ModalScreen
 from textual.widgets import Input, OptionList, Static
 
 from recflect.tui.render.styles import HEADING, QUIET, plain
+from recflect.tui.screens.copying import Dialog
 from recflect.tui.widgets.scrolling import Options, Scroller
 
 
-class HelpDialog(ModalScreen[None]):
+class HelpDialog(Dialog[None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,question_mark,f1,q", "dismiss", "Close")]
 
     def __init__(self, keys: Sequence[tuple[str, str]], guide: str) -> None:
@@ -33,7 +33,7 @@ class HelpDialog(ModalScreen[None]):
             yield Static(Text(f"\n{self._guide}", QUIET))
 
 
-class ChoiceDialog(ModalScreen[int | None]):
+class ChoiceDialog(Dialog[int | None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Cancel")]
 
     def __init__(self, title: str, choices: Sequence[str]) -> None:
@@ -49,7 +49,7 @@ class ChoiceDialog(ModalScreen[int | None]):
         self.dismiss(event.option_index)
 
 
-class FormDialog(ModalScreen[list[str] | None]):
+class FormDialog(Dialog[list[str] | None]):
     """Each field is a label, a value and a hint."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -114,9 +114,6 @@ class LabellingScreen(Page):
             self.say("You have given no label since this screen opened.")
 
     def _save(self, queue: list[list[int]], position: int, sound: bool | None) -> None:
-        try:
-            self.store.audits.label(queue[position], sound)
-            self._position = position if sound is None else position + 1
-            self._show(queue)
-        except RecflectError as error:
-            self.say(str(error), error=True)
+        self.services.write(lambda store: store.audits.label(queue[position], sound))
+        self._position = position if sound is None else position + 1
+        self._show(queue)

@@ -153,8 +153,8 @@ class RunsScreen(Page):
             self.say(str(error), error=True)
 
     def action_stop(self) -> None:
-        if self.run:
-            self.store.runs.request_stop(self.run.id)
+        if run := self.run:
+            self.services.write(lambda store: store.runs.request_stop(run.id))
             self.say("Stopping. What is finished is kept.")
 
     def action_resume(self) -> None:

@@ -121,7 +121,7 @@ class SearchScreen(Page):
         self.app.push_screen(TraceScreen(self._traces, self.query_one(OptionList).highlighted or 0))
 
     def action_stop(self) -> None:
-        self.store.runs.request_stop(self._run.id)
+        self.services.write(lambda store: store.runs.request_stop(self._run.id))
 
     def action_resume(self) -> None:
         self.services.launcher.start("resume", str(self._run.id))

@@ -12,7 +12,6 @@ from textual.containers import Horizontal
 from textual.geometry import Region
 from textual.widgets import Footer, Static
 
-from recflect.core.errors import RecflectError
 from recflect.core.runs import TraceRecord
 from recflect.core.text import printable
 from recflect.evaluation.export.json_shapes import trace_json
@@ -204,11 +203,11 @@ class TraceScreen(Page):
         self.app.push_screen(form, lambda values: self._annotate(result.mark, values[0]) if values else None)
 
     def _annotate(self, mark: str, note: str) -> None:
-        try:
-            self.store.traces.annotate(self._record.result.id, mark, note)
-        except RecflectError as error:
-            self.say(str(error), error=True)
-        self._open(self._record.result.id)
+        trace = self._record.result.id
+        self.services.write(
+            lambda store: store.traces.annotate(trace, mark, note),
+            lambda: self.is_attached and self._open(self._record.result.id),
+        )
 
     def action_copy(self) -> None:
         pane = self._focused_pane

@@ -13,6 +13,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
+from recflect.core.errors import RecflectError
 from recflect.core.runs import Result
 from recflect.core.text import one_line
 from recflect.tui.render.findings import marked_line
@@ -113,7 +114,10 @@ class CaseList(ScrollView, can_focus=True):
         return Text("  ") + self._join(cells, Text("  text"))
 
     def _cells_of(self, trace_id: int) -> Text:
-        result = self._fetch(trace_id)
+        try:
+            result = self._fetch(trace_id)
+        except RecflectError:  # its run was deleted, which the screen notices at its next poll
+            return Text()
         flag = MARKS[result.mark] if result.mark or not result.note else "✎"
         text = Text(f"{flag} ") + marked_line(result.text, result.audit.findings, 300)
         return self._join([column.cell(result) for column in self._columns], text)

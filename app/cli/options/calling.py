@@ -30,12 +30,13 @@ models = together(
     value(
         "--model",
         "NAME",
-        "A Hugging Face name, folder or GGUF file to run here; openai:NAME; or the model of --base-url. "
+        "A Hugging Face name, OWNER/REPO-GGUF:Q4_K_M, folder or GGUF file to run here; "
+        "openai:NAME; or the model of --base-url. "
         "compare and reviews take several. Default: HuggingFaceTB/SmolLM2-360M-Instruct.",
         multiple=True,
     ),
-    value("--base-url", "URL", "An OpenAI-compatible server."),
-    value("--api-key-env", "VAR", "The environment variable that holds that server's key."),
+    value("--base-url", "URL", "An OpenAI-compatible server: one for all the models, or one for each.", multiple=True),
+    value("--api-key-env", "VAR", "The environment variable that holds that server's key.", multiple=True),
     value("--reflector-model", "NAME", "The model that critiques. Default: the one that writes."),
     value("--reflector-base-url", "URL", "The reflector's server, if it is another."),
     value("--reflector-api-key-env", "VAR", "The variable that holds the reflector's key."),

@@ -54,6 +54,7 @@ AUDIT = Job(
     AuditSettings,
     cases=deferred("evaluation.jobs.audit.cases:cases"),
     measures=deferred("evaluation.jobs.audit.report:measures"),
+    values=deferred("evaluation.jobs.audit.report:add_labels"),
     page=deferred("evaluation.jobs.audit.report:page"),
     keys=("rows", "repair", "agreement", "auditor", "agents", "differences", "description", "warnings"),
 )

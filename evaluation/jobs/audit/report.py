@@ -20,7 +20,7 @@ from recflect.evaluation.report.wording import percent
 VERDICTS = ("sound", "faulty", "unsure")
 SHOWN_FAULTS = 8
 _NOTE = (
-    "Means with 95% intervals over users. Unsure: neither proved nor refuted. Safe: sound, and within any house style."
+    "Means over texts, with 95% intervals. Unsure: neither proved nor refuted. Safe: sound, and within any house style."
 )
 
 
@@ -35,6 +35,16 @@ KEPT = Measure(
 
 def measures(settings: AuditSettings) -> dict[str, Measure]:
     return usual_measures(settings) | {"kept": KEPT}
+
+
+def add_labels(values: RunValues) -> None:
+    """The file's own labels correct `sound`, if every row has one. Some rows alone would be no random sample."""
+    labels = [each.sound for _, each in values.store.runs.labels(values.run.id).values()]
+    if None not in labels:
+        answers = next(iter(values.tallies.values())).answers
+        for key, answer in answers.items():
+            if answer.judged.label is None:
+                answers[key] = answer._replace(judged=answer.judged._replace(label=float(bool(labels[key[2] - 1]))))
 
 
 def page(report: Report, values: RunValues) -> Report:
@@ -105,11 +115,11 @@ def _row(name: str, result: Result, repaired: Result | None) -> dict[str, Any]:
 
 
 def _faults(given: Mapping[int, Result], names: Mapping[int, str]) -> Table:
-    faulty = [result for result in given.values() if result.audit.verdict == "faulty"]
+    faulty = [result for result in given.values() if result.settled.verdict == "faulty"]
     rows = [
         [one_line(names[result.case_id], 20), str(result.id), one_line(fault.span, 80), one_line(fault.message, 120)]
         for result in faulty[:SHOWN_FAULTS]
-        for fault in result.audit.faults[:1]
+        for fault in result.settled.faults[:1]
     ]
     return Table(f"Faulty texts: {len(rows)} of {len(faulty):,}", ["id", "trace", "it says", "but"], rows)
 
@@ -118,7 +128,7 @@ def _repair(report: Report, mender: str, given: Mapping[int, Result], repaired: 
     changed = [each for case, each in repaired.items() if each.status == "ok" and each.text != given[case].text]
     return {
         "changed": len(changed),
-        "failed": report.agents[mender].failed,
+        "failed": sum(each.status != "ok" or each.audit.verdict == "faulty" for each in repaired.values()),
         "language_changed": sum(each.audit.language != each.audit.draft_language for each in changed),
         **{name: plain(report.agents[mender][name]) for name in ("kept", *VERDICTS, "safe", *own_metrics(report))},
     }

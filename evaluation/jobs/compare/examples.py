@@ -64,5 +64,5 @@ def _caption(before: Answer, after: Answer) -> str:
 
 def _text(result: Result, title: str) -> ExampleText:
     message, span = next(((fault.message, fault.span) for fault in result.audit.faults), ("", ""))
-    verdict = (result.audit.verdict or "") if result.status == "ok" else FAILED
+    verdict = (result.settled.verdict or "") if result.status == "ok" else FAILED
     return ExampleText(result.id, title, result.text, verdict, message, span)

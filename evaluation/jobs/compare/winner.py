@@ -4,15 +4,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
-from recflect.evaluation.report.measures import CORRECTED, MEASURES
+from recflect.evaluation.report.measures import CORRECTED, LARGE_LOSS, MEASURES
 from recflect.evaluation.report.model import AgentReport, Difference
 from recflect.evaluation.report.warnings import MOSTLY
 
 TRUTH, STEADINESS = "truth", "steadiness"
 REWRITES = "it rewrites much of the first draft"
 
-# A loss this large blocks a win even when there are too few users to call it clear.
-LARGE_LOSS = 0.1
 # Mending changes a text. Voice is lost when this much more of the first draft goes.
 MOST_REWRITTEN = 0.3
 ONE_FRAME = 0.6
@@ -114,9 +112,9 @@ def _losses(agent: AgentReport, other: AgentReport, gaps: Mapping[str, Differenc
     if CORRECTED in gaps and gaps[CORRECTED].clear:
         if (gaps[CORRECTED].mean or 0) < 0:
             yield "fewer of its texts are sound, by the labels"
-    elif lost("faulty"):
+    elif lost("faulty", LARGE_LOSS):
         yield "more of its texts are false or failed"
-    elif lost("sound"):
+    elif lost("sound", LARGE_LOSS):
         yield "fewer of its texts are proved sound"
     if lost("failure_rate", LARGE_LOSS):
         yield "more of its answers fail"

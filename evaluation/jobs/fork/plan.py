@@ -121,13 +121,11 @@ class Fork:
 
     def with_model(self, model: str, base_url: str) -> "Fork":
         """A key is named for one server, and does not follow the model to another."""
-        old, prefix = self.settings, "reflector_" * self.by_reflector
-        changes: dict[str, object] = {f"{prefix}model": model}
-        if (base_url or None) != self.server:
-            changes |= {f"{prefix}base_url": base_url or None, f"{prefix}api_key_env": None}
-            if not prefix and old.reflector_model and not old.reflector_base_url:
-                key = old.reflector_api_key_env or old.api_key_env
-                changes |= {"reflector_base_url": old.base_url, "reflector_api_key_env": key}
+        old, (url, key) = self.settings, self._server
+        url, key = base_url or None, key if (base_url or None) == url else None
+        changes: dict[str, object] = {"model": model, "servers": {**old.servers, model: (url, key)}}
+        if self.by_reflector:
+            changes = {"reflector_model": model, "reflector_base_url": url, "reflector_api_key_env": key}
         settings = old.changed(**changes | Settings.changes(changes, changes, "a fork"))
         return replace(self, settings=settings, arm=replace(self.arm, model=settings.model[0]), of_agent=True)
 
@@ -137,7 +135,15 @@ class Fork:
 
     @property
     def server(self) -> str | None:
-        return (self.by_reflector and self.settings.reflector_base_url) or self.settings.base_url
+        return self._server[0]
+
+    @property
+    def _server(self) -> tuple[str | None, str | None]:
+        settings = self.settings
+        if self.by_reflector and settings.reflector_base_url:
+            return settings.reflector_base_url, settings.reflector_api_key_env
+        url, key = settings.server_of(self.model)
+        return url, (self.by_reflector and settings.reflector_api_key_env) or key
 
     def _columns(self) -> ColumnNames | None:
         """The columns that this case has. None if the pack already uses one that is blank here."""

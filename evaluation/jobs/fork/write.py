@@ -32,7 +32,7 @@ class Watcher:
 async def write_fork(store: Store, fork: Fork, catalogue: Catalogue, servers: Servers, watcher: Watcher) -> int:
     """Returns the new trace."""
     settings, parent, label, quiet = fork.settings, fork.parent, fork.arm.label, Progress()
-    cache, budget = store.replies if settings.cache else None, Budget(settings, quiet)
+    cache, budget = store.replies if settings.cache else store.replies.fresh(), Budget(settings, quiet)
     async with connect(servers, settings, quiet, budget.charge) as models:
         plan = Plan(settings, catalogue, [fork.arm], {fork.pack.hash: fork.pack.document})
         worker = Worker(plan, models, cache, budget, quiet, store.replies)

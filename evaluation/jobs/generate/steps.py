@@ -30,6 +30,11 @@ def generate(runner: Runner, settings: GenerateSettings) -> Report:
     require_one_arm(settings, "generate")
     chosen_rules(settings)
     output, dataset = Output(settings.out), runner.dataset(settings)
+    if column := dataset.split_by:
+        raise InputError(
+            f"The recommendations hold several lists under {column!r}. "
+            f"Choose one with --pick {column}=VALUE, or all with --pick '{column}=*'."
+        )
     [pack] = load_packs(settings, dataset)
     plan = replace(Plan.of(settings, dataset.catalogue(), [pack]), recommender=settings.recommender)
     with output.locked():

@@ -12,6 +12,7 @@ from recflect.core.records import (
     Case,
     Catalogue,
     Changes,
+    ColumnNames,
     History,
     Inputs,
     Item,
@@ -144,6 +145,7 @@ class Suite(_Part):
     users: Annotated[list[SuiteUser], Field(min_length=1)]
     categories: tuple[str, ...] = ()
     titles: tuple[str, ...] = ()
+    columns: tuple[str, ...] | None = None  # the further ones that were kept, if not all
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -174,6 +176,13 @@ class Suite(_Part):
                 taken.add((case.kind, number))
                 inputs = self._inputs(user, case.history, case.earlier if case.kind == STRANGER else user.earlier)
                 yield Case(user.user, case.kind, number, inputs, _changes(case, clean.history, inputs.history))
+
+    def column_names(self) -> ColumnNames | None:
+        if self.columns is None:
+            return None
+        held = (f"item.{name}" for user in self.users for name in user.item.item_columns)
+        named = [each.partition(".") for each in dict.fromkeys((*self.columns, *held))]
+        return ColumnNames(*(tuple(name for of, _, name in named if of == owner) for owner in ("item", "row", "user")))
 
     def catalogue(self) -> Catalogue:
         in_rows = (row.title for user in self.users for row in user.rows())

@@ -9,6 +9,7 @@ from recflect.core.errors import InputError
 from recflect.core.text import one_line, whole_characters
 from recflect.evaluation.jobs.suite.format import FORMAT, VERSION, Suite
 from recflect.evaluation.jobs.suite.job import SuiteSettings
+from recflect.evaluation.running.packs import check_pack, load_packs
 from recflect.evaluation.running.runner import Runner
 from recflect.evaluation.running.stored import Cases
 
@@ -19,7 +20,14 @@ _HOW = "Make one with: recflect stress --out FILE"
 def cases(runner: Runner, settings: SuiteSettings) -> Cases:
     suite = read_suite(settings.suite)
     of_suite = settings.changed(suite=Path(settings.suite).name, breaks=suite.breaks)
-    return Cases(of_suite, suite.data, suite.cases(), suite.catalogue())
+    packs = load_packs(settings, None)
+    try:
+        for pack in packs:
+            check_pack(pack, suite.column_names())
+    except InputError as error:
+        error.add_note("A suite keeps only the columns that its run used. Save it again from a run with this pack.")
+        raise
+    return Cases(of_suite, suite.data, suite.cases(), suite.catalogue(), packs)
 
 
 def read_suite(path: str) -> Suite:

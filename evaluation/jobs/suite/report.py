@@ -19,7 +19,7 @@ from recflect.evaluation.report.tables import LISTED
 from recflect.evaluation.report.tally import RunValues
 from recflect.evaluation.report.verdict import setting
 
-BROKEN = Measure(Metric("broken", None, "broken or failed", "lower", 0, 1, rate=True, mapped=False))
+BROKEN = Measure(Metric("broken", None, "broken or failed", "lower", 0, 1, rate=True, mapped=False), by_text=True)
 
 
 def measures(settings: SuiteSettings) -> dict[str, Measure]:

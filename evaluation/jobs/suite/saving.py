@@ -6,7 +6,7 @@ from pathlib import Path
 
 from recflect.core.errors import InputError
 from recflect.core.records import CLEAN, EDITED, STRANGER, Case
-from recflect.core.runs import Run, TraceRecord
+from recflect.core.runs import Result, Run, TraceRecord
 from recflect.core.shell import quoted
 from recflect.core.stress import BREAKS
 from recflect.core.text import counted
@@ -21,6 +21,7 @@ from recflect.evaluation.jobs.suite.format import (
     SuiteRow,
     SuiteUser,
 )
+from recflect.evaluation.running.sharing import Sharing
 from recflect.store.store import Store
 
 # Lists under these keys have an entry a line. The others, such as categories, stay on one.
@@ -52,18 +53,19 @@ def _suite(store: Store, records: list[TraceRecord]) -> Suite:
     if not records:
         raise InputError("There is no case to save. Mark some first.")
     run, users, saved = store.runs.get(records[0].result.run), dict[str, SuiteUser](), set()
+    sharing = Sharing(store, run)
     for record in records:
-        case, result = record.case, record.result
+        case, result = sharing.case(record.case), record.result
         clean = result if case.kind == CLEAN else record.clean
         if record.task != "explanation" or getattr(run.settings, "knowledge", False) or not clean:
             raise InputError("A suite holds plain explanations, each with a clean case, as compare makes them.")
         if case.user not in users:
-            users[case.user] = _user(store.runs.case(clean.case_id), clean.text)
+            users[case.user] = _user(sharing.case(store.runs.case(clean.case_id)), clean.text)
         if case.kind == CLEAN:
             users[case.user].text, users[case.user].note = result.text, result.note
         elif result.case_id not in saved:
             saved.add(result.case_id)
-            users[case.user].cases.append(_case(record, len(users[case.user].cases) + 1))
+            users[case.user].cases.append(_case(case, result, len(users[case.user].cases) + 1))
     catalogue, scale = store.runs.catalogue(run.id), records[0].case.scale
     cited = {title for each in records for one in (each.result, each.clean) if one for title in one.audit.cited_titles}
     return Suite(
@@ -73,6 +75,7 @@ def _suite(store: Store, records: list[TraceRecord]) -> Suite:
         scale=(scale.low, scale.high),
         breaks=getattr(run.settings, "breaks", BREAKS),
         users=list(users.values()),
+        columns=tuple(sorted(sharing.columns - {"row.review"})),
         categories=catalogue.categories,
         titles=tuple(title for title in catalogue.titles if names(title)[0] in cited),
     )
@@ -84,8 +87,7 @@ def _user(clean: Case, text: str) -> SuiteUser:
     return SuiteUser(user=clean.user, item=item, profile=profile, text=text, history=history, earlier=earlier)
 
 
-def _case(record: TraceRecord, number: int) -> SuiteCase:
-    case, result = record.case, record.result
+def _case(case: Case, result: Result, number: int) -> SuiteCase:
     return SuiteCase(
         kind=case.kind,
         severity=number if case.kind == EDITED else case.severity,

@@ -1,6 +1,7 @@
 """The driver's side: an actor for each processor, and the one process that stores, charges and reports for them."""
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
@@ -11,10 +12,11 @@ from typing import Any
 
 import numpy as np
 import ray
-from ray.exceptions import RayActorError
+from ray.exceptions import OutOfMemoryError, RayActorError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from recflect.core.errors import InputError, RecflectError
+from recflect.core.errors import RecflectError
+from recflect.core.progress import Progress
 from recflect.core.records import Case
 from recflect.core.text import counted, one_line
 from recflect.core.trace import Step
@@ -42,9 +44,8 @@ async def remote_executors(
     """Start the workers, answer their requests meanwhile, and stop them however the job ends."""
     cached = np.fromiter(map(short_key, runner.replies.keys()), np.int64) if runner.replies else None
     setup = Setup(plan, work, PlugIns.of(runner.settings, plan.recommender), cached, str(Path.cwd()))
+    await _room_for_a_worker(runner.progress)
     places = list(_places(runner.settings.concurrency or REMOTE_CONCURRENCY))
-    if not places:
-        raise InputError("No node of the Ray cluster has a CPU. Add one with: ray start --address HOST:PORT")
     runner.progress.note(f"Ray: {counted(len(places), 'worker')} on {counted(len(dict(places)), 'node')}.")
     services = _Services(runner, ray.put(setup), deliver)
     executors = services.executors = [RemoteExecutor(*place, services) for place in places]
@@ -59,10 +60,25 @@ async def remote_executors(
             ray.kill(executor.actor)
 
 
+async def _room_for_a_worker(progress: Progress) -> None:
+    """A task that waits for a processor is what makes an autoscaler add a node."""
+    if ray.available_resources().get("CPU", 0) >= RESERVED_CPU:
+        return
+    progress.note(
+        "Waiting for a free CPU on the Ray cluster. If it does not scale up by itself, end another job, "
+        "or add a node with: ray start --address HOST:PORT"
+    )
+    pending = ray.remote(lambda: None).options(num_cpus=RESERVED_CPU).remote()
+    try:
+        await pending
+    finally:
+        ray.cancel(pending)
+
+
 def _places(concurrency: int) -> Iterator[tuple[str, int]]:
     """Each worker's node, and its share of the requests that the node may have in flight."""
     for node in ray.nodes():
-        processors = min(int(node["Resources"].get("CPU", 0)), concurrency) if node["Alive"] else 0
+        processors = min(math.ceil(node["Resources"].get("CPU", 0)), concurrency) if node["Alive"] else 0
         for number in range(processors):
             yield node["NodeID"], len(range(number, concurrency, processors))
 
@@ -109,6 +125,10 @@ class RemoteExecutor:
         except asyncio.CancelledError:
             ray.cancel(pending)  # or Ray would report that it is trying the call again, when the actor is stopped
             raise
+        except OutOfMemoryError:
+            raise RecflectError(
+                "Ray stopped a worker, as its node ran out of memory. Lower --concurrency, or use larger nodes."
+            ) from None
         except RayActorError as error:
             raise RecflectError(
                 f"A Ray worker could not start, or died more than {RESTARTS} times. Check that every node has Recflect "

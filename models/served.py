@@ -1,0 +1,50 @@
+"""Noticing that a server has put other weights behind a model's name, so that the old replies are not used for them."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import replace
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from recflect.core.calls import Reply
+from recflect.core.seeds import digest
+from recflect.models.batch.requests import Ledger
+from recflect.models.endpoint import Endpoint
+
+SECONDS = 5
+# Fields of a listed model that change while its weights do not.
+_PASSING = (
+    *("permission", "status", "state", "loaded", "active", "expires_at", "expiration_date", "description", "pricing"),
+    *("top_provider", "providers", "per_request_limits", "supported_parameters", "default_parameters"),
+)
+
+
+async def as_served(endpoint: Endpoint, ledger: Ledger) -> Endpoint:
+    """The weights that were first seen keep the plain identity, as do those of a server that lists no models."""
+    if endpoint.embedded or not (listed := await _listed(endpoint)):
+        return endpoint
+    if not (first := ledger.get(key := digest("first served", endpoint.identity))):
+        ledger.put(key, first := Reply("ok", listed))
+    return endpoint if first.text == listed else replace(endpoint, identity=f"{endpoint.identity} {listed}")
+
+
+async def _listed(endpoint: Endpoint) -> str:
+    """A hash of what the server's list of models says of this one. A server of one model takes any name for it."""
+    from recflect.models.network import http_client
+
+    client = http_client(endpoint, 1)
+    with suppress(Exception):  # whatever is wrong with the server, the first call reports it
+        async with client, asyncio.timeout(SECONDS):
+            response = await client.get(f"{endpoint.url}/models")
+        models, date = response.json()["data"], response.headers.get("date")
+        named = [each for each in models if each["id"] in (endpoint.model, f"{endpoint.model}:latest")]
+        [model] = named or models
+        return digest(_lasting(model, parsedate_to_datetime(date).timestamp() if date else time.time()))[:12]
+    return ""
+
+
+def _lasting(model: dict[str, Any], now: float) -> list[tuple[str, Any]]:
+    """vLLM and llama-server give the time of the request as `created`."""
+    passing = (*_PASSING, *(["created"] if abs((model.get("created") or 0) - now) < SECONDS else []))
+    return sorted((name, value) for name, value in model.items() if name not in passing)
