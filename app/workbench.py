@@ -51,7 +51,7 @@ class Workbench:
         name, settings = self._job(job, flags)
         gates = parse_gates(under, over, described(JOBS.resolve(name).measures(settings)))
         require_agents(gates, agent_labels(settings.agents).values())
-        return gated(start(self.db, name, settings, self._progress), gates)
+        return gated(start(self.db, name, settings, self._progress, gates=(under, over)), gates)
 
     def dry_run(self, job: str, flags: Flags) -> Report:
         """Estimate what a job would cost, and call no model."""
@@ -68,11 +68,17 @@ class Workbench:
             return store.traces.record(store.traces.find(Query(report.run or 0))[0])
 
     def resume(self, run: int | str, flags: Flags, under: Sequence[str] = (), over: Sequence[str] = ()) -> Report:
+        """Finish a run, and hold it to these gates or else to those that it was started with."""
         from recflect.evaluation.jobs.starting import resume
         from recflect.evaluation.report.gates import gated, parse_gates
 
-        gates = parse_gates(under, over, self.report(run).measures) if under or over else ()
-        return gated(resume(self.db, run, flags, self._progress), gates)
+        if under or over:
+            parse_gates(under, over, self.report(run).measures)  # a bad one is refused before any call
+        else:
+            with Store(self.db) as store:
+                under, over = store.runs.gates(store.runs.get(run).id)
+        report = resume(self.db, run, flags, self._progress)
+        return gated(report, parse_gates(under, over, report.measures))
 
     def rescore(self, run: int | str, flags: Flags) -> Report:
         from recflect.evaluation.jobs.rescoring import rescore

@@ -44,6 +44,11 @@ def report(texts: list[Text]) -> None:
     print(f"sound texts unchanged: {sum(result.text == case.given for case, result in sound)} of {len(sound)}")
     mended = sum(result.text != case.given and labels[key(case, result.text)] for case, result in faulty)
     print(f"faulty texts that end sound: {mended} of {len(faulty)}")
+    changed = [(case, result.text) for case, result in texts if result.text != case.given]
+    false = [(case, text) for case, text in changed if not labels[key(case, text)]]
+    anew = sum(case.labels.sound or case.labels.span not in text for case, text in false)
+    print(f"changed: {len(changed)}, of which false: {len(false)}, of which without the labelled span: {anew}")
+    faulty = [(case, result) for case, result in faulty if result.text != case.given]
     print(
         f"language kept: {sum(each.audit.language == each.audit.draft_language for _, each in texts)} of {len(texts)}"
     )

@@ -203,3 +203,9 @@ def m009_labels_settle(db: Database) -> None:
         "WHERE label IS NOT NULL AND verdict IS NOT NULL"
     )
     db.execute("DELETE FROM summaries")
+
+
+@migrations()
+def m010_gates(db: Database) -> None:
+    """A run keeps the gates that it was started with."""
+    db.execute("ALTER TABLE runs ADD COLUMN gates TEXT NOT NULL DEFAULT '[[], []]'")

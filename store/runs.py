@@ -165,6 +165,11 @@ class Runs:
         with self._db.writing() as db:
             db.table("runs").update(run, columns)
 
+    def gates(self, run: int) -> list[list[str]]:
+        """What its command gave for --fail-under, and for --fail-over."""
+        [(stored,)] = self._db.rows("SELECT gates FROM runs WHERE id = ?", [run])
+        return list(json.loads(stored))
+
     def set_limits(self, run: Run) -> None:
         """Store the budget and the token limit of the run's settings."""
         with self._db.writing() as db:

@@ -11,7 +11,7 @@ from recflect.cli.running import workbench
 @click.option("--yes", is_flag=True, help="Don't ask.")
 @options.stored
 def delete(run: str, yes: bool, db: str | None, as_json: bool) -> None:
-    """Delete a run, with its traces and notes. Cached replies stay."""
+    """Delete a run, with its traces, its notes, and the cached replies that no other run has."""
     from recflect.cli import output
 
     bench = workbench(db)

@@ -14,7 +14,7 @@ from recflect.cli.running import workbench
     "gates",
     metavar="METRIC",
     multiple=True,
-    help="Exit 1 if the second run is clearly worse in this, such as safe, faulty or margin, or fails more. "
+    help="Exit 1 if the second run is clearly or much worse in this, such as safe, faulty or margin, or fails more. "
     "For your own metric, METRIC=lower says that less is better. Repeatable.",
 )
 @options.stored

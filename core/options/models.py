@@ -21,6 +21,7 @@ _OWN_FIELDS = (
     *("model", "messages", "stream", "n", "response_format"),
     *("temperature", "seed", "frequency_penalty", "max_tokens", "max_completion_tokens"),
 )
+_SECRET = re.compile(r'"([\w-]*(?:api[_-]?key|secret|password|authorization|(?:access|auth|api)[_-]?token)\w*)":', re.I)
 
 
 def _prices(values: tuple[str, ...]) -> tuple[str, ...]:
@@ -48,7 +49,8 @@ def _extra_fields(text: str) -> tuple[str, dict[str, Any]]:
 
 def _extra_bodies(values: tuple[str, ...]) -> tuple[str, ...]:
     for text in values:
-        _extra_fields(text)
+        if secret := _SECRET.search(json.dumps(_extra_fields(text)[1])):
+            raise InputError(f"--extra-body is stored with the run, and has {secret[1]}. Give a key by --api-key-env.")
     return values
 
 

@@ -25,7 +25,14 @@ from recflect.store.store import Store
 RESUME_TAKES = (*PACE, "max_tokens", "ray", "batch_file")
 
 
-def start(db: str, name: str, settings: Settings, progress: Progress, earlier: Sequence[Run] = ()) -> Report:
+def start(
+    db: str,
+    name: str,
+    settings: Settings,
+    progress: Progress,
+    earlier: Sequence[Run] = (),
+    gates: Sequence[Sequence[str]] = ((), ()),
+) -> Report:
     """Run a job to its report. `earlier` are the runs that the same command made before it was stopped."""
     job = JOBS.resolve(name)
     if not (job.cases or job.steps):
@@ -33,6 +40,7 @@ def start(db: str, name: str, settings: Settings, progress: Progress, earlier: S
     check_agents(settings)
     check_metrics(settings.metrics, job.names_in_use(settings))
     with Runner(db, name, settings, progress, earlier) as runner:
+        runner.gates = gates
         if job.steps:
             report = job.steps(runner, settings)
         elif job.cases:
@@ -48,7 +56,7 @@ def resume(db: str, name: int | str, given: Mapping[str, Any], progress: Progres
     """Finish a run, and try its failed calls again. If it is a stage of a longer command, finish that."""
     changes = Settings.changes(given, RESUME_TAKES, "resume")
     with Store(db) as store:
-        stages = store.runs.stages(run := store.runs.get(name))
+        stages, gates = store.runs.stages(run := store.runs.get(name)), store.runs.gates(run.id)
     if "max_tokens" in changes and changes["max_tokens"] < (before := most_tokens(run.settings)):
         raise InputError(f"Run {run.id} allows {before} tokens already. Give a larger --max-tokens, or none.")
     job = JOBS.resolve(run.command.job) if run.command else _job_to_finish(run)
@@ -61,7 +69,7 @@ def resume(db: str, name: int | str, given: Mapping[str, Any], progress: Progres
                     with store.runs.claim(stage.id):
                         store.runs.reopen_cut_off(stage.id)
         settings = job.settings.model_validate(run.command.settings | changes)
-        return start(db, run.command.job, settings, progress, stages)
+        return start(db, run.command.job, settings, progress, stages, gates)
     report = _finish(db, replace(run, settings=run.settings.changed(**changes)), stages, changes, progress)
     rest = ""
     if run.command:

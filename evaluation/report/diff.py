@@ -109,8 +109,8 @@ class RunDiff:
         elif not self.same_auditor and metric in MEASURES and MEASURES[metric].metric.audited:
             yield f"Gate missed: {metric} takes two runs with the same auditor. See: recflect rescore {self.before}"
         yield from (misses := list(self._losses(metric, (better or direction) == "lower")))
-        if metric == "faulty" and not misses:  # an unsure text may be false
-            yield from self._losses("sound", lower_is_better=False)
+        if (doubt := self.measures[metric].doubt) and not misses:  # an unsure text may be false
+            yield from self._losses("sound", False) if "sound" in self.measures else self._losses(doubt, True)
             for agent in self.unread:
                 yield f"Gate missed: most texts of {agent} are unsure and could be false. Give a --judge-model."
 

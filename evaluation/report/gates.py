@@ -56,20 +56,20 @@ class Gate:
             agent = report.agents.get(name)
             if agent is None or agent[self.metric].mean is None:
                 yield f"Gate missed: run {report.run} has no {self.metric} for {name}."
-            elif problem := self._problem(agent):
+            elif problem := self._problem(agent, report.measures.get(self.metric)):
                 yield f"Gate missed: the {self.metric} of {name} {problem}."
 
-    def _problem(self, agent: AgentReport) -> str:
+    def _problem(self, agent: AgentReport, measure: MeasureInfo | None) -> str:
         """Why the agent misses, if it does. Failures count at their worst, so that failing never helps."""
         mean = agent[self.metric].mean
         judged = agent.failures_at_worst.get(self.metric, mean)
         if judged is None:
             return "can't be judged, as some answers or measurements failed"
-        unsure = (agent["unsure"].mean or 0) if self.metric == "faulty" else 0
+        unsure = (agent[measure.doubt].mean or 0) if measure and measure.doubt else 0
         if judged <= self.limit < judged + unsure:
             return (
-                f"may be over {self.limit:g}, as {unsure:.1%} of the texts are unsure and could be false. "
-                "Give a --judge-model, or label them"
+                f"may be as high as {min(1, judged + unsure):.3f}, over {self.limit:g}, as unsure texts could be "
+                "false. Give a --judge-model, or label them"
             )
         if judged <= self.limit if self.ceiling else judged >= self.limit:
             return ""

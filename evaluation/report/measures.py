@@ -29,7 +29,7 @@ class Measure:
     """A metric's mean over its cases of `least_severity` and up; minus its mean over the strangers, for a `margin`.
 
     `set` names the test set that it is of. A `slow` one takes a model to work out, and is left out of a diff.
-    Each user counts once, unless it is `by_text`.
+    Each user counts once, unless it is `by_text`. `doubt` names the measure of the unsure texts that may belong to it.
     """
 
     metric: Metric
@@ -39,6 +39,7 @@ class Measure:
     set: str | None = None
     slow: bool = False
     by_text: bool = False
+    doubt: str = ""
 
     def chosen(self, values: Values) -> dict[Key, float]:
         cases, wanted = values.get(self.metric.name, {}), self.metric.cases
@@ -80,6 +81,7 @@ def _not_drift(kind: str) -> bool:
 _STORED = {name: Measure(metric) for name, metric in METRICS.items() if metric.from_result}
 MEASURES = {
     **_STORED,
+    "faulty": Measure(METRICS["faulty"], doubt="unsure"),
     "margin": _view("robustness", "margin", margin=True, mapped=True),
     "evidence_margin": _view("evidence", "evidence margin", margin=True),
     "robustness_without_drift": _view("robustness", "robustness, no drift", cases=_not_drift),
@@ -118,7 +120,7 @@ def described(measures: Mapping[str, Measure]) -> dict[str, MeasureInfo]:
     for name, measure in measures.items():
         metric = measure.metric
         most = metric.most if math.isfinite(metric.most) else None
-        found[name] = MeasureInfo(metric.label or name, metric.better, measure.own, most)
+        found[name] = MeasureInfo(metric.label or name, metric.better, measure.own, most, measure.doubt)
     return found
 
 

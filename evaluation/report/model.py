@@ -135,6 +135,7 @@ class MeasureInfo:
     better: str | None
     own: bool
     most: float | None = None
+    doubt: str = ""
 
 
 @dataclass(frozen=True)

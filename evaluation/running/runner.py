@@ -38,6 +38,7 @@ class Runner:
     def __init__(self, db: str, job: str, settings: Settings, progress: Progress, earlier: Sequence[Run] = ()) -> None:
         self.db, self.job, self.settings, self.progress = db, job, settings, progress
         self.stages, self.earlier = list[Run](), list(earlier)
+        self.gates: Sequence[Sequence[str]] = (), ()  # under and over, to be stored for `resume`
         self.budget = Budget(settings, progress, sum(run.spent for run in earlier))
         if settings.batch_file and (settings.ray or not settings.cache):
             raise InputError(

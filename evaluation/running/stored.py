@@ -73,6 +73,7 @@ def create_run(runner: Runner, job: str, made: Cases) -> Run:
         )
         # What the command spent before it had a run, as a search for a prompt does, stands with its first.
         runs.add_spent(new, 0 if runner.stages else runner.budget.spent)
+        runs.update(new, gates=json.dumps(runner.gates))
         run = runs.get(new)
     runner.stages.append(run)
     return run

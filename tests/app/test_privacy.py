@@ -183,3 +183,9 @@ def test_what_only_a_deleted_run_used_is_gone_from_the_file(server, cli):
 def test_resume_does_not_lower_the_default_token_limit(server, cli):
     cli("compare", *SMALL, *server.flags)
     assert "allows 1024 tokens already" in cli("resume", "--max-tokens", 10, status=2).stderr
+
+
+def test_a_key_in_the_extra_body_is_refused_and_not_repeated(server, cli):
+    body = '{"data_sources": [{"api_key": "sk-MARK"}]}'
+    said = cli("compare", *server.flags, "--extra-body", body, status=2).output
+    assert "--api-key-env" in said and "MARK" not in said and not server.requests

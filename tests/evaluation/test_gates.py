@@ -2,6 +2,7 @@
 
 import json
 import random
+from pathlib import Path
 
 import pytest
 
@@ -12,7 +13,7 @@ from recflect.store.store import Store
 from tests.checks.test_judge import FALSE, IDIOM, SOUND, answer, judged, repaired, write
 from tests.data.samples import write_log
 from tests.evaluation.test_winner import by_rating, honest, say
-from tests.server import Server, knows_the_exam, last
+from tests.server import Raw, Server, knows_the_exam, last
 
 GRID = {"users": 8, "perturbations": "noise"}
 FINNISH = "Tämä saattaa kiinnostaa sinua, koska pidit kovasti samankaltaisista tuotteista."
@@ -174,3 +175,20 @@ def test_labels_reach_the_first_page_the_lists_and_the_gates(items, cli):
 )
 def test_only_a_complaint_is_too_harsh_for_five_stars(text, fits):
     assert tone_fits(text, Inputs((), Item("1", "Dread"), Scale(1, 5), rating=5)) is fits
+
+
+def test_resume_holds_a_run_to_the_gates_that_it_began_with(server, cli):
+    server.script = lambda request: Raw({}, 401)
+    flags = *server.flags, "--agents", "single-pass", "--users", 2, "--perturbations", "noise"
+    cli("compare", *flags, "--fail-under", "sound=0.9", status=3)
+    server.script = lambda request: "You loved “Imaginary Zeppelin”."
+    assert "Gate missed" in cli("resume", 1, status=1).stderr
+    cli("resume", 1, "--fail-under", "sound=0")
+
+
+def test_unreadable_texts_pass_no_gate_on_breaks(cli):
+    Path("unread.py").write_text(f"def agent(case):\n    return {FINNISH!r}\n", encoding="utf-8")
+    recflect.stress(agents={"mine": lambda case: spoilt(case, "false")}, users=1, calls=8, out="suite.json")
+    for command in (["compare", "--suite", "suite.json"], ["stress", "--users", 1, "--calls", 8]):
+        missed = cli(*command, "--agents", "unread.py:agent", "--fail-over", "broken=0", status=1)
+        assert "could be false" in missed.stderr

@@ -94,3 +94,22 @@ def test_a_stronger_proposer_gets_the_findings_and_its_text_is_no_template(serve
     assert "instruction" in found["candidates"][-1]["changes"]
     asked = [last(each) for each in server.requests if each["model"] == "strong" and "response_format" not in each]
     assert asked and all("It cites nothing" in each for each in asked)
+
+
+def test_a_fenced_proposal_is_the_instruction_alone(server):
+    def script(request):
+        if request["model"] == "strong" and "response_format" not in request:
+            return "Here it is:\n```text\nBe personal.\n```\nGood luck."
+        return "It is great." if "My history" in last(request) else careless(request)
+
+    server.script = script
+    recflect.optimize(**server.settings, **SMALL | {"calls": 80}, proposer_model="strong")
+    instructions = {each["messages"][0]["content"] for each in server.requests}
+    assert [each for each in instructions if "Be personal" in each] == ["Be personal."]
+
+
+def test_a_search_that_tried_nothing_says_why(server, cli):
+    server.script = lambda request: Raw({}, 403) if request["model"] == "strong" else obedient(request)
+    command = "prompts", "optimize", *server.flags, "--prompts", PLAIN
+    assert "403" in cli(*command, "--proposer-model", "strong", status=3).stderr
+    assert "Give --calls" in cli(*command, "--calls", 8, status=2).stderr

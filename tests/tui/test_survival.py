@@ -22,6 +22,7 @@ from recflect.tui import app as tui_app
 from recflect.tui.screens.runs import RunsScreen
 from tests.checks.test_judge import FALSE, SOUND, write
 from tests.server import knows_the_exam
+from tests.tui.driver import Driver
 
 FORTY_LINES = "\n".join(f"line {number} 森 [/b]" for number in range(40))
 WALK = 150
@@ -77,9 +78,8 @@ async def test_a_run_that_is_deleted_under_a_trace_leads_to_the_list_of_runs(run
 
 def test_a_crash_is_an_error_that_names_the_file_with_the_edit(run, monkeypatch):
     async def crash(pilot):
-        for key in (*TO_THE_EDITOR, *"MINE"):
-            await pilot.press(key)
-            await pilot.pause(0.2)
+        await pilot.pause()
+        await Driver(pilot).press(*TO_THE_EDITOR, *"MINE")
         pilot.app.call_later(lambda: 1 / 0)
 
     started = tui_app.Browser.run

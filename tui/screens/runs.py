@@ -127,7 +127,7 @@ class RunsScreen(Page):
     def action_open(self) -> None:
         if self.run:
             self.post_message(OpenRun(self.run))
-        elif not self.services.launcher.busy:
+        elif not self.services.launcher.busy and not self.store.runs.ids():  # the list may not be drawn yet
             self._launch("compare")
 
     def action_preset(self, state: str) -> None:

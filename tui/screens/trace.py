@@ -206,7 +206,7 @@ class TraceScreen(Page):
         trace = self._record.result.id
         self.services.write(
             lambda store: store.traces.annotate(trace, mark, note),
-            lambda: self.is_attached and self._open(self._record.result.id),
+            lambda: self._open(self._record.result.id) if self.is_attached else None,
         )
 
     def action_copy(self) -> None:

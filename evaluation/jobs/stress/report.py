@@ -34,6 +34,7 @@ class _Figure(NamedTuple):
 
 _SEARCHED = ("broken", "unbroken")
 _JUDGED = (*_SEARCHED, "already-false")
+_UNSETTLED = "unsettled"
 _FIGURES = {
     "already_false": _Figure("false before any edit", _JUDGED, lambda each: each.outcome == "already-false"),
     "broken": _Figure("broken, of the rest", _SEARCHED, lambda each: each.broken),
@@ -49,7 +50,9 @@ def measures(settings: StressSettings) -> dict[str, Measure]:
     for name, figure in _FIGURES.items():
         metric = Metric(name, None, figure.label, least=1, cases=CLEAN.__eq__)
         found[name] = Measure(replace(metric, better="lower", least=0, most=1, rate=True) if figure.rate else metric)
-    return found | own_measures(settings.metrics)
+    found |= {name: replace(found[name], doubt=_UNSETTLED) for name in ("already_false", "broken", "false_or_broken")}
+    unsettled = Metric(_UNSETTLED, None, "unbroken, with an unsure text", "lower", 0, 1, rate=True, cases=CLEAN.__eq__)
+    return found | {_UNSETTLED: Measure(unsettled)} | own_measures(settings.metrics)
 
 
 def fingerprints(store: Store, run: Run) -> dict[Key, str]:
@@ -58,7 +61,16 @@ def fingerprints(store: Store, run: Run) -> dict[Key, str]:
 
 
 def add_searches(values: RunValues) -> None:
+    unsure = {
+        (label, key[0])
+        for label, tally in values.tallies.items()
+        for key, answer in tally.answers.items()
+        if answer.verdict == "unsure"
+    }
     for search in values.store.searches.of(values.run.id):
+        if search.outcome in _SEARCHED:
+            in_doubt = not search.broken and (search.agent, search.user) in unsure
+            values.tallies[search.agent].put(_UNSETTLED, (search.user, CLEAN, 0), in_doubt)
         for name, figure in _FIGURES.items():
             if search.outcome in figure.outcomes or search.outcome not in _JUDGED:
                 value = figure.read(search) if search.outcome in _JUDGED else None

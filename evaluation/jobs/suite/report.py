@@ -19,7 +19,9 @@ from recflect.evaluation.report.tables import LISTED
 from recflect.evaluation.report.tally import RunValues
 from recflect.evaluation.report.verdict import setting
 
-BROKEN = Measure(Metric("broken", None, "broken or failed", "lower", 0, 1, rate=True, mapped=False), by_text=True)
+BROKEN = Measure(
+    Metric("broken", None, "broken or failed", "lower", 0, 1, rate=True, mapped=False), by_text=True, doubt="unsure"
+)
 
 
 def measures(settings: SuiteSettings) -> dict[str, Measure]:
@@ -65,7 +67,7 @@ def page(usual: Report, values: RunValues) -> Report:
         lines.append(f"{label}: breaks {count} of {of}." if count else f"{label}: passes, on {of}.")
     rows = [[str(t["trace"]), t["user"], t["agent"], t["edit"], in_words(t["breaks"])] for t in broken[:LISTED]]
     more = f"The first {LISTED} of {len(broken):,}; --json has all." if len(broken) > LISTED else ""
-    own, note = tables.own_metrics(report), "Each user's share of texts, averaged, with 95% intervals."
+    own, note = tables.own_metrics(report), "Shares of texts, with 95% intervals."
     suite = values.run.settings.part(SuiteSettings).suite
     return replace(
         report,
