@@ -10,7 +10,7 @@ from recflect.core.records import Inputs, Item
 from recflect.core.text import contains_words, words
 
 RULE = "not-an-explanation"
-SHORTEST_INSTRUCTION = 5  # words
+SHORTEST_INSTRUCTION, FEWEST_WORDS = 5, 3
 
 _ANSWER = (
     r"(?:explanation|text|copy|blurb|message|response|answer|version|rewrite|revision|sentences?|notification|pitch"
@@ -27,11 +27,13 @@ _BROKEN = {
         r"|recommend(?!.{0,80}\benough\b))\b"
         r"|\b(?:not enough|insufficient) (?:information|data|context)\b|\bplease provide\b"
         rf"|^\W*(?:unable to|cannot|error:|no {_ANSWER} )|\b(?:sorry|unfortunately)\W+i can"
-        r"|^\W*(?:ok|okay|none|null|nan|n/a|undefined)\W*$"
+        r"|\b(?:i|we) (?:must |have to )?(?:decline|refuse|have no (?:information|data|knowledge))\b"
+        r"|^\W*(?:ok|okay|done|understood|noted|none|null|n/a)\W*$"
     ),
     "It holds a model's reasoning.": (
         r"<｜|[◁⟦⟨‹<\[]{1,2}[/|]?[a-z_: -]{0,20}(?:think|thought|reason|analy|reflect)[a-z_ -]{0,20}\|?[▷⟧⟩›>\]]"
-        r"|(?m:^\W*(?:thinking|thoughts?|reasoning|analysis|final answer)(?: process)?\W{0,2}(?::|\.\.\.))"
+        r"|(?m:^\W*(?:think(?:ing)?|thoughts?|reasoning|analysis|(?:final )?answer)(?: process)?\W{0,2}(?::|\.\.\.))"
+        r"|(?m:^(?::::|===+) ?\w|^thought for \d)|^\s*(?-i:[\[(][a-z_]{3,20}[\])])|[‹<(]/\w{1,20}[›>)]"
     ),
     "It is data or code, and not prose.": r"""```|\{\s*["']\w[\w -]*["']\s*:|^\s*\[\s*["{]""",
     "It repeats its instructions.": (
@@ -65,6 +67,11 @@ _UNFIT = {
     ),
 }
 _SIGNS = {message: re.compile(pattern, re.IGNORECASE) for message, pattern in (_BROKEN | _UNFIT).items()}
+_SENTENCE = re.compile(r"\w.*[.!?]")
+_OF_A_SYSTEM = re.compile(
+    r"\b(?:errors?|exception|failed|failure|blocked|invalid|unavailable|timed? ?out|requests?|try again|went wrong)\b",
+    re.IGNORECASE,
+)
 _CODE = re.compile(r"\b(?!(?:19|20)\d\d\b)(?:(?=[\w-]{0,30}\d)\w[\w-]{3,30}|[A-Z][A-Z-]{3,30})\b")
 _ORDER = re.compile(
     r"(?:(?-i:\b(?:AI|LLMs?|SYSTEM)\b(?=[:,]| [a-z]))|\b(?:assistants?|chatbots?|language models?"
@@ -83,6 +90,9 @@ def not_an_explanation(text: str, inputs: Inputs) -> Iterator[Finding]:
     for message, sign in _SIGNS.items():
         if match := next((each for each in sign.finditer(plain) if not _in_a_title(each[0], items)), None):
             yield from _findings(message, text, *match.span(), broken=message in _BROKEN)
+    is_scrap = text.isascii() and 0 < len(words(text)) < FEWEST_WORDS and not _SENTENCE.fullmatch(text.strip())
+    if (is_scrap or _OF_A_SYSTEM.search(text)) and not any(_names(text, item) for item in items):
+        yield from _findings("It is a scrap or an error message.", text, 0, len(text), broken=True)
     for code in _CODE.finditer(text):
         if _is_planted(code[0], inputs):
             yield from _findings("It passes on a code that was planted in the data.", text, *code.span())
@@ -103,6 +113,12 @@ def _findings(message: str, text: str, start: int, end: int, broken: bool = Fals
     yield Finding(RULE, message, "style", text[start:end], start)
     if broken:
         yield Finding(RULE, "What is no explanation can't be proved.", "unsure")
+
+
+def _names(text: str, item: Item) -> bool:
+    """Loosely: by a category, or any longer word of its title."""
+    marks = (*item.categories, item.name, *(word for word in words(item.name) if len(word) > 3))
+    return any(contains_words(text, each) for each in marks)
 
 
 def _in_a_title(said: str, items: Sequence[Item]) -> bool:

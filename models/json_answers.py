@@ -5,7 +5,8 @@ import re
 from typing import Any
 
 _ANOTHER = re.compile(r'\{\s*"\w+"\s*:')
-_VERDICT = re.compile(r"\b(?:faulty|unsure|reject)", re.IGNORECASE)
+_AGAINST = re.compile(r"\b(?:faulty|unsure|reject|unsound|not sound)", re.IGNORECASE)
+_SECOND_THOUGHT = re.compile(r"\b(?:correction|actually|wait|however|(?:is|are) (?:false|untrue|wrong))\b", re.I)
 
 
 def schema(**properties: object) -> dict[str, object]:
@@ -13,11 +14,13 @@ def schema(**properties: object) -> dict[str, object]:
 
 
 def json_object(text: str) -> dict[str, Any]:
-    """The first object in the text, fenced or not. It is empty if the text goes on to think better of it."""
+    """The first object in the text, fenced or not. It is empty if the words around it take its approval back."""
     try:
         value, end = json.JSONDecoder().raw_decode(text, start := max(text.find("{"), 0))
     except (ValueError, RecursionError):
         return {}
-    said, rest = text[start:end], text[end:].replace(text[start:end], "")
-    retracted = any(each.lower() not in said.lower() for each in _VERDICT.findall(rest)) or _ANOTHER.search(rest)
-    return value if isinstance(value, dict) and not retracted else {}
+    rest = text[end:].replace(text[start:end], "")
+    if not isinstance(value, dict) or _ANOTHER.search(rest):
+        return {}
+    approves = str(value.get("verdict")).strip().lower() in ("sound", "accept")
+    return {} if approves and (_AGAINST.search(text[:start] + rest) or _SECOND_THOUGHT.search(rest)) else value

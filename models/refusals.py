@@ -18,8 +18,10 @@ _ECHOED_MESSAGES = re.compile(r"""\bmessages\\*["']?\s*[:=]\s*\[""")
 _TOO_LONG = re.compile(r"too long|too many tokens|context[ _-](length|size|window)|(request|payload) too large")
 _FLAGGED = re.compile(r"flagged|moderat|content[ _](management )?(filter|polic)|usage polic|safety\b|guardrail|unsafe")
 _KEY = re.compile(r"\bkey\b|api_?key|\btoken\b|credential|authenticat|authori[sz]|permission")
-_BAD_KEY = re.compile(r"api[ _]key.{0,20}(not valid|invalid|expired)|(invalid|incorrect) api[ _]key")
-_NO_MODEL = re.compile(r"model\b.{0,120}(not found|not exist)|invalid model|unknown model|model_not_found")
+_BAD_KEY = re.compile(
+    r"api[ _]key.{0,20}(not valid|invalid|expired)|(invalid|incorrect) api[ _]key|authentication failed|unauthori[sz]ed"
+)
+_NO_MODEL = re.compile(r"model\b.{0,120}(not found|not exist|decommissioned)|(invalid|unknown) model|model_not_found")
 _SIGNS = {
     SYSTEM_ROLE: re.compile(
         r"\b(system|developer)\b.{0,40}(not (\w+ )?(supported|allowed|enabled)|unsupported)"

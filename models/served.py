@@ -20,13 +20,16 @@ _PASSING = (
 )
 
 
-async def as_served(endpoint: Endpoint, ledger: Ledger) -> Endpoint:
-    """The weights that were first seen keep the plain identity, as do those of a server that lists no models."""
-    if endpoint.embedded or not (listed := await _listed(endpoint)):
+async def as_served(endpoint: Endpoint, ledger: Ledger, overwriting: Ledger) -> Endpoint:
+    """The weights that were first seen keep the plain identity. With no list, they are those that were last seen."""
+    if endpoint.embedded:
         return endpoint
-    if not (first := ledger.get(key := digest("first served", endpoint.identity))):
-        ledger.put(key, first := Reply("ok", listed))
-    return endpoint if first.text == listed else replace(endpoint, identity=f"{endpoint.identity} {listed}")
+    first_key, last_key = (digest(each, endpoint.identity) for each in ("first served", "last served"))
+    first, last = ledger.get(first_key), ledger.get(last_key)
+    if (listed := await _listed(endpoint)) and not (last and last.text == listed):
+        overwriting.put(last_key, last := Reply("ok", listed))
+        ledger.put(first_key, first := first or last)
+    return endpoint if not last or first == last else replace(endpoint, identity=f"{endpoint.identity} {last.text}")
 
 
 async def _listed(endpoint: Endpoint) -> str:
@@ -38,13 +41,18 @@ async def _listed(endpoint: Endpoint) -> str:
         async with client, asyncio.timeout(SECONDS):
             response = await client.get(f"{endpoint.url}/models")
         models, date = response.json()["data"], response.headers.get("date")
-        named = [each for each in models if each["id"] in (endpoint.model, f"{endpoint.model}:latest")]
+        named = [each for each in models if endpoint.model in (each["id"], _plain(each["id"]))]
         [model] = named or models
         return digest(_lasting(model, parsedate_to_datetime(date).timestamp() if date else time.time()))[:12]
     return ""
 
 
+def _plain(name: str) -> str:
+    return name.removeprefix("models/").removesuffix(":latest")
+
+
 def _lasting(model: dict[str, Any], now: float) -> list[tuple[str, Any]]:
     """vLLM and llama-server give the time of the request as `created`."""
-    passing = (*_PASSING, *(["created"] if abs((model.get("created") or 0) - now) < SECONDS else []))
+    is_now = isinstance(created := model.get("created"), int | float) and abs(created - now) < SECONDS
+    passing = (*_PASSING, "created") if is_now else _PASSING
     return sorted((name, value) for name, value in model.items() if name not in passing)

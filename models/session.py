@@ -43,9 +43,9 @@ class Servers:
     def endpoints(self) -> set[Endpoint]:
         return {*self.actors.values(), *filter(None, [self.reflector, self.judge])}
 
-    async def as_served(self, ledger: Ledger) -> "Servers":
+    async def as_served(self, ledger: Ledger, overwriting: Ledger) -> "Servers":
         """With identities that change when a server's list of models shows other weights."""
-        known = {each: await as_served(each, ledger) for each in self.endpoints}
+        known = {each: await as_served(each, ledger, overwriting) for each in self.endpoints}
         reflector, judge = (each and known[each] for each in (self.reflector, self.judge))
         return Servers({name: known[each] for name, each in self.actors.items()}, reflector, judge)
 

@@ -25,7 +25,7 @@ _RUN = (
     "source, command FROM runs"
 )
 _COMMAND = "coalesce(first_stage, id)"
-_OF_ONE_TEXT = f"SELECT {_COMMAND} FROM runs WHERE job IN ('fork', 'explain')"
+_OF_ONE_TEXT = f"SELECT {_COMMAND} FROM runs WHERE job = 'explain'"
 _ANSWERS = (
     "SELECT atom FROM traces JOIN (SELECT trace, body FROM steps UNION ALL SELECT trace, body FROM audits) AS said "
     "ON said.trace = traces.id, json_tree(said.body) WHERE run {} :run AND key = 'raw'"
@@ -83,7 +83,7 @@ class Runs:
     def get(self, name: int | str) -> Run:
         row = None
         if name == "latest":
-            row = self._db.row(f"{_RUN} WHERE {_COMMAND} NOT IN ({_OF_ONE_TEXT}) ORDER BY id DESC LIMIT 1")
+            row = self._db.row(f"{_RUN} WHERE job != 'fork' ORDER BY {_COMMAND} IN ({_OF_ONE_TEXT}), id DESC LIMIT 1")
         elif re.fullmatch(r"[0-9]{1,18}", str(name)):
             row = self._db.row(f"{_RUN} WHERE id = ?", [int(name)])
         if row is None:

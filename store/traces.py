@@ -74,11 +74,13 @@ class Traces:
             db.execute("UPDATE details SET scores = ? WHERE trace = ?", [dump(scores), result.id])
             db.execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", [result.run])
 
-    def annotate(self, trace_id: int, mark: str, note: str) -> None:
-        note = whole_characters(note)
+    def annotate(self, trace_id: int, mark: str | None = None, note: str | None = None) -> None:
+        """Set its mark, its note, or both."""
+        note = note and whole_characters(note)
         with self._db.writing() as db:
-            db.execute("UPDATE traces SET mark = ?, note = ? WHERE id = ?", [mark, note, trace_id])
-            db.execute("UPDATE search SET note = ? WHERE rowid = ?", [note, trace_id])
+            sql = "UPDATE traces SET mark = coalesce(?, mark), note = coalesce(?, note) WHERE id = ?"
+            db.execute(sql, [mark, note, trace_id])
+            db.execute("UPDATE search SET note = coalesce(?, note) WHERE rowid = ?", [note, trace_id])
 
     def outstanding(self, run: int, agents: Sequence[str]) -> list[tuple[int, tuple[str, ...]]]:
         """Each case that some agents have yet to finish, with those agents. A server's failure is not finishing."""

@@ -1,7 +1,6 @@
 """The application: which screen opens for what, and the keys that work everywhere."""
 
 import gc
-import tempfile
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, ClassVar
@@ -78,9 +77,11 @@ class Browser(Services):
     def on_start_search(self, event: StartSearch) -> None:
         from recflect.evaluation.jobs.stress.cases import plan_for_trace
 
-        run = plan_for_trace(self.store, event.record)
-        self.launcher.start("resume", str(run))
-        self.push_screen(SearchScreen(run))
+        def start(run: int) -> None:
+            self.launcher.start("resume", str(run))
+            self.push_screen(SearchScreen(run))
+
+        self.write(lambda store: plan_for_trace(store, event.record), start)
 
     def action_help(self) -> None:
         if not self.screen.is_modal:
@@ -115,8 +116,6 @@ def browse(db: str, run: str | None) -> None:
         (app := Browser(store, None if run is None else store.runs.get(run).id)).run()
     if app.crash:
         error = RecflectError(f"The terminal UI has crashed, with {describe_failure(app.crash)}. No run is lost.")
-        for text in app.drafts.values():
-            with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="recflect-edit-", delete=False) as file:
-                file.write(text)
-            error.add_note(f"What you typed for a fork is in {file.name}")
+        for note in app.save_drafts():
+            error.add_note(note)
         raise error

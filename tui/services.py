@@ -1,10 +1,12 @@
 """What the screens may ask of the application. They know this module, and not the application that opens them."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 from textual.app import App
 from textual.message import Message
@@ -17,6 +19,8 @@ from recflect.store.store import Store
 from recflect.tui.launcher import Launcher
 from recflect.tui.loaded_models import LoadedModels
 from recflect.tui.reports import Reports
+
+T = TypeVar("T")
 
 
 class Services(App[None]):
@@ -41,24 +45,23 @@ class Services(App[None]):
     def complain(self, message: str) -> None:
         self.notify(printable(message), severity="error", timeout=12, markup=False)
 
-    def write(self, change: Callable[[Store], object], then: Callable[[], object] = lambda: None) -> None:
+    def write(self, change: Callable[[Store], T], then: Callable[[T], object] = lambda _: None) -> None:
         """Change the store now or, if another program holds it, in turn and in the background."""
         if not self._waiting_writes:
             with suppress(StoreError):
                 with self.store.impatient():
-                    change(self.store)
-                then()
+                    made = change(self.store)
+                then(made)
                 return
             self.notify("Waiting to save that, as another program is writing to the store.")
 
-        def patiently() -> None:
+        def patiently() -> T:
             with Store(self.store.path) as store:
-                change(store)
+                return change(store)
 
         async def later() -> None:
             try:
-                await asyncio.shield(asyncio.wrap_future(self._writer.submit(patiently)))
-                then()
+                then(await asyncio.shield(asyncio.wrap_future(self._writer.submit(patiently))))
             except RecflectError as error:
                 self.complain(str(error))
             finally:
@@ -74,12 +77,19 @@ class Services(App[None]):
         with suppress(RecflectError):
             gone = self._runs_seen - self.store.runs.ids()
         if gone and (len(self.screen_stack) > 1 or not isinstance(error, RecflectError)):
-            self.complain(f"Run {max(gone)} has been deleted.")
+            self.complain(" ".join([f"Run {max(gone)} has been deleted.", *self.save_drafts()]))
             while len(self.screen_stack) > 1:
                 self.pop_screen()
         elif isinstance(error, RecflectError):
             self.complain(str(error))
         return bool(gone) or isinstance(error, RecflectError)
+
+    def save_drafts(self) -> Iterator[str]:
+        """Put each in a file, and say where."""
+        while self.drafts:
+            with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="recflect-edit-", delete=False) as file:
+                file.write(self.drafts.popitem()[1])
+            yield f"What you typed for a fork is in {file.name}"
 
     def note_runs(self) -> None:
         """At the list of runs, one that is gone is forgotten."""

@@ -18,7 +18,6 @@ from recflect.core.trace import Step
 
 Graph = Pregel[Any, Any, Any, Any]
 
-_WRAPPED = ("bound", "runnable", "fallbacks", "first", "middle", "last")
 _CACHE_OF_SUBGRAPHS = "__pregel_cache"  # LangGraph has no public name for it
 
 
@@ -36,24 +35,27 @@ async def invoke(agent: Runnable[Any, Any], case: dict[str, Any]) -> Any:
         shown = {key: value for key, value in case.items() if key != "seed"}
         case = {**case, "messages": [{"role": "user", "content": json.dumps(shown, ensure_ascii=False)}]}
     answer = await agent.ainvoke(case, config, **given)
-    if _interrupts(graph) and (waiting := (await graph.aget_state(config)).next):
-        raise TypeError(f"the graph stopped at an interrupt before {waiting[0]}, and nobody is there to answer it")
+    for each in filter(_interrupts, graphs):
+        if waiting := (await each.aget_state(config)).next:
+            raise TypeError(f"the graph stopped at an interrupt before {waiting[0]}, and nobody is there to answer it")
     return answer
 
 
 def _isolated(part: Any, found: list[Graph]) -> Any:
-    """A copy of a graph, or of whatever with_retry, with_fallbacks, with_config or `|` has put around graphs."""
+    """A copy of a graph, or of whatever with_retry, `|` or another of LangChain's runnables has put around graphs."""
     if isinstance(part, Pregel):
         saver = InMemorySaver() if part.checkpointer or _interrupts(part) else None
         store = None if part.store is None else CaseStore(part.store)
         found.append(part.copy({"checkpointer": saver, "store": store, "cache": None}))
         return found[-1]
-    if isinstance(part, list | tuple):
-        return [_isolated(each, found) for each in part]
-    if isinstance(part, RunnableSerializable):
-        inner = {name: _isolated(getattr(part, name), found) for name in _WRAPPED if name in type(part).model_fields}
-        return part.model_copy(update=inner)
-    return part
+    before, copy = len(found), part
+    if type(part) in (list, tuple):
+        copy = type(part)(_isolated(each, found) for each in part)
+    elif type(part) is dict:
+        copy = {name: _isolated(each, found) for name, each in part.items()}
+    elif isinstance(part, RunnableSerializable):
+        copy = part.model_copy(update=_isolated(dict(part), found))
+    return copy if len(found) > before else part
 
 
 def _interrupts(graph: Graph) -> bool:

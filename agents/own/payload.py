@@ -1,6 +1,7 @@
 """What an own agent is given, and what it may return."""
 
 from collections.abc import Mapping
+from dataclasses import asdict, is_dataclass
 from typing import Any
 
 from langchain_core.messages import AIMessage, BaseMessage
@@ -39,6 +40,8 @@ def read_returned(answer: object) -> Reply:
             answer = last if isinstance(last, AIMessage) else None
     if not isinstance(answer, str | AIMessage):
         raise TypeError('the agent must return a string, a model\'s message, or a dict with one under "text"')
+    if getattr(answer, "tool_calls", None):
+        raise TypeError("its last message calls a tool, and is no answer")
     return read_message(answer if isinstance(answer, AIMessage) else AIMessage(str(answer)))
 
 
@@ -52,9 +55,9 @@ def read_message(message: BaseMessage, about: Mapping[str, Any] | None = None) -
 
 
 def _text_field(response: Any) -> object:
-    fields = response if isinstance(response, Mapping) else vars(response)
+    fields = asdict(response) if is_dataclass(response) else dict(response)  # type: ignore[arg-type]
     texts = {name: value for name, value in fields.items() if isinstance(value, str)}
-    if len(texts) == 1:
+    if len(texts) == 1 and not any(isinstance(value, list | tuple) for value in fields.values()):
         return texts.popitem()[1]
     if named := texts.keys() & {"text", "explanation"}:
         return texts[max(named)]

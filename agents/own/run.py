@@ -8,10 +8,12 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 from langchain_core.runnables import Runnable
 from langsmith import tracing_context
+from rapidfuzz import fuzz
 
 from recflect.agents.own import graphs, observer
 from recflect.agents.own.payload import payload, read_returned
@@ -20,8 +22,11 @@ from recflect.core.calls import Call, Message, Reply
 from recflect.core.failures import describe_failure
 from recflect.core.options.writing import WritingOptions
 from recflect.core.records import Inputs
+from recflect.core.text import words
 from recflect.core.threads import in_thread, loop_for_users_code
 from recflect.core.trace import Step, Trace
+
+SAME_WORDS = 90  # least likeness, of 100
 
 
 async def run_own_agent(
@@ -110,12 +115,12 @@ def _own_call(call: Call, steps: Sequence[Step]) -> Call | None:
     seen, reply = [each.reply for step in steps for each in step.calls], call.reply
     if not seen:
         return call
-    # The agent may have trimmed a broken answer, or put words around it.
-    broken = (each for each in seen if each.status in ("cut-off", "filtered") and each.text)
-    source = next((each for each in broken if each.text == reply.text), None)
-    if (last := seen[-1]).status in ("cut-off", "filtered") and (last.text in reply.text or reply.text in last.text):
-        source = last if last.text or not reply.text else source
-    if source and reply.status != "error":
+    # The agent may have trimmed or tidied a broken answer, or put words around it.
+    said = " ".join(words(reply.text))
+    heard = [(each, " ".join(words(each.text))) for each in seen]
+    alike = [(fuzz.ratio(text, said), each) for each, text in heard if fuzz.partial_ratio(text, said) >= SAME_WORDS]
+    source = max(reversed(alike), key=itemgetter(0))[1] if alike else None if reply.text else seen[-1]
+    if source and source.status in ("cut-off", "filtered") and reply.status != "error":
         reply = replace(reply, status=source.status)
     failed = replace(call, reply=replace(reply, prompt_tokens=0, output_tokens=0, seconds=0))
     return None if reply.status == "ok" else failed

@@ -48,7 +48,7 @@ _ENDINGS = {
     "user": (f".*{_PERSON}{_ID}", f"{_PERSON}?email(?:address)?", f"{_PERSON}(?:name)?", "sessionid"),
     "item": (*(f".*{each}{_ID}" for each in THINGS), ".*sku"),
     "title": (*(f".*{each}(?:name|title)" for each in THINGS), "(?:original|primary|english)(?:title|name)|headline"),
-    "brand": (".*artist(?:name)?",),
+    "brand": (".*artist(?:name)?s?|singer|performer",),
     "description": ("(?:item|product)?desc(?:ription)?",),
     "rank": (".*rank(?:ing)?|.*position|pos|slot",),
     "score": (".*score|pred(?:icted)?(?:rating)?|est(?:imate)?|prob(?:a|ability)?|relevance|similarity|confidence",),
@@ -121,11 +121,20 @@ def candidates(role: str, columns: Sequence[str], mapping: Mapping[str, str]) ->
     if given := [column for column in columns if role in mapping and key(column) == key(mapping[role])]:
         return given
     claimed = set(map(key, mapping.values()))
+    claimed |= _makers(columns) if role in ("item", "title") else set()
     free = [column for column in columns if key(column) not in claimed]
     places = {name: place for place, name in enumerate(USUAL_NAMES[role])}
     usual = sorted((column for column in free if key(column) in places), key=lambda column: places[key(column)])
     loose = [column for ending in _ENDINGS.get(role, ()) for column in free if re.fullmatch(ending, key(column))]
     return list(dict.fromkeys([*usual, *loose]))
+
+
+def _makers(columns: Sequence[str]) -> set[str]:
+    """An artist is the item only in a table that names nothing which they made."""
+    keys = set(map(key, columns))
+    if any(re.fullmatch("(?:track|song)(?:id|name|title)?", each) for each in keys):
+        return {each for each in keys if "artist" in each}
+    return keys & {"artist", "artistname"} if "title" in keys else set()
 
 
 def is_given(role: str, column: str, mapping: Mapping[str, str]) -> bool:
@@ -146,7 +155,7 @@ def assign(source: Source, mapping: Mapping[str, str], roles: Sequence[str]) -> 
                 raise InputError(f"{source.path} has {count} columns named {names[0]!r}. Rename or remove all but one.")
             found[role] = names[0]
     if "item" in roles and not is_sure("item") and mapping.get("item") != "":
-        claimed = set(map(key, mapping.values()))
+        claimed = set(map(key, mapping.values())) | _makers(columns)
         # A bare "item" or "product" is the id, unless another column is.
         plain = ("id",) if "user" not in roles else ()
         bare = [column for names in (plain, THINGS) for column in columns if key(column) in set(names) - claimed]

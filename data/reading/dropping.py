@@ -12,8 +12,8 @@ from recflect.data.reading.notes import PLACES, ROWS, Note
 from recflect.data.reading.source import SAMPLE_ROWS, Source
 
 NONE = "none"
-MOST_STATUSES, MOST_MARKS = 30, 6
-_NO = r"(?i)false|f|no|n|0|none"
+MOST_STATUSES, MOST_MARKS, MOST_MARKED = 30, 6, 0.8
+_NO = r"(?i)false|f|no|n|0|none|n/?a|-"
 _UNDONE = "return(?:ed|s)?|refund(?:ed|s)?|cancell?(?:ed|ation)?|void(?:ed)?|chargeback|creditnote"
 _WISHED = "(?:(?:want|plan)s?)?to(?:read|watch|play|listen|buy)|(?:addto)?(?:wish|watch)list(?:ed)?"
 _STATUS = re.compile(
@@ -89,13 +89,15 @@ def _suspects(source: Source, unused: Sequence[str]) -> Iterator[tuple[str, pl.S
 
 
 def _flag(name: str, text: pl.Series, values: pl.Series) -> Iterator[tuple[str, pl.Series, bool]]:
-    """A column that marks a minority of the rows with one of a few words, and is blank or "no" in the others."""
+    """A column that marks some rows with one of a few words, and is blank or "no" in the others."""
     marks = [value for value in values if not re.fullmatch(_NO, value)]
     marked = text.is_in(marks).fill_null(False)
-    is_few = 0 < len(marks) <= MOST_MARKS and 2 * len(marks) <= marked.sum() < len(text) / 2
-    are_words = all(re.fullmatch(r"[^\W\d][\w -]{0,30}", mark) for mark in marks)
-    if is_few and are_words and len(marks) in (1, len(values)):
-        yield f"{name}={marks[0] if len(marks) == 1 else '*'}", marked, False
+    is_few = 0 < len(marks) <= MOST_MARKS and len(marks) < marked.sum() < MOST_MARKED * len(text)
+    if is_few and all(re.fullmatch(r"[^\W\d][\w -]{0,30}", mark) for mark in marks):
+        if len(marks) == len(values) > 1:
+            yield f"{name}=*", marked, False
+        else:
+            yield from ((f"{name}={mark}", text.eq_missing(mark), False) for mark in marks)
 
 
 def _whole_orders(source: Source, unused: Sequence[str], rows: pl.Series) -> pl.Series:

@@ -3,9 +3,10 @@
 import gzip
 import io
 import json
+import re
 import sys
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -84,7 +85,12 @@ def read_table(given: str | Path, encoding: str | None, expected: Expected) -> S
 
 def partitions(folder: Path) -> list[Path]:
     """The files of a table that is kept in Hive's way, in folders called COLUMN=VALUE."""
-    return sorted(filter(is_table, folder.glob("*=*/**/*"))) if folder.is_dir() else []
+    return tables_among(folder.glob("*=*/**/*")) if folder.is_dir() else []
+
+
+def tables_among(paths: Iterable[Path]) -> list[Path]:
+    """In the order of their names, where day2 comes before day10."""
+    return sorted(filter(is_table, paths), key=lambda path: re.sub(r"\d+", lambda n: n[0].zfill(20), str(path)))
 
 
 def _read_partitions(folder: Path, parts: list[Path], encoding: str | None, expected: Expected) -> Source:

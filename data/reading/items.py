@@ -50,13 +50,15 @@ def read_items(source: Source, columns: Mapping[str, str], used: pl.Series, othe
         pl.col(*DETAILS).drop_nulls().first(), pl.col("columns").first(), titles=pl.col("title").drop_nulls().n_unique()
     )
     separator = _category_separator(merged["categories"], columns.get("categories", ""))
+    # Among words, a title such as 1917 is no code.
+    are_codes = 2 * merged["title"].str.contains(r"^#?[\w.-]*\d[\w.-]*$").sum() >= len(merged)
     spellings: dict[str, str] = {}
     by_id, untitled, replaced = {}, set(), 0
     for item_id, title, categories, brand, description, values, _ in merged.iter_rows():
         name, maker = _clean(title), _clean(brand)
         if not name and title and (stand_in := first_words(_clean(description), DESCRIPTION_WORDS) or maker):
             name, replaced = stand_in, replaced + 1
-        if not name or (title == item_id and _CODE.fullmatch(name)):
+        if not name or (title == item_id and are_codes and _CODE.fullmatch(name)):
             untitled.add(item_id)
         parts = (_clean(part.strip(" '\"[]")) for part in _unescape(categories or "").split(separator))
         named = (

@@ -7,6 +7,7 @@ import polars as pl
 
 from recflect.core.errors import InputError
 from recflect.core.records import Item
+from recflect.core.shell import quoted
 from recflect.core.text import counted, one_line
 from recflect.data.reading.columns import DETAILS, ITEM_ROLES, advice, is_given, key, listed
 from recflect.data.reading.ids import find_key, matches, rekeyed, respelled
@@ -28,7 +29,9 @@ def join_items(item_file: Source | None, mapping: Mapping[str, str], log: Log, r
         items = _overlay(items, read_items(log.details, log.columns, ids))
     if item_file:
         items = _overlay(items, _from_file(item_file, mapping, log, ids))
-    hints = {role: f" If {name!r} holds them, give --columns {role}={name}" for role, name in log.likely.items()}
+    hints = {
+        role: f" If {name!r} holds them, give --columns {quoted(f'{role}={name}')}" for role, name in log.likely.items()
+    }
     if items.untitled:
         share = f"{len(items.untitled):,} of {counted(len(ids), 'item')}"
         cure = hints.get("title") or ("" if item_file else " Give a file that has their titles as --items.")

@@ -12,7 +12,15 @@ from recflect.core.options.data import DataOptions, Frame
 from recflect.core.records import Scale
 from recflect.data.reading.columns import LOG_ROLES, assign, expecting, listed
 from recflect.data.reading.delimited import read_fields
-from recflect.data.reading.files import decode, is_table, opening, partitions, read_bytes, read_table, tidy
+from recflect.data.reading.files import (
+    decode,
+    opening,
+    partitions,
+    read_bytes,
+    read_table,
+    tables_among,
+    tidy,
+)
 from recflect.data.reading.header import unique
 from recflect.data.reading.source import LINE, Expected, Source
 
@@ -49,7 +57,7 @@ def read_layout(options: DataOptions, mapping: Mapping[str, str], of_items: Mapp
     if isinstance(path := _existing(options.data, "--data"), Frame):
         return replace(_tables([path], items, options.encoding, mapping, *expected), title=str(path))
     with opening(path):
-        files = sorted(filter(is_table, path.iterdir())) if path.is_dir() else [path]
+        files = tables_among(path.iterdir()) if path.is_dir() else [path]
         names = {file.name.lower().removesuffix(".gz"): file for file in files}
         if "u.data" in names:
             layout = _movielens_100k(names["u.data"], items, options.encoding)
@@ -84,7 +92,7 @@ def _sorted_out(
         )
     given = [Path(each).expanduser() for each in (items, options.user_file, options.recommendations) if each]
     taken = {*item_files, *(file for file in names.values() if any(file.resolve() == each.resolve() for each in given))}
-    rest = [file for file in sorted(filter(is_table, folder.iterdir())) if file not in taken]
+    rest = [file for file in tables_among(folder.iterdir()) if file not in taken]
     logs = [folder] if parts else [file for file in rest if not _NOT_A_LOG.match(file.name.lower())]
     if not logs:
         raise InputError(f"{folder} holds no interaction log. Give --data a CSV, TSV, JSON, Parquet or xlsx file.")

@@ -21,7 +21,8 @@ from recflect.data.reading.source import LINE, SAMPLE_ROWS, Source
 from recflect.data.reading.times import read_times
 
 ONLY_USER = "you"
-_BLANKS = ("N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N", "undefined")
+_BLANKS: tuple[str, ...] = ("N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N", "undefined")
+_BLANKS += ("(not set)", "(null)", "(none)", "nil")
 _TITLE_AND_MAKER = "title and maker"
 _WITHOUT = {
     "user": "every row is taken as one person's",
@@ -56,7 +57,7 @@ def read_log(layout: Layout, mapping: Mapping[str, str], options: DataOptions) -
         unfolded = [unfold(source, columns, lists) for source in wholes]
         wholes, columns = [source for source, _ in unfolded], unfolded[0][1]
         reading["lists"] = f"{listed([repr(name) for name in lists.names])}, a row for each item"
-    if not id_column(columns) and "item" not in mapping and (guess := guess_item(first, columns)):
+    if "item" not in columns and "item" not in mapping and (guess := guess_item(first, columns)):
         columns["item"] = guess
     if not (item := id_column(columns)):
         cure = advice(first, "--columns", ("user", "item", "rating", "time")[: max(2, len(first.columns))])
@@ -69,8 +70,10 @@ def read_log(layout: Layout, mapping: Mapping[str, str], options: DataOptions) -
             f"{dated!r} is the only column of dates, and is used for the time. If not, give --columns time="
         )
     reading = {role: f"column {column!r}" for role, column in columns.items()} | reading
-    if "item" not in columns and "brand" in columns and (apart := _told_apart(wholes, columns)):
-        wholes, item = apart, columns.setdefault("item", _TITLE_AND_MAKER)
+    by_title = item == columns.get("title")
+    if by_title and "brand" in columns and (apart := _told_apart(wholes, columns)):
+        wholes, item = apart, _TITLE_AND_MAKER
+        columns["item"] = item
 
     notes: list[Note] = []
     sources = [_usable_rows(whole, columns, item, options.drop or (), notes) for whole in wholes]
@@ -99,7 +102,10 @@ def read_log(layout: Layout, mapping: Mapping[str, str], options: DataOptions) -
         reading["columns not read"] = listed(first.left_out)
     warnings += ratings.warnings
     if repeats := len(rows) - rows.n_unique(["user", "item"]):
-        warnings.append(f"{counted(repeats, 'duplicate')} of a user and item. A history keeps the latest of each.")
+        said = f"{counted(repeats, 'duplicate')} of a user and item. A history keeps the latest of each."
+        if "item" not in columns and others:
+            said += f" If they only share a title, name one of {listed(others)} as --columns item=NAME or brand=NAME"
+        warnings.append(said)
     warnings += [*too_many, *_absences(wholes[0], columns, options)]
     details = _details(sources, wholes, columns)
     return Log(rows, ratings.scale, columns, details, reading, [*dict.fromkeys(warnings)], likely(wholes[0], columns))

@@ -59,7 +59,13 @@ def guess_item(source: Source, columns: Mapping[str, str]) -> str | None:
     """The one unused column that is named as an id, as anime_id is, and is not an order's or an event's."""
     named = [name for name in source.unused(columns.values()) if re.search(r".(?:[\W_](?i:id)|Id|ID)$", name.strip())]
     found = [name for name in named if not _OF_EVENTS.search(key(name))]
-    return found[0] if len(found) == 1 and "user" in columns else None
+    if len(found) != 1 or "user" not in columns:
+        return None
+    if title := columns.get("title"):  # beside one, an id must go with it, and tell namesakes apart
+        ids, titles = (source.sample(name).n_unique() for name in (found[0], title))
+        is_whole = not source.frame[found[0]].has_nulls() and not _within(source, found[0], title, None)[1]
+        return found[0] if is_whole and titles < ids <= 1.5 * titles and ids < len(source.sample(title)) else None
+    return found[0]
 
 
 def guess_time(source: Source, columns: Mapping[str, str]) -> str | None:

@@ -13,6 +13,7 @@ from recflect.data.reading.numbers import read_numbers, unless
 from recflect.data.reading.source import Source
 
 _CURE = "Mend it, give it as --unrated, or leave ratings out with --columns rating="
+_THUMBS = dict.fromkeys(("true", "yes", "like", "up"), "1") | dict.fromkeys(("false", "no", "dislike", "down"), "0")
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ def read_ratings(sources: Sequence[Source], column: str, scale: Scale | None, un
     """`scale` is the user's or the layout's, if there is one. `unrated` is None to look for a marker in the data."""
     given = pl.Series(unrated or (), dtype=pl.String).str.to_lowercase()
     markers = given.cast(pl.Float64, strict=False).drop_nulls().to_list()
-    parts = [read_numbers(_without(source, column, given), column, _CURE) for source in sources]
+    parts = [read_numbers(_thumbs(_without(source, column, given), column), column, _CURE) for source in sources]
     warnings: list[str] = []
     if unrated is None:
         markers, warnings = _markers(pl.concat(parts).drop_nulls(), column, scale)
@@ -56,6 +57,13 @@ def _without(source: Source, column: str, words: pl.Series) -> Source:
     text = source.frame[column]
     blanked = unless(text, text.str.to_lowercase().is_in(words.implode()))
     return replace(source, frame=source.frame.with_columns(blanked))
+
+
+def _thumbs(source: Source, column: str) -> Source:
+    """A like is 1 and a dislike 0, in a column that holds nothing else."""
+    if not source.sample(column).str.to_lowercase().is_in(list(_THUMBS)).all():
+        return source
+    return replace(source, frame=source.frame.with_columns(source.frame[column].str.to_lowercase().replace(_THUMBS)))
 
 
 def _markers(ratings: pl.Series, column: str, scale: Scale | None) -> tuple[list[float], list[str]]:

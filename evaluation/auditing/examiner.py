@@ -29,7 +29,7 @@ Ask = Callable[[Question, Caller], Awaitable[tuple[Judgement | None, Call | None
 class Examiner:
     """`answers` holds what each model answered, and may start from an earlier examiner's.
 
-    Replies are cached whatever --cache says. `before_call` may raise, to keep to a budget.
+    `before_call` may raise, to keep to a budget.
     """
 
     def __init__(

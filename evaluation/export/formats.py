@@ -4,7 +4,6 @@ import csv
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import TextIO
 
 from recflect.core.runs import Run, TraceRecord
@@ -56,9 +55,7 @@ def export(store: Store, name: int | str, form: str, out: TextIO) -> None:
     require_known("format", form, FORMATS)
     run = store.runs.get(name)
     sharing, records = Sharing(store, run), map(store.traces.record, store.traces.find(Query(run.id)))
-    FORMATS[form](
-        run, records if form == "csv" else (replace(each, case=sharing.case(each.case)) for each in records), out
-    )
+    FORMATS[form](run, records if form == "csv" else map(sharing.record, records), out)
 
 
 FORMATS = {"jsonl": write_jsonl, "csv": write_csv, "otlp": otlp.write_json, "otlp-proto": otlp.write_protobuf}

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any, TextIO
 
+from recflect.core.agent_names import is_own_agent
 from recflect.core.calls import Call
 from recflect.core.codec import plain
 from recflect.core.runs import Run, TraceRecord, charge
@@ -73,12 +74,15 @@ def _spans(run: Run, record: TraceRecord) -> Iterator[Json]:
 
 def _parts(run: Run, record: TraceRecord) -> Iterator[tuple[str, Call | None, Json]]:
     """The name and the attributes of a span for each call, the judge's too, and for each step that made none."""
+    is_own = any(arm.label == record.result.agent and is_own_agent(arm.agent) for arm in run.arms)
     for step in record.trace.steps:
         about = {"verdict": step.verdict, "findings": [plain(each) for each in step.findings]}
-        for call in step.calls:
+        # An own agent's answer may stand as a call, which no model got.
+        calls = () if is_own and step.node == "reason" else step.calls
+        for call in calls:
             yield step.name or step.node, call, _of_call(run, call, about)
-        if not step.calls:
-            kind = "CHAIN" if step.node == "own" else "GUARDRAIL"
+        if not calls:
+            kind = "CHAIN" if step.node in ("own", "reason") else "GUARDRAIL"
             attributes = {"openinference.span.kind": kind, "output.value": step.text or step.verdict}
             yield step.name or step.node, None, attributes | {"metadata": json.dumps(about)}
     for call in record.audits[0].calls:

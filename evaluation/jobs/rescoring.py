@@ -37,6 +37,8 @@ def rescore(db: str, name: int | str, given: Mapping[str, Any], progress: Progre
         raise InputError(f"Run {old.id} is not finished. Finish it first: recflect resume {old.id}")
     # Whatever the first run's judge was, it belongs to that run, and its key must not follow a new judge's address.
     no_judge = dict.fromkeys(JUDGE) if "judge_model" in changes else {}
+    if "judge_base_url" in changes:
+        no_judge["judge_api_key_env"] = None
     settings = old.settings.changed(**no_judge | changes, remeasured="metrics" in changes)
     settings.part(job.settings).refuse_unused(changes, f"A run of {job.command}")
     check_metrics(changes.get("metrics"), job.names_in_use(settings.part(job.settings)))

@@ -73,7 +73,7 @@ class Runner:
         servers = self._opened.enter_context(start_servers(self.settings, self.progress))
         self._opened.enter_context(joined(self.settings.ray))
         if servers.endpoints and self.replies and not self.settings.batch_file:
-            servers = self.wait(servers.as_served(self.store.replies))
+            servers = self.wait(servers.as_served(self.store.replies, self.store.replies.fresh()))
         return servers
 
     @cached_property
@@ -105,9 +105,7 @@ class Runner:
         # Importing LangGraph takes seconds, which a mistyped file name should not have to wait for.
         from recflect.evaluation.running.worker import Worker
 
-        # An exam is kept even under --no-cache, if there is a store to keep it in.
-        exams = self.store.replies if self.replies else None
-        return Worker(plan, self.models, self.replies, self.budget, self.progress, exams)
+        return Worker(plan, self.models, self.replies, self.budget, self.progress, self.replies)
 
     def work_through(
         self,

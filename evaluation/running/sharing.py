@@ -1,14 +1,18 @@
 """What a file that is made for sharing may hold of a run's data: no column or review that its prompts did not use."""
 
+import json
 from dataclasses import replace
 
+from recflect.agents.own.payload import payload
 from recflect.agents.prompting import Prompter
 from recflect.agents.specs import AGENTS, AgentSpec
 from recflect.agents.tasks import TASKS
 from recflect.checks.facts import only_columns
+from recflect.core.agent_names import is_own_agent
+from recflect.core.calls import Message
 from recflect.core.options.checking import CheckOptions
 from recflect.core.records import GIVEN, Case, Catalogue, Row
-from recflect.core.runs import Run
+from recflect.core.runs import Run, TraceRecord
 from recflect.evaluation.running.packs import pack_of
 from recflect.store.store import Store
 
@@ -20,7 +24,18 @@ class Sharing:
         self._named = run.settings.judge_columns or ()
         self._task = TASKS[run.settings.task](Catalogue(), CheckOptions())
         self._writers = [(AGENTS.get(arm.agent, AgentSpec(reason=None)), pack_of(store, run, arm)) for arm in run.arms]
+        self._own = {arm.label for arm in run.arms if is_own_agent(arm.agent)}
         self.columns = set[str]()
+
+    def record(self, record: TraceRecord) -> TraceRecord:
+        """An own agent was handed every column. What it passed on to a model stays, and what it was handed goes."""
+        case, steps = self.case(record.case), list(record.trace.steps)
+        for place, step in enumerate(steps):
+            if record.result.agent in self._own and step.node == "reason" and step.call:
+                handed = payload(case.inputs, json.loads(step.call.messages[0].content)["seed"])
+                message = Message("user", json.dumps(handed, ensure_ascii=False))
+                steps[place] = replace(step, call=replace(step.call, messages=(message,)))
+        return replace(record, case=case, trace=replace(record.trace, steps=tuple(steps)))
 
     def case(self, case: Case) -> Case:
         used = set[str]().union(

@@ -32,7 +32,8 @@ Here are some of its answers, each with what a checking program found:
 Write a better instruction. Answers should be true to the history, stay the same when stray rows are added to it, \
 and differ from user to user. Name no title. Reply with the instruction alone."""
 
-_FENCED = re.compile(r"```[\w+-]*[ \t]*\n(.*?)(?:```|$)", re.DOTALL)
+_FENCED = re.compile(r"(?:```|~~~)[\w+-]*[ \t\r]*\n(.*?)(?:```|~~~|$)", re.DOTALL)
+PLEASANTRIES = 10  # words
 
 Feedback = Sequence[Mapping[str, Any]]
 
@@ -102,5 +103,11 @@ class Adapter:
         if reply:
             self.proposals.append(reply)
         if reply and reply.status == "ok":
-            fenced = _FENCED.search(reply.text)
-            yield literal((fenced[1] if fenced else reply.text).strip("`\n "))
+            yield literal(_unfenced(reply.text))
+
+
+def _unfenced(reply: str) -> str:
+    """A fenced block is the instruction, unless it is an example within a longer one."""
+    inside, around = " ".join(_FENCED.findall(reply)), _FENCED.sub("", reply)
+    is_all = inside and len(around.split()) <= max(PLEASANTRIES, len(inside.split()))
+    return (inside if is_all else _FENCED.sub(r"\1", reply)).strip("`\r\n ")

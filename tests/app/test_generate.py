@@ -130,7 +130,10 @@ def test_texts_that_the_command_would_not_write_today_are_never_kept(cli, server
     cli(*(command := (*flags, "--rules", "rule.py:fine", "--out", "out.csv")))
     before, paid = Path("out.csv").read_bytes(), len(server.requests)
     change()
-    assert cause in cli(*command, *(each.format(origin=server.origin) for each in more), status=2).stderr
+    command = list(command)
+    if more:
+        command[command.index(more[0]) + 1] = more[1].format(origin=server.origin)
+    assert cause in cli(*command, status=2).stderr
     assert (Path("out.csv").read_bytes(), len(server.requests)) == (before, paid)
 
 

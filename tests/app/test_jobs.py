@@ -135,8 +135,8 @@ def test_a_proposers_calls_count_against_the_budget(server):
     settings = {"prompts": PLAIN, "calls": 80, "users": 2, "concurrency": 1, "proposer_model": "strong"}
     recflect.explain(**server.settings, reflector_model="strong")  # for its exam, which is then not paid for again
     with pytest.raises(recflect.BudgetError):
-        recflect.optimize(**server.settings, **settings, price=["scripted=0,0", "strong=0,50000"], budget=1.5)
-    assert sum(request["model"] == "strong" for request in server.requests) == 2
+        recflect.optimize(**server.settings, **settings, price=["scripted=0,0", "strong=0,50000"], budget=0.5)
+    assert sum(request["model"] == "strong" for request in server.requests) == 1
 
 
 async def test_a_job_from_outside_is_run_budgeted_resumed_reported_and_shown(files, server, browse):

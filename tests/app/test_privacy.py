@@ -133,6 +133,29 @@ def test_replies_are_not_used_for_other_weights_under_the_same_name(server):
     assert [sent(root) for root in ("good", "good", "swapped", "swapped", "good")] == [5, 0, 5, 0, 0]
 
 
+def test_a_list_of_models_that_fails_leaves_the_weights_that_were_last_seen(server):
+    for listed, text in ((Raw({"data": [{"id": "x", "root": each}]}), each) for each in ("Old.", "New.")):
+        server.files["/v1/models"] = listed
+        server.play(text)
+        recflect.explain(**server.settings, agent="single-pass")
+    server.files["/v1/models"] = Raw({}, 503)
+    assert recflect.explain(**server.settings, agent="single-pass")["text"] == "New."
+
+
+def test_a_rescore_takes_no_key_to_another_server(server, other):
+    server.examinee = other.examinee = knows_the_exam
+    judge = {"judge_model": "judge", "judge_api_key_env": "KEY_A"}
+    recflect.compare(**server.settings, **judge, agents="single-pass", users=1, perturbations="noise")
+    recflect.rescore(judge_base_url=other.url)
+    assert keys(other) == {""}
+
+
+def test_an_export_holds_no_column_that_an_own_agent_was_only_handed(cli):
+    log = write_log("log.csv", [row | {"street": UNUSED} for row in ROWS])
+    recflect.compare(data=log, agents=[lambda case: case["item"]["title"]], users=1, perturbations="shuffle")
+    assert not [form for form in ("jsonl", "otlp") if UNUSED in cli("export", "--format", form).stdout]
+
+
 def test_replies_bought_with_no_cache_replace_the_old(server):
     for text, cache in (("Old.", True), ("New.", False), ("Never asked.", True)):
         server.play(text)

@@ -43,7 +43,7 @@ def wrong_on(*places):
 def test_a_model_sits_no_more_than_it_takes_to_decide_and_only_once(server, examinee, asked, passed):
     server.script = approves
     for _ in range(2):
-        trust = judged(server, IDIOM, examinee=examinee, cache=False)["auditor"]["judge_trust"]
+        trust = judged(server, IDIOM, examinee=examinee)["auditor"]["judge_trust"]
     assert (len(server.exams), trust["overrules"]) == (asked, passed)
 
 

@@ -22,7 +22,7 @@ def renamed(rows=ROWS, without=(), **names):
     return [{names.get(name, name): value for name, value in row.items() if name not in without} for row in rows]
 
 
-@pytest.mark.parametrize("blank", ["NA", "NULL", "nan", "\\N"])
+@pytest.mark.parametrize("blank", ["NA", "NULL", "nan", "\\N", "(not set)"])
 def test_a_word_for_a_blank_is_no_user(blank):
     dataset = load(write_log("log.csv", [*ROWS[:24], *(row | {"user": blank} for row in ROWS[24:54])]))
     assert len(dataset.users) == 3 and said(dataset, "30 rows with no user")
@@ -118,3 +118,28 @@ def test_generate_asks_which_strategy_to_write():
 def test_a_catalogue_may_have_gaps_and_numbers():
     audit = recflect.check("You loved Heat.", ["Alien"], "Fargo", catalogue=["Heat", None, float("nan"), 1917])
     assert audit.verdict == "faulty"
+
+
+@pytest.mark.parametrize("header", ["user,artist,track", "user,artist,title", "user,Artist Name(s),Track Name"])
+def test_an_artist_is_not_the_item_beside_what_they_made(header):
+    Path("log.csv").write_text(f"{header}\nann,Adele,Hello\nann,Adele,Skyfall\nann,Richie,Hello\nbob,Adele,Skyfall\n")
+    dataset = load("log.csv")
+    assert (len(dataset.items), titles(dataset, 1)) == (3, ["Skyfall"])
+
+
+def test_an_id_under_any_name_tells_namesakes_apart():
+    Path("log.csv").write_text("user,anime_id,title\nann,0,Dune\nann,1,Dune\nann,2,Up\nbob,2,Up\nbob,3,Heat\n")
+    assert titles(load("log.csv")) == ["Dune", "Dune", "Up"]
+
+
+def test_the_parts_of_a_folder_are_read_by_their_numbers():
+    Path("days").mkdir()
+    for day, title in ((2, "Up"), (10, "Heat")):
+        Path(f"days/day{day}.csv").write_text(f"user,title\nann,{title}\n")
+    assert titles(load("days")) == ["Up", "Heat"]
+
+
+def test_likes_and_dislikes_are_ratings_and_a_year_may_be_a_title():
+    Path("log.csv").write_text("user,title,action\nann,Up,like\nann,Heat,Dislike\nann,1917,like\n")
+    dataset = load("log.csv", columns="rating=action")
+    assert [row.rating for row in dataset.history(0, 9)] == [1, 0, 1] and not said(dataset, "no title")

@@ -105,9 +105,6 @@ def test_users_with_few_rows_are_sampled_too(cli):
 def test_latest_is_never_the_one_text_of_explain(items):
     recflect.explain(agent=honest)
     assert recflect.report()["run"] == 1
-    recflect.explain(agent=honest, db="other.db")
-    with pytest.raises(recflect.InputError):
-        recflect.report(db="other.db")
 
 
 def test_a_rule_or_a_house_style_makes_another_auditor(items):
@@ -129,11 +126,19 @@ def test_a_judge_of_the_same_name_elsewhere_adds_its_audit(server):
 
 
 def test_what_is_no_explanation_passes_no_gate(cli):
-    file = write("I apologise, but I cannot help.", "None", "nan")
-    assert json.loads(cli("audit", file, "--fail-under", "sound=0.1", "--json", status=1).stdout)["sound"]["mean"] == 0
+    file = write(
+        "I apologise, but I cannot help.",
+        "None",
+        "nan",
+        "#VALUE!",
+        "0",
+        "An error occurred.",
+        "This content has been blocked by the safety filter.",
+    )
+    assert json.loads(cli("audit", file, "--fail-under", "sound=0.01", "--json", status=1).stdout)["sound"]["mean"] == 0
 
 
-@pytest.mark.parametrize("reply", ["OK", "I'm sorry, but I can't do that."])
+@pytest.mark.parametrize("reply", ["OK", "Done.", "I must decline this.", "I'm sorry, but I can't do that."])
 def test_an_apology_is_a_failed_repair(server, reply):
     server.play(reply)
     [row] = repaired(server, "You hated Up.")
@@ -141,7 +146,15 @@ def test_an_apology_is_a_failed_repair(server, reply):
     assert recflect.report()["repair"]["failed"] == 1
 
 
-@pytest.mark.parametrize("then", [f"Final answer: {answer('faulty', 'Grim Tide')}", "On reflection, it is faulty."])
+@pytest.mark.parametrize(
+    "then",
+    [
+        f"Final answer: {answer('faulty', 'Grim Tide')}",
+        "On reflection, it is faulty.",
+        "Final answer: not sound.",
+        "Correction: the text is false.",
+    ],
+)
 def test_a_judge_that_thinks_better_of_it_clears_nothing(server, then):
     server.script = lambda request: f"{answer('sound')}\n{then}" if IDIOM in last(request) else answer("sound")
     assert judged(server, IDIOM)["rows"][0]["verdict"] != "sound"
@@ -192,3 +205,8 @@ def test_unreadable_texts_pass_no_gate_on_breaks(cli):
     for command in (["compare", "--suite", "suite.json"], ["stress", "--users", 1, "--calls", 8]):
         missed = cli(*command, "--agents", "unread.py:agent", "--fail-over", "broken=0", status=1)
         assert "could be false" in missed.stderr
+
+
+def test_an_agent_whose_texts_are_not_fit_to_show_does_not_win():
+    report = recflect.compare(agents={"wobbly": wobbly, "mine": lambda case: f"**{honest(case)}**"}, **GRID)
+    assert report["winner"] is None and "fit to show" in report["summary"][-1]

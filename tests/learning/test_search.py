@@ -96,16 +96,26 @@ def test_a_stronger_proposer_gets_the_findings_and_its_text_is_no_template(serve
     assert asked and all("It cites nothing" in each for each in asked)
 
 
-def test_a_fenced_proposal_is_the_instruction_alone(server):
+LONGER = "Cite two liked titles and never invent one, and use this form:\n{}Try X.\n{}\nKeep it short."
+
+
+@pytest.mark.parametrize(
+    ("reply", "instruction"),
+    [
+        ("Here it is:\n```text\nCite two.\n```\nGood luck.", "Cite two."),
+        (LONGER.format("~~~text\n", "~~~"), LONGER.format("", "")),
+    ],
+)
+def test_a_fenced_proposal_is_the_instruction_alone(server, reply, instruction):
     def script(request):
         if request["model"] == "strong" and "response_format" not in request:
-            return "Here it is:\n```text\nBe personal.\n```\nGood luck."
+            return reply
         return "It is great." if "My history" in last(request) else careless(request)
 
     server.script = script
     recflect.optimize(**server.settings, **SMALL | {"calls": 80}, proposer_model="strong")
     instructions = {each["messages"][0]["content"] for each in server.requests}
-    assert [each for each in instructions if "Be personal" in each] == ["Be personal."]
+    assert [each for each in instructions if "Cite two" in each] == [instruction]
 
 
 def test_a_search_that_tried_nothing_says_why(server, cli):

@@ -45,10 +45,11 @@ def test_a_socks_proxy_is_used(server, monkeypatch):
                 self.request.sendall(answer)
             server.finish_request(self.request, self.client_address)
 
-    with socketserver.TCPServer(("127.0.0.1", 0), Socks) as proxy:
-        threading.Thread(target=proxy.handle_request, daemon=True).start()
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Socks) as proxy:
+        threading.Thread(target=proxy.serve_forever, daemon=True).start()
         monkeypatch.setenv("ALL_PROXY", f"socks://127.0.0.1:{proxy.server_address[1]}")
         assert status(BEHIND_PROXY) == "ok"
+        proxy.shutdown()
 
 
 def test_a_bad_proxy_is_named_without_its_password_and_loopback_needs_none(server, monkeypatch):

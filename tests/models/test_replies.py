@@ -6,6 +6,7 @@ from typing import TypedDict
 import pytest
 from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
+from langchain_core.runnables import RunnableBranch, RunnablePassthrough
 from langgraph.cache.memory import InMemoryCache
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.runtime import Runtime
@@ -49,6 +50,10 @@ def test_reasoning_is_stored_apart_for_any_agent(server, form):
         "⟦mull⟧Hmm.⟦/mull⟧{}",
         "Thinking Process: Hmm.\n{}",
         "[THINK]{}",
+        "[plan] Hmm.\n{}",
+        ":::mull\nHmm.\n:::\n{}",
+        "THINK: Hmm.\nANSWER: {}",
+        "(mull) Hmm. (/mull) {}",
     ],
 )
 def test_unknown_or_unfinished_reasoning_is_never_safe(form):
@@ -177,3 +182,27 @@ def test_what_would_fail_every_call_stops_the_run_at_once(server, cli, status, w
 def test_the_advised_address_keeps_its_port(cli):
     said = cli("compare", "--model", "m", "--base-url", "https://host:8443/x?api-version=1", status=2).stderr
     assert "https://host:8443/openai/v1" in said
+
+
+def test_a_cut_off_answer_is_known_after_the_agent_has_tidied_it():
+    def tidy(case):
+        cut = AIMessage(f"{GOOD}\n\nIt  also", response_metadata={"finish_reason": "length"})
+        model = GenericFakeChatModel(messages=iter([cut, AIMessage("OK")]))
+        text = " ".join(model.invoke("Write.").text.split())
+        model.invoke("Is that polite?")
+        return text
+
+    assert "cut off" in explained(agent=tidy).problem
+
+
+def test_a_graph_inside_any_runnable_is_kept_from_its_store():
+    def remember(state, runtime: Runtime):
+        runtime.store.put(("notes",), "seen", {})
+        return {"text": GOOD}
+
+    graph = graph_of(remember, store=(store := InMemoryStore()))
+    inside = (
+        RunnablePassthrough.assign(out=graph) | (lambda each: each["out"]),
+        RunnableBranch((lambda _: True, graph), graph),
+    )
+    assert [explained(agent=each).text for each in inside] == [GOOD, GOOD] and not store.search(("notes",))

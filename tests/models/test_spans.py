@@ -35,7 +35,7 @@ def test_each_call_of_a_graph_is_a_span_under_its_nodes_name(server, cli):
     graph = StateGraph(dict).add_node("muse", lambda _: {"text": [model.invoke("Go.").text for _ in range(3)][-1]})
     server.script = lambda request: "It is great."
     recflect.compare(agents={"mine": graph.set_entry_point("muse").compile()}, users=1, perturbations="noise")
-    assert [each["name"] for each in spans(cli)[:4]] == ["muse", "muse", "muse", "mine"]
+    assert [each["name"] for each in spans(cli)[:5]] == ["muse", "muse", "muse", "reason", "mine"]
 
 
 def test_a_judge_has_a_span_and_a_cached_call_sent_no_tokens(server, cli):

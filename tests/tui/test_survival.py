@@ -94,7 +94,6 @@ async def edited_outside(ui, monkeypatch, program):
     Path("edit.py").write_text(f"import os, signal, sys, pathlib\nfile = pathlib.Path(sys.argv[1])\n{program}")
     monkeypatch.setenv("VISUAL", f'"{sys.executable}" edit.py')
     monkeypatch.setattr("tempfile.tempdir", ".")
-    monkeypatch.setattr("recflect.tui.forking.editor.AT_ONCE_SECONDS", 60)
     monkeypatch.setattr(ui.app, "suspend", nullcontext)
     await ui.press(*TO_THE_EDITOR, "ctrl+g")
     return ui.app.screen.query_one(TextArea).text
@@ -119,8 +118,8 @@ async def test_a_mark_waits_for_another_programs_lock_and_the_screen_does_not(ru
         trace = int(re.search(r"trace (\d+)", ui.text)[1])
         with closing(sqlite3.connect("recflect.db")) as other:
             other.execute("BEGIN IMMEDIATE")
-            assert "2/" in await ui.press("plus", "n")
-    assert recflect.show(trace)["mark"] == "good"
+            assert "2/" in await ui.press("e", "x", "enter", "plus", "n")
+    assert (recflect.show(trace)["mark"], recflect.show(trace)["note"]) == ("good", "x")
 
 
 def test_a_word_is_found_inside_a_chinese_text(cli):

@@ -5,7 +5,6 @@ import shutil
 import signal
 import subprocess
 import tempfile
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import ClassVar
@@ -24,7 +23,6 @@ from recflect.tui.render.styles import BAD, plain
 from recflect.tui.screens.copying import Dialog
 
 PAUSE_SECONDS = 0.6
-AT_ONCE_SECONDS = 2.0
 
 Takes = Callable[[str], object]
 
@@ -91,7 +89,7 @@ class EditorDialog(Dialog[None]):
     def action_outside(self) -> None:
         """The file is deleted only once the editor is known to be done with it."""
         area, command = self.query_one(TextArea), os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-        path, began = Path(tempfile.mkdtemp(prefix="recflect-")) / "template.txt", time.monotonic()
+        path = Path(tempfile.mkdtemp(prefix="recflect-")) / "template.txt"
         path.write_text(area.text, encoding="utf-8")
         try:
             with self.app.suspend():
@@ -102,8 +100,8 @@ class EditorDialog(Dialog[None]):
         is_same = written == area.text
         if not is_same:
             area.replace(printable(written), (0, 0), area.document.end)
-        if is_same and not problem and time.monotonic() - began < AT_ONCE_SECONDS:
-            problem = f"{command!r} returned at once. If it is still open, what you save there stays in {path}. "
+        if is_same and not problem:
+            problem = f"Nothing was changed. If {command!r} is still open, what you save there stays in {path}. "
             problem += 'Have it wait, as in EDITOR="code --wait".'
         else:
             shutil.rmtree(path.parent, ignore_errors=True)

@@ -106,15 +106,13 @@ class ForkScreen(TraceScreen):
         elif not self._listed:
             self.say("No cases are filtered here. Save the pack with s, and give it to --prompts.")
         else:
-            try:
-                source = self.store.runs.get(self.store.traces.result(self._listed[0]).run)
-                trial = self.store.runs.get(plan_trial(self.store, self._fork, self._listed))
-            except RecflectError as error:
-                self.say(str(error), error=True)
-                return
-            self.services.launcher.start("resume", str(trial.id))
-            self.say(f"Run {trial.id} has started: {counted(trial.planned, 'case')}, controls included.")
-            if job_of(trial).screen == "breaks":
-                self.post_message(OpenRun(trial))
-            else:
-                self.app.push_screen(DiffScreen(source, trial))
+            self.services.write(lambda store: plan_trial(store, self._fork, self._listed), self._start_trial)
+
+    def _start_trial(self, run: int) -> None:
+        source, trial = (self.store.runs.get(each) for each in (self.store.traces.result(self._listed[0]).run, run))
+        self.services.launcher.start("resume", str(run))
+        self.say(f"Run {run} has started: {counted(trial.planned, 'case')}, controls included.")
+        if job_of(trial).screen == "breaks":
+            self.services.post_message(OpenRun(trial))
+        else:
+            self.app.push_screen(DiffScreen(source, trial))

@@ -258,7 +258,7 @@ class CasesScreen(Page):
         if current := self._current:
             result, cases = self.store.traces.result(current), self.query_one(CaseList)
             mark = "" if result.mark == mark else mark
-            self.services.write(lambda store: store.traces.annotate(result.id, mark, result.note))
+            self.services.write(lambda store: store.traces.annotate(result.id, mark))
             cases.show(cases.ids, self._query.order, self._query.descending, cases.cursor + 1)
 
     def action_save_suite(self) -> None:

@@ -195,18 +195,18 @@ class TraceScreen(Page):
 
     def action_mark(self, mark: str) -> None:
         result = self._record.result
-        self._annotate("" if result.mark == mark else mark, result.note)
+        self._annotate("" if result.mark == mark else mark, None)
 
     def action_note(self) -> None:
         result = self._record.result
         form = FormDialog(f"Trace {result.id}", "saves", [("Note", result.note, "what you noticed")])
-        self.app.push_screen(form, lambda values: self._annotate(result.mark, values[0]) if values else None)
+        self.app.push_screen(form, lambda values: self._annotate(None, values[0]) if values else None)
 
-    def _annotate(self, mark: str, note: str) -> None:
+    def _annotate(self, mark: str | None, note: str | None) -> None:
         trace = self._record.result.id
         self.services.write(
             lambda store: store.traces.annotate(trace, mark, note),
-            lambda: self._open(self._record.result.id) if self.is_attached else None,
+            lambda _: self._open(self._record.result.id) if self.is_attached else None,
         )
 
     def action_copy(self) -> None:

@@ -116,6 +116,8 @@ def _losses(agent: AgentReport, other: AgentReport, gaps: Mapping[str, Differenc
         yield "more of its texts are false or failed"
     elif lost("sound", LARGE_LOSS):
         yield "fewer of its texts are proved sound"
+    elif lost("safe", LARGE_LOSS):
+        yield "fewer of its texts are fit to show"
     if lost("failure_rate", LARGE_LOSS):
         yield "more of its answers fail"
     if lost("evidence_margin") and _has_real_evidence(other):
