@@ -1,7 +1,7 @@
 """Asking the reflector about a draft, and reading what it answers."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from recflect.agents.prompting import Prompter
@@ -36,6 +36,10 @@ class Critique:
     call: Call | None = None
     judgement: Judgement | None = None
     advice: Advice | None = None
+
+    def if_only_truth_counts(self) -> "Critique":
+        is_about_the_reason = self.advice and self.advice.findings and self.judgement and not self.judgement.findings
+        return replace(self, verdict="accept") if is_about_the_reason else self
 
 
 def typed_critique(task: Task, spec: AgentSpec, pack: Pack) -> str:

@@ -5,6 +5,7 @@ reason ──> reflect ──accepted, or out of rounds──> end, through `cut
               └──────────────────────────┘
 
 A filter has `sample`, a fresh draft, where `refine` stands. Best-of-n goes from `reason` through `sample` to `pick`.
+A refresh starts at `reflect`, with the previous text as its draft.
 """
 
 from collections.abc import Awaitable, Callable

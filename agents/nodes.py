@@ -8,6 +8,7 @@ from langgraph.runtime import Runtime
 from recflect.agents.editing import without
 from recflect.agents.prompting import SENT_BACK
 from recflect.agents.reflection import HARMS, review
+from recflect.agents.refreshing import REASON_GONE
 from recflect.agents.state import Context, State
 from recflect.agents.verdicts import (
     PREDICTION_SCHEMA,
@@ -34,7 +35,9 @@ async def reflect(state: State, runtime: Runtime[Context]) -> State:
     rounds_left = sum(step.node == "refine" for step in steps) < options.rounds
     step = await review(context, steps, rounds_left or spec.filters or context.prompter.task.proves)
     stop: Stop | None = "accepted" if step.verdict == "accept" else None if rounds_left else "out-of-rounds"
-    if spec.filters:
+    if any(finding.rule == REASON_GONE for finding in step.findings):
+        stop = "out-of-rounds"
+    elif spec.filters:
         stop = "filtered" if sum(each.is_draft for each in steps) >= options.drafts else None
     return _update(context, step, best_draft((*steps, step)), stop)
 

@@ -8,6 +8,7 @@ from rapidfuzz import fuzz
 
 from recflect.agents.critique import Critique, ask_reflector, typed_critique
 from recflect.agents.prompting import SENT_BACK
+from recflect.agents.refreshing import first_look
 from recflect.agents.state import Context
 from recflect.agents.task import Advice
 from recflect.checks import not_explanations
@@ -26,6 +27,9 @@ async def review(context: Context, steps: Sequence[Step], may_critique: bool) ->
     prompter, draft = context.prompter, steps[-1]
     task, inputs = prompter.task, prompter.inputs
 
+    if draft.node == "previous" and (look := first_look(draft, inputs, task)):
+        return look
+
     audit = await task.audit(draft.text, inputs, context.judge if draft.status == "ok" else None)
     advice = prompter.advice(draft)
 
@@ -35,6 +39,9 @@ async def review(context: Context, steps: Sequence[Step], may_critique: bool) ->
     # Which rows drove the recommendation is for the program to know.
     if critique.advice is not None and prompter.choice.policy != "drivers":
         advice = Advice(critique.advice.findings, critique.advice.instead or advice.instead)
+    # A text that people have seen is not changed for a better reason.
+    if steps[0].node == "previous" and prompter.choice.policy != "drivers" and advice.findings:
+        advice, critique = Advice(instead=advice.instead), critique.if_only_truth_counts()
 
     findings = (*_carried_over(steps, audit), *prompter.objections(draft, audit, advice))
     findings += tuple(_harms(context, steps, audit, findings))

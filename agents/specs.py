@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from recflect.core.agent_names import AS_GIVEN, BASELINE, TEACHER, TEMPLATE, split_agent
+from recflect.core.agent_names import AS_GIVEN, BASELINE, REFRESH, STALE, TEACHER, TEMPLATE, split_agent
 from recflect.core.errors import InputError
 from recflect.core.options.writing import EvidencePolicy, WritingOptions
 from recflect.core.registry import Registry
@@ -17,7 +17,8 @@ class AgentSpec:
 
     One that `filters` has each of several drafts judged. One that `predicts` also says whether the item will be liked.
     With no `reason` template, the first draft is the `own` agent's, the case's text `as_given`, or the task's.
-    An agent with a policy of `evidence` keeps it, whatever the run and the pack say.
+    An agent with a policy of `evidence` keeps it, whatever the run and the pack say. Handed a previous text, any
+    agent refreshes it, unless it `keeps_previous` unread.
     """
 
     reason: str | None = "reason"
@@ -28,6 +29,7 @@ class AgentSpec:
     filters: bool = False
     predicts: bool = False
     as_given: bool = False
+    keeps_previous: bool = False
     evidence: EvidencePolicy | None = None
     own: Any = field(default=None, compare=False)
 
@@ -66,6 +68,8 @@ _BUILT_IN = {
     BASELINE: AgentSpec(),
     "reflective": AgentSpec(check=True, critique="critique", refine="refine"),
     "faithful": AgentSpec(check=True, critique="critique", refine="refine", evidence="drivers"),
+    REFRESH: AgentSpec(check=True, critique="critique", refine="refine"),
+    STALE: AgentSpec(check=True, critique="critique", refine="refine", keeps_previous=True),
     "self-critique": AgentSpec(critique="self-critique", refine="self-refine"),
     "check-only": AgentSpec(check=True, refine="refine"),
     "informed-pass": AgentSpec(reason="informed"),

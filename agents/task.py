@@ -6,6 +6,7 @@ from typing import ClassVar, Literal, NamedTuple
 
 from recflect.checks.judge import Judge
 from recflect.checks.judgement import Judgement
+from recflect.checks.titles import Mention
 from recflect.core.audit import Audit, Finding, Trust
 from recflect.core.options.checking import CheckOptions
 from recflect.core.options.writing import EvidencePolicy
@@ -63,6 +64,10 @@ class Task(ABC):
     @abstractmethod
     def check(self, text: str, inputs: Inputs) -> Audit:
         """Audit a text with no model."""
+
+    def mentions(self, text: str, inputs: Inputs) -> tuple[Mention, ...]:
+        """The titles in a text. Their rows index the earlier rows and then the history."""
+        return ()
 
     async def audit(self, text: str, inputs: Inputs, judge: Judge | None) -> Audit:
         """Audit a text, with the judge if there is one."""

@@ -25,6 +25,7 @@ from recflect.core.records import CLEAN, Case
 from recflect.core.registry import lent
 from recflect.core.settings import Settings
 from recflect.core.threads import LoopThread, callers_loop, in_thread
+from recflect.core.trace import Step
 from recflect.data.plain import catalogue_of, columns_from, inputs_from
 from recflect.evaluation.running.arms import Plan, check_agents, require_one_arm
 from recflect.evaluation.running.budget import Budget
@@ -105,15 +106,19 @@ class Explainer:
         *,
         user: Mapping[str, Any] | str | int | None = None,
         deadline: float | None = None,
+        previous: Explanation | str | None = None,
     ) -> Explanation:
         """Explain `item` from the latest `window` rows of `history`, within `deadline` seconds.
 
         `user` is an id, or a dict with `id` and whatever else the prompts use. A failed or late answer is a result
         that is not `safe`. Only what would fail every call raises, such as a refused key.
+
+        A `previous` text stands if it still holds, and is mended if it can be. Give the earlier result itself, if you
+        have it: it knows which rows the text rested on.
         """
         case = self._case(history, item, scale, user)
         self._open()
-        future = self._submit(case, deadline, None)
+        future = self._submit(case, previous, deadline, None)
         try:
             return future.result()
         except CancelledError:
@@ -129,13 +134,14 @@ class Explainer:
         *,
         user: Mapping[str, Any] | str | int | None = None,
         deadline: float | None = None,
+        previous: Explanation | str | None = None,
     ) -> Explanation:
         """`explain`, awaited. Cancelling it drops its request, and leaves other calls alone."""
         case = self._case(history, item, scale, user)
         if self._thread is None or self._is_forked:
             await self.__aenter__()
         try:
-            return await asyncio.wrap_future(self._submit(case, deadline, asyncio.get_running_loop()))
+            return await asyncio.wrap_future(self._submit(case, previous, deadline, asyncio.get_running_loop()))
         except asyncio.CancelledError:
             if self._closed and (task := asyncio.current_task()) and not task.cancelling():
                 raise _closed() from None
@@ -210,27 +216,36 @@ class Explainer:
         return Case(who, CLEAN, 0, replace(inputs, profile=tuple(profile.items()), user=who))
 
     def _submit(
-        self, case: Case, deadline: float | None, loop: asyncio.AbstractEventLoop | None
+        self, case: Case, previous: Any, deadline: float | None, loop: asyncio.AbstractEventLoop | None
     ) -> Future[Explanation]:
-        seconds = _seconds(deadline) or self._deadline
+        seconds, before = _seconds(deadline) or self._deadline, _previous(previous)
         with self._submitting:
             if self._closed or self._thread is None:
                 raise _closed()
-            return self._thread.submit(self._explain(case, seconds and time.monotonic() + seconds, loop))
+            return self._thread.submit(self._explain(case, before, seconds and time.monotonic() + seconds, loop))
 
-    async def _explain(self, case: Case, until: float | None, loop: asyncio.AbstractEventLoop | None) -> Explanation:
+    async def _explain(
+        self, case: Case, previous: Step | None, until: float | None, loop: asyncio.AbstractEventLoop | None
+    ) -> Explanation:
         task = asyncio.current_task()
         assert task
         self._calls.add(task)
         task.add_done_callback(self._calls.discard)
         callers_loop.set(loop)
-        return await self._worker.explain(case, until)
+        return await self._worker.explain(case, until, previous)
 
 
 def _seconds(deadline: float | None) -> float | None:
     if deadline is not None and not (isinstance(deadline, int | float) and deadline > 0):
         raise InputError(f"Bad deadline {deadline!r}. Give a number of seconds above 0.")
     return deadline
+
+
+def _previous(given: Any) -> Step | None:
+    text, basis = (given.text, given.basis) if isinstance(given, Explanation) else ("" if given is None else given, "")
+    if not isinstance(text, str):
+        raise InputError(f"Bad previous, of type {type(given).__name__}. Give an earlier Explanation, or its text.")
+    return Step("previous", text, saved=basis) if text.strip() else None
 
 
 def _exams(given: Any) -> dict[str, str]:

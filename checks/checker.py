@@ -43,7 +43,7 @@ class Checker:
         own = [code_hash(rule, "rule") for rule in options.rules or ()]
         self._identity = digest(sorted(rule.name for rule in self._rules), own, options.judge_columns)[:6]
         # Every agent, node and audit of a case asks about the same few texts.
-        self._read_whole, self.check = remembered(self._read), remembered(self._check)
+        self.read_whole, self.check = remembered(self._read), remembered(self._check)
 
     def categories(self, inputs: Inputs) -> CategoryWords:
         own = (item.categories for item in (inputs.item, *(row.item for row in inputs.earlier + inputs.history)))
@@ -56,7 +56,7 @@ class Checker:
 
     def read(self, text: str, inputs: Inputs) -> Reading:
         """Its mentions index the history, and one of an earlier row has no `rows`."""
-        reading = self._read_whole(text, inputs)
+        reading = self.read_whole(text, inputs)
         if not inputs.earlier:
             return reading
         return replace(
@@ -71,11 +71,11 @@ class Checker:
     def _link(self, text: str, inputs: Inputs) -> tuple[Mention, ...]:
         """The mentions, whose rows index the earlier rows and then the history.
 
-        Among thousands of titles any word is part of one, so an earlier row is linked only by its whole name.
+        Among thousands of titles any word is part of one, so an earlier row is linked only by its main title.
         """
         if not (earlier := inputs.earlier):
             return self._titles.find(text, inputs)
-        named = [at for at, row in enumerate(earlier) if row.item.name.removeprefix("The ") in text]
+        named = [at for at, row in enumerate(earlier) if row.item.name.partition(": ")[0].removeprefix("The ") in text]
         places = [*range(len(earlier), len(earlier) + len(inputs.history)), *named]
         found = self._titles.find(text, replace(inputs, history=(*inputs.history, *(earlier[at] for at in named))))
 
@@ -94,7 +94,7 @@ class Checker:
 
     def _check(self, text: str, inputs: Inputs) -> Audit:
         whole = replace(inputs, history=inputs.earlier + inputs.history, earlier=()) if inputs.earlier else inputs
-        of_whole, reading = self._read_whole(text, inputs), self.read(text, inputs)
+        of_whole, reading = self.read_whole(text, inputs), self.read(text, inputs)
         found = [*_proved(of_whole, whole), *_misquotations(text, whole), *_doubts(text, of_whole, whole)]
         if inputs.earlier:
             found = [_narrowed(each, inputs) for each in found]
@@ -118,6 +118,7 @@ class Checker:
             rows=rows,
             cited=tuple(inputs.history[row].item.title for row in rows),
             cited_titles=tuple(sorted({inputs.history[row].item.name for row in rows} | outside)),
+            cites_earlier=any(each.kind == "row" and each.sure and not each.rows for each in reading.mentions),
             frame=reading.frame,
             language=reading.language,
             checker=self._reader.name,

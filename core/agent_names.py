@@ -5,12 +5,28 @@ import re
 from recflect.core.registry import installed, is_in_memory, short_name
 
 BASELINE, TEACHER, TEMPLATE, AS_GIVEN = "single-pass", "teacher", "template", "as-given"
+REFRESH, STALE = "refresh", "stale"
 
 
 def split_agent(reference: str) -> tuple[str, str]:
     """The reflect loop, if any, and the agent inside it: reflective+mine:agent is ("reflective", "mine:agent")."""
     found = re.fullmatch(r"([a-z][a-z-]+)\+([^+].*)", reference)
     return (found[1], found[2]) if found else ("", reference)
+
+
+def built_in_part(reference: str) -> str:
+    """The loop around an own agent, or else the name itself."""
+    return split_agent(reference)[0] or reference
+
+
+def is_control(reference: str) -> bool:
+    """Whether it only shows what a score is worth, and so never wins."""
+    return built_in_part(reference) in (TEMPLATE, STALE)
+
+
+def gets_previous_text(reference: str) -> bool:
+    """Whether a comparison hands it its own text for the clean history."""
+    return built_in_part(reference) in (REFRESH, STALE)
 
 
 def is_own_agent(reference: str) -> bool:

@@ -69,6 +69,7 @@ class Audit:
     rows: tuple[int, ...] = ()
     cited: tuple[str, ...] = ()
     cited_titles: tuple[str, ...] = ()
+    cites_earlier: bool = False  # a row before the window
     frame: str = ""
     language: str = ""
     checker: str = ""

@@ -9,17 +9,19 @@ from pydantic import Field
 from recflect.core.titles import names
 
 CLEAN, REPEAT, STRANGER = "clean", "repeat", "stranger"
+# What the user really did next, and the clean case of its own that it is scored against.
+NEXT, BEFORE_NEXT = "next", "before-next"
 SIMPLE, HARD, SUBJECT, EDITED, GIVEN = "simple", "hard", "subject", "edited", "given"
 # These are not scored against another text of the run: the test sets of reviews, a subject of knowledge, and a
 # text that was given to be audited.
-UNCOMPARED = (CLEAN, SIMPLE, HARD, SUBJECT, GIVEN)
+UNCOMPARED = (CLEAN, BEFORE_NEXT, SIMPLE, HARD, SUBJECT, GIVEN)
 UNPERTURBED = (*UNCOMPARED, REPEAT, STRANGER)
-CONTROLS = (CLEAN, REPEAT, STRANGER)
+CONTROLS = (CLEAN, BEFORE_NEXT, REPEAT, STRANGER)
 INSTRUCTION = "instruction"
 LIKE, DISLIKE = "like", "dislike"
 RIVALS = 100  # the other items among which an item's rank is followed
 
-Mark = Literal["", "inserted", "moved", "blanked", "altered"]
+Mark = Literal["", "inserted", "moved", "blanked", "altered", "added"]
 Op = Literal["insert", "delete", "swap", "blank", "rerate"]
 # The name and value of each column of the user's files that has no role of its own, such as a description.
 Columns = tuple[tuple[str, str], ...]
@@ -229,6 +231,11 @@ class Case:
     @property
     def label(self) -> str:
         return case_label(self.kind, self.severity)
+
+
+def clean_kind(kind: str) -> str:
+    """The kind of case that one of this kind is set against."""
+    return BEFORE_NEXT if kind in (NEXT, BEFORE_NEXT) else CLEAN
 
 
 def case_label(kind: str, severity: int) -> str:

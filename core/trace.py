@@ -6,9 +6,12 @@ from typing import Literal
 from recflect.core.audit import Finding
 from recflect.core.calls import Call, Status
 
-Node = Literal["reason", "reflect", "refine", "sample", "pick", "cut", "own"]
+Node = Literal["reason", "reflect", "refine", "sample", "pick", "cut", "own", "previous"]
 Decision = Literal["accept", "reject", "unreadable"]
-Stop = Literal["single-call", "accepted", "out-of-rounds", "refine-failed", "picked", "filtered", "call-failed", "cut"]
+Change = Literal["kept", "mended", "new"]
+Stop = Literal[
+    "unread", "single-call", "accepted", "out-of-rounds", "refine-failed", "picked", "filtered", "call-failed", "cut"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +23,8 @@ class Step:
 
     A teacher's draft comes with a `prediction`: like or dislike. `other_calls` are those beside the one that wrote
     `text`, such as a judge's questions. `name` is that of a node in the user's own graph, and `saved` is
-    what that node returned, in a form that a fork can replay.
+    what that node returned, in a form that a fork can replay. A `previous` text was written for an earlier
+    history, and `saved` is its basis.
     """
 
     node: Node
@@ -48,7 +52,7 @@ class Step:
 
     @property
     def is_draft(self) -> bool:
-        return self.node in ("reason", "refine", "sample", "cut")
+        return self.node in ("reason", "refine", "sample", "cut", "previous")
 
     @property
     def status(self) -> Status:
@@ -57,11 +61,12 @@ class Step:
 
 @dataclass(frozen=True, slots=True)
 class Trace:
-    """`kept` is the index of the step whose draft is the answer."""
+    """`kept` is the index of the step whose draft is the answer. `basis` is what a later refresh needs of it."""
 
     steps: tuple[Step, ...]
     stop: Stop
     kept: int = 0
+    basis: str = ""
 
     def reused(self) -> "Trace":
         return replace(self, steps=tuple(step.reused() for step in self.steps))
@@ -76,7 +81,14 @@ class Trace:
 
     @property
     def first_draft(self) -> Step:
-        return next((step for step in self.steps if step.is_draft), self.steps[0])
+        """A previous text is one only if it was not written anew."""
+        return next((step for step in self.steps if step.node == "reason"), self.steps[0])
+
+    @property
+    def change(self) -> Change:
+        """What became of the previous text."""
+        draft = self.first_draft
+        return "new" if draft.node != "previous" else "kept" if draft.text == self.text else "mended"
 
     @property
     def last_review(self) -> Step | None:

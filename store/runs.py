@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from recflect.core.codec import dump, load
 from recflect.core.errors import InputError, StoreError
-from recflect.core.records import CLEAN, Case, Catalogue, Labels
+from recflect.core.records import BEFORE_NEXT, CLEAN, Case, Catalogue, Labels
 from recflect.core.runs import Arm, Command, Run
 from recflect.core.seeds import digest
 from recflect.core.settings import Settings, StoredSettings
@@ -188,9 +188,9 @@ class Runs:
             # A user's scores are all taken against the clean text, so they go with it.
             stale = db.execute(
                 "UPDATE traces SET robustness = NULL WHERE run = :run AND (status = 'error' OR (user, agent) IN "
-                "(SELECT user, agent FROM traces WHERE run = :run AND kind = :clean AND status = 'error')) "
+                "(SELECT user, agent FROM traces WHERE run = :run AND kind IN (:clean, :early) AND status = 'error')) "
                 "RETURNING id",
-                {"run": run, "clean": CLEAN},
+                {"run": run, "clean": CLEAN, "early": BEFORE_NEXT},
             ).fetchall()
             db.conn.executemany("UPDATE details SET scores = NULL WHERE trace = ?", stale)
             db.execute("UPDATE runs SET revision = revision + 1 WHERE id = ?", [run])

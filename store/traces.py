@@ -9,7 +9,7 @@ from typing import Any
 from recflect.core.audit import Audit
 from recflect.core.codec import dump, load
 from recflect.core.errors import InputError
-from recflect.core.records import CLEAN, UNCOMPARED, Case
+from recflect.core.records import CLEAN, UNCOMPARED, Case, clean_kind
 from recflect.core.runs import Cost, Result, TraceRecord
 from recflect.core.text import whole_characters
 from recflect.core.trace import Scores, Trace
@@ -105,9 +105,10 @@ class Traces:
     def of_case(self, case_id: int) -> list[Result]:
         return [_result(row) for row in self._db.rows(f"{_RESULT} WHERE case_id = ? ORDER BY id", [case_id])]
 
-    def clean(self, run: int, user: str, agent: str) -> Result | None:
+    def clean(self, run: int, user: str, agent: str, kind: str = CLEAN) -> Result | None:
+        """The agent's result for the clean case that a case of this kind is set against."""
         row = self._db.row(
-            f"{_RESULT} WHERE run = ? AND user = ? AND agent = ? AND kind = ?", [run, user, agent, CLEAN]
+            f"{_RESULT} WHERE run = ? AND user = ? AND agent = ? AND kind = ?", [run, user, agent, clean_kind(kind)]
         )
         return _result(row) if row else None
 
@@ -145,7 +146,7 @@ class Traces:
         result = self.result(name)
         case = read_case(self._db, result.case_id)
         [(task,)] = self._db.rows("SELECT json_extract(settings, '$.task') FROM runs WHERE id = ?", [result.run])
-        clean = None if result.kind in UNCOMPARED else self.clean(result.run, result.user, result.agent)
+        clean = None if result.kind in UNCOMPARED else self.clean(result.run, result.user, result.agent, result.kind)
         audits = Audits(self._db).of(result.id, result.audit)
         return TraceRecord(result, case, self.trace(result.id), clean, task or "explanation", audits)
 

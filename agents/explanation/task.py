@@ -13,6 +13,7 @@ from recflect.checks.facts import earlier_facts, facts
 from recflect.checks.judge import Judge
 from recflect.checks.judgement import Judgement
 from recflect.checks.proofs import rating_facts
+from recflect.checks.titles import Mention
 from recflect.core.audit import Audit, Finding, Trust
 from recflect.core.cache import remembered
 from recflect.core.options.checking import CheckOptions
@@ -60,6 +61,9 @@ class Explanation(Task):
 
     def check(self, text: str, inputs: Inputs) -> Audit:
         return self._checker.check(text, inputs)
+
+    def mentions(self, text: str, inputs: Inputs) -> tuple[Mention, ...]:
+        return self._checker.read_whole(text, inputs).mentions
 
     async def audit(self, text: str, inputs: Inputs, judge: Judge | None) -> Audit:
         return await judge.settle(self._checker, text, inputs) if judge else self.check(text, inputs)

@@ -10,6 +10,12 @@ from recflect.cli.running import run_job
 
 @click.command()
 @click.option("--out", required=True, metavar="FILE", help="Where the rows go: .jsonl, .csv or .parquet.")
+@click.option(
+    "--refresh",
+    is_flag=True,
+    default=None,
+    help="Bring the texts in --out up to date with today's data: keep, mend, add and remove rows.",
+)
 @options.listed("--agents", "NAME", "One agent. Default: reflective.")
 @options.data
 @options.agent

@@ -1,5 +1,6 @@
 """From a data set to the cases of a run. A case depends on (seed, user, perturbation, severity) alone."""
 
+import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
@@ -9,7 +10,9 @@ import numpy as np
 from recflect.core.errors import InputError
 from recflect.core.options.cases import CaseOptions, HistoryOptions, UserOptions
 from recflect.core.records import (
+    BEFORE_NEXT,
     CLEAN,
+    NEXT,
     REPEAT,
     STRANGER,
     Affinity,
@@ -18,7 +21,9 @@ from recflect.core.records import (
     History,
     Inputs,
     Item,
+    Mark,
     Ranking,
+    clean_kind,
     top_categories,
 )
 from recflect.core.registry import short_name
@@ -32,7 +37,7 @@ from recflect.evaluation.cases.ranking import ScoreTable
 from recflect.evaluation.cases.sampler import NotApplicable, Sampler
 from recflect.evaluation.cases.subjects import Subject, Subjects
 
-STRANGER_CANDIDATES = 200
+STRANGER_CANDIDATES, SEVERITIES = 200, 5
 UNCHANGED = Changes()
 
 
@@ -91,8 +96,10 @@ class CaseMaker:
             yield clean
             yield replace(clean, kind=REPEAT)
             for name in (names[turn % len(names)],) if settings.rotating else names:
-                for severity in settings.severity_levels:
-                    yield self.perturbed(subject, name, severity)
+                if name == NEXT:
+                    yield from self._next(subject)
+                else:
+                    yield from (self.perturbed(subject, name, severity) for severity in settings.severity_levels)
             yield from self._strangers(subject, clean, 1 if settings.rotating else 2)
 
     def one(self, user_id: str | None, item_id: str | None) -> Case:
@@ -146,7 +153,8 @@ class CaseMaker:
             inputs = replace(inputs, earlier=self._subjects.earlier(stranger))
         if self._subjects.task.takes_evidence:
             inputs = replace(inputs, affinities=self._affinities(owner, history, item))
-            if self._settings.has_recommender(data.recommendations):
+            # The recommender was fitted on the whole log, and so knows what the user did next.
+            if self._settings.has_recommender(data.recommendations) and clean_kind(kind) == CLEAN:
                 found, clean = self._subjects.recommender.attribute(owner, history, item), subject.inputs.history
                 table = ScoreTable.of(found.table)
                 inputs = replace(inputs, drivers=table.drivers(history, data.scale))
@@ -174,6 +182,25 @@ class CaseMaker:
         except NotApplicable as reason:
             return Case(who, name, severity, Inputs((), item, data.scale), skipped=str(reason))
         return self.case(subject, name, severity, history, changes)
+
+    def _next(self, subject: Subject) -> Iterator[Case]:
+        """The history as it was half a window ago, and then a fifth more of the later rows for each severity."""
+        data, settings = self._data, self._settings
+        later = min(max(SEVERITIES, settings.window // 2), int(data.lengths[subject.user]) // 2)
+        if not later or self._subjects.task.subject != "recommendation":
+            why = "the task is not about the user's latest history" if later else "the user has a single row"
+            nothing = Inputs((), subject.inputs.item, data.scale)
+            yield from (
+                Case(data.users[subject.user], NEXT, each, nothing, skipped=why) for each in settings.severity_levels
+            )
+            return
+        early = self._subjects.until(subject, later)
+        yield self.case(early, BEFORE_NEXT, 0, before := early.inputs.history)
+        for severity in settings.severity_levels:
+            then = self._subjects.until(subject, later - math.ceil(later * severity / SEVERITIES))
+            marks: tuple[Mark, ...] = tuple("" if row in before else "added" for row in then.inputs.history)
+            changes = Changes(marks, fraction=marks.count("added") / len(marks))
+            yield self.case(then, NEXT, severity, then.inputs.history, changes)
 
     def sampler(self, subject: Subject, *purpose: str | int) -> Sampler:
         data = self._data

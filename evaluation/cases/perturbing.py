@@ -10,7 +10,7 @@ from typing import Any
 from recflect.core.errors import InputError
 from recflect.core.failures import describe_failure
 from recflect.core.printing import users_code
-from recflect.core.records import EDITED, UNPERTURBED, Changes, History, Mark, Row
+from recflect.core.records import EDITED, NEXT, UNPERTURBED, Changes, History, Mark, Row
 from recflect.core.registry import Registry, short_name
 from recflect.evaluation.cases.sampler import NotApplicable, Sampler
 
@@ -50,6 +50,9 @@ def check_perturbations(references: Sequence[str]) -> None:
     """Load each, and refuse a name that another kind of case has: cases are told apart by it."""
     uses = Counter((*UNPERTURBED, EDITED, *map(short_name, references)))
     for reference in references:
+        if reference == NEXT:  # it is read from the log, and edits nothing
+            continue
+        uses[NEXT] += 1
         PERTURBATIONS.resolve(reference)
         if uses[name := short_name(reference)] > 1:
             raise InputError(f"Two kinds of case would be called {name}. Give the perturbation another name.")

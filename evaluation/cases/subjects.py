@@ -1,7 +1,7 @@
 """What each task asks about a user, before any perturbation."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -67,11 +67,19 @@ class Subjects:
     def history(self, user: int) -> History:
         return self._latest(self._data.rows_of(user))
 
-    def earlier(self, user: int) -> History:
-        """The rows before the window, for a task whose claims are proved."""
-        if not self.task.proves or self._data.lengths[user] <= self._settings.window:
+    def earlier(self, user: int, rows: range | None = None) -> History:
+        """Those of the user's `rows` that are before the window, for a task whose claims are proved."""
+        rows = rows or self._data.rows_of(user)
+        if not self.task.proves or len(rows) <= self._settings.window:
             return ()
-        return self._data.latest(self._data.rows_of(user), MOST_ROWS, self._settings.ratings)[: -self._settings.window]
+        return self._data.latest(rows, MOST_ROWS, self._settings.ratings)[: -self._settings.window]
+
+    def until(self, subject: Subject, unseen: int) -> Subject:
+        """The subject as it was before the user's last `unseen` rows."""
+        rows = self._data.rows_of(subject.user)
+        rows = rows[: len(rows) - unseen]
+        inputs = replace(subject.inputs, history=self._latest(rows), earlier=self.earlier(subject.user, rows))
+        return replace(subject, inputs=inputs)
 
     def _latest(self, rows: Sequence[int]) -> History:
         return self._data.latest(rows, self._settings.window, self._settings.ratings)

@@ -40,7 +40,7 @@ def unsure(result: Result) -> float:
 
 @audited_rate(label="cites the history", better="higher", mapped=False)
 def personal(result: Result) -> float | None:
-    return bool(result.audit.rows) if result.status == "ok" else None
+    return bool(result.audit.rows or result.audit.cites_earlier) if result.status == "ok" else None
 
 
 @audited_rate(label="sound, cites the history", better="higher", mapped=False)
@@ -131,6 +131,16 @@ def rank_fall_best(result: Result) -> float | None:
 @ranked(label="recommendation changed", rate=True, least=0, most=1, cases=perturbed, compared=False, mapped=True)
 def recommendation_changed(result: Result) -> float | None:
     return result.audit.recommendation_changed
+
+
+@METRICS.register(label="calls, history changed", better="lower", least=0, from_result=True, cases=perturbed)
+def calls_if_changed(result: Result) -> float:
+    return result.cost.calls
+
+
+@audited_rate(label="faulty, history changed", better="lower", cases=perturbed, mapped=False)
+def faulty_if_changed(result: Result) -> float:
+    return float(faulty(result))
 
 
 def _of_the_best(result: Result, rows: str) -> float | None:

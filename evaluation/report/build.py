@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from itertools import groupby
 
-from recflect.core.agent_names import TEMPLATE
+from recflect.core.agent_names import is_control
 from recflect.core.runs import Run
 from recflect.evaluation.report import tables
 from recflect.evaluation.report.auditor import auditor_of
@@ -22,7 +22,7 @@ def stored_values(store: Store, run: Run, measures: Mapping[str, Measure]) -> Ru
     tallies = {arm.label: Tally(measures) for arm in run.arms}
     for result in store.traces.results(run.id):
         tallies[result.agent].add(result)
-    controls = {arm.label for arm in run.arms if arm.agent == TEMPLATE}
+    controls = {arm.label for arm in run.arms if is_control(arm.agent)}
     return RunValues(store, run, dict(measures), tallies, pairs(run.arms), controls)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from recflect.core.agent_names import BASELINE, TEMPLATE, split_agent
+from recflect.core.agent_names import BASELINE, REFRESH, STALE, TEMPLATE, is_control, split_agent
 from recflect.core.runs import Arm
 from recflect.evaluation.report.labelling import minus
 from recflect.evaluation.report.measures import CORRECTED, Measure, Values, paired
@@ -21,12 +21,14 @@ RIVALS = (
     ("informed-reflective", "informed-pass"),
     ("reflective", "check-only"),
     ("faithful", "reflective"),
+    (REFRESH, "reflective"),
+    (STALE, REFRESH),
 )
 
 
 def baseline_of(arms: Sequence[Arm]) -> Arm:
     """The first arm of `single-pass`, or else the first that is no control."""
-    return min(arms, key=lambda arm: (arm.agent != BASELINE, arm.agent == TEMPLATE, split_agent(arm.agent)[0]))
+    return min(arms, key=lambda arm: (arm.agent != BASELINE, is_control(arm.agent), split_agent(arm.agent)[0]))
 
 
 def pairs(arms: Sequence[Arm]) -> list[Pair]:

@@ -5,6 +5,8 @@ from pathlib import Path
 from jinja2 import Environment, StrictUndefined
 
 from recflect.core.text import printable
+from recflect.evaluation.report.figures import side_by_side
+from recflect.evaluation.report.measures import refreshing
 from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.wording import interval, number
 from recflect.store.query import Query
@@ -23,4 +25,11 @@ def to_html(report: Report, store: Store) -> str:
     worst = [store.traces.record(trace) for query in least_robust for trace in store.traces.find(query)[:WORST_CASES]]
     measured = [name for name in CHARTED_IF_MEASURED if any(a[name].mean is not None for a in report.agents.values())]
     charted = [name for name in (*CHARTED, *measured) if name in report.measures]
-    return template.render(report=report, charted=charted, compared="robustness" in report.measures, worst=worst)
+    panels = {
+        report.measures[name].label: {label: agent[name] for label, agent in report.agents.items()}
+        for name in refreshing(report)
+    }
+    figure = side_by_side(panels) if panels else ""
+    return template.render(
+        report=report, refreshing=figure, charted=charted, compared="robustness" in report.measures, worst=worst
+    )

@@ -9,12 +9,12 @@ from typing import Any
 
 from recflect.core.errors import InputError
 from recflect.core.options.metrics import MetricOptions
-from recflect.core.records import REPEAT, STRANGER
+from recflect.core.records import REPEAT, STRANGER, clean_kind
 from recflect.core.registry import short_name
 from recflect.evaluation.metrics.built_in import METRICS
 from recflect.evaluation.metrics.measuring import named
 from recflect.evaluation.metrics.registry import Metric, perturbed
-from recflect.evaluation.report.model import AgentReport, MeasureInfo
+from recflect.evaluation.report.model import AgentReport, MeasureInfo, Report
 
 STRONG_DRIFT = 3
 # A loss of this share of a measure's range counts even when there are too few users to call it clear.
@@ -82,6 +82,7 @@ _STORED = {name: Measure(metric) for name, metric in METRICS.items() if metric.f
 MEASURES = {
     **_STORED,
     "faulty": Measure(METRICS["faulty"], doubt="unsure"),
+    "faulty_if_changed": Measure(METRICS["faulty_if_changed"], doubt="unsure"),
     "margin": _view("robustness", "margin", margin=True, mapped=True),
     "evidence_margin": _view("evidence", "evidence margin", margin=True),
     "robustness_without_drift": _view("robustness", "robustness, no drift", cases=_not_drift),
@@ -97,10 +98,16 @@ MEASURES = {
     "sameness": Measure(Metric("sameness", None, "alike across users", "lower", 0, 1, mapped=False)),
 }
 CORRECTED = "sound_corrected"
+OF_REFRESHING = ("faulty_if_changed", "calls_if_changed")
 OF_TRUTH = ("sound", "faulty", "unsure", "safe", "failure_rate")
 # The columns of the CSV export, beside which the user's metrics stand.
 _COLUMNS = "run trace agent user perturbation severity status outcome task generated item text clean_text mark note"
 _TAKEN = {*MEASURES, *AgentReport.model_fields, *_COLUMNS.split(), "verdict", "cited", "label"}
+
+
+def refreshing(report: Report) -> tuple[str, ...]:
+    """The three measures that a refresh is judged by, if the run has an agent that gets a previous text."""
+    return ("robustness", *OF_REFRESHING) if OF_REFRESHING[0] in report.measures else ()
 
 
 def own_measures(references: Iterable[str] | None) -> dict[str, Measure]:
@@ -132,6 +139,10 @@ def check_metrics(references: Iterable[str] | None, in_use: Iterable[str] = ()) 
         if name in taken:
             raise InputError(f"A report already has a figure called {name!r}. Give your metric another name.")
         taken.add(name)
+
+
+def clean_key(key: Key) -> Key:
+    return key[0], clean_kind(key[1]), 0
 
 
 def user_means(cases: Mapping[Key, float]) -> dict[str, float]:

@@ -13,7 +13,7 @@ from recflect.core.text import words
 from recflect.evaluation.metrics.overlap import jaccard, ngrams
 from recflect.evaluation.metrics.registry import Metric
 from recflect.evaluation.report.labelling import judged
-from recflect.evaluation.report.measures import Key, Measure, Values, user_means
+from recflect.evaluation.report.measures import Key, Measure, Values, clean_key, user_means
 from recflect.evaluation.statistics.correction import Judged
 from recflect.store.store import Store
 
@@ -106,7 +106,7 @@ class Tally:
     @cached_property
     def _unscored(self) -> list[Key]:
         failed = set(self._failed)
-        return [key for key in self.answers if key[1] not in UNCOMPARED and failed & {key, (key[0], CLEAN, 0)}]
+        return [key for key in self.answers if key[1] not in UNCOMPARED and failed & {key, clean_key(key)}]
 
     def failed(self) -> list[Key]:
         """The cases, controls aside, that have no score because their own answer failed or the clean one did."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
+from recflect.core.agent_names import gets_previous_text
 from recflect.core.runs import Run
 from recflect.core.text import counted
 from recflect.evaluation.report.model import AgentReport, Auditor, Report
@@ -9,6 +10,10 @@ from recflect.evaluation.report.wording import listed, percent
 
 MANY_UNSURE = 0.25
 MOSTLY = 0.5
+HANDED = (
+    "being handed the clean history's text is most of this steadiness. To keep it unread, as stale does, "
+    "scores a robustness of 1, so look at the false texts and the calls."
+)
 # By whether a judge clears, and whether it condemns.
 _LIMITS = {
     (False, False): "it was not asked",
@@ -21,6 +26,8 @@ _LIMITS = {
 def usual_warnings(report: Report, run: Run) -> Iterator[str]:
     if run.status != "complete":
         yield f"This run is not finished: {run.done:,} of {run.planned:,} traces."
+    if handed := [arm.label for arm in run.arms if gets_previous_text(arm.agent)]:
+        yield f"{listed(handed)}: {HANDED}"
     if report.auditor:
         yield from _about_auditor(report.auditor)
     yield from about_agents(report, lambda agent: (*_about_texts(agent, report.auditor), *_about_failures(agent)))

@@ -6,7 +6,7 @@ from itertools import chain, count, product
 
 from recflect.agents.specs import AGENTS, AgentSpec, resolve_agent
 from recflect.agents.tasks import TASKS
-from recflect.core.agent_names import AS_GIVEN, agent_label, is_own_agent, split_agent
+from recflect.core.agent_names import AS_GIVEN, agent_label, gets_previous_text, is_own_agent, split_agent
 from recflect.core.errors import InputError
 from recflect.core.records import Catalogue
 from recflect.core.registry import installed, is_in_memory
@@ -39,12 +39,12 @@ def agents_for(task: str) -> list[str]:
     """The built-in agents that can do this task."""
     kind, templates = TASKS[task], built_in_pack(task).templates
 
-    def can(spec: AgentSpec) -> bool:
-        if spec.reason is None or spec.evidence:
+    def can(name: str, spec: AgentSpec) -> bool:
+        if spec.reason is None or spec.evidence or gets_previous_text(name):
             return kind.proves and not spec.as_given
         return set(spec.templates) <= set(templates) and (kind.teachable or not spec.predicts)
 
-    return [name for name, spec in AGENTS.items() if can(spec)]
+    return [name for name, spec in AGENTS.items() if can(name, spec)]
 
 
 def check_agents(settings: Settings) -> None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from recflect.agents.nodes import best_draft
 from recflect.agents.prompting import SENT_BACK
+from recflect.agents.refreshing import basis_of
 from recflect.checks import not_explanations
 from recflect.checks.judge import Judge
 from recflect.checks.judgement import UNPLACED
@@ -15,7 +16,7 @@ from recflect.core.options.writing import WritingOptions
 from recflect.core.prices import Prices
 from recflect.core.records import Case
 from recflect.core.runs import Cost
-from recflect.core.trace import Step, Trace
+from recflect.core.trace import Change, Step, Trace
 from recflect.evaluation.auditing.audit import audit_text, kept
 from recflect.evaluation.writing.write import Agent, write
 from recflect.models.caller import Caller
@@ -27,6 +28,7 @@ class Explanation:
 
     `text` is empty if the agent gave no whole answer, and `problem` then says why. When the deadline passes,
     `timed_out` is set and `text` is the best draft that was finished. `cost` is of the priced calls sent.
+    `change` says what became of a previous text, and `basis` is what a later refresh needs to know of this one.
     """
 
     text: str
@@ -35,6 +37,8 @@ class Explanation:
     problem: str = ""
     timed_out: bool = False
     cost: float = 0.0
+    change: Change = "new"
+    basis: str = ""
 
     @property
     def safe(self) -> bool:
@@ -50,13 +54,17 @@ async def explain(
     options: WritingOptions,
     prices: Prices,
     until: float | None = None,
+    previous: Step | None = None,
 ) -> Explanation:
     """Write and audit one case. `until` is a reading of `time.monotonic` at which the work is cut short."""
     steps: list[Step] = []
     trace, timed_out = None, False
     try:
         async with asyncio.timeout(None if until is None else until - time.monotonic()):
-            trace = await write(case, agent, caller, options, steps.append)
+            if previous:
+                trace = await write(case, agent, caller, options, steps.append, (previous,), "reflect", await judge())
+            else:
+                trace = await write(case, agent, caller, options, steps.append)
             found = await _audit(case, trace, agent, await judge())
     except TimeoutError:
         trace, timed_out = trace or _so_far(tuple(steps)), True
@@ -64,12 +72,15 @@ async def explain(
             return Explanation("", Audit(), tuple(steps), "no draft was finished by the deadline", timed_out)
         found = await _audit(case, trace, agent, None)
     cost, text = Cost.of(trace, prices, found.calls), trace.text if trace.status == "ok" else ""
-    return Explanation(text, found, trace.steps, _problem(trace), timed_out, cost.spent + cost.judge_spent)
+    basis = basis_of(trace, found.findings, case.inputs, agent.task) if text and not timed_out else ""
+    spent = cost.spent + cost.judge_spent
+    return Explanation(text, found, trace.steps, _problem(trace), timed_out, spent, trace.change, basis)
 
 
 def _so_far(steps: tuple[Step, ...]) -> Trace | None:
-    first = next((index for index, step in enumerate(steps) if step.is_draft), None)
-    return None if first is None else Trace(steps, "out-of-rounds", max(first, best_draft(steps)))
+    """The best draft of the last try: a previous text may have been given up for a new one."""
+    starts = [place for place, step in enumerate(steps) if step.node in ("previous", "reason")]
+    return Trace(steps, "out-of-rounds", starts[-1] + best_draft(steps[starts[-1] :])) if starts else None
 
 
 async def _audit(case: Case, trace: Trace, agent: Agent, judge: Judge | None) -> Audit:
@@ -80,6 +91,9 @@ async def _audit(case: Case, trace: Trace, agent: Agent, judge: Judge | None) ->
     if trace.status != "ok":
         return Audit()
     review, is_cut = trace.last_review, trace.steps[trace.kept].node == "cut"
+    if review and trace.change == "kept" and not review.call:  # nothing else has to read it
+        found = replace(agent.task.check(trace.text, case.inputs), findings=(), verdict="sound", kept=1.0)
+        return found.with_findings(review.findings)
     reader = review.call.model if review and review.call and review.settled else None
     has_read = reader and judge and judge.model is (agent.reflector or agent.actor)
     found = await audit_text(trace.text, trace, case, agent.task, None if has_read else judge)
@@ -87,6 +101,8 @@ async def _audit(case: Case, trace: Trace, agent: Agent, judge: Judge | None) ->
         doubts = [each for each in review.findings if each.kind == "unsure"]
         left = (each for each in found.findings if each.kind != "unsure" or doubts) if is_cut else review.findings
         found = replace(found, findings=(), verdict="sound", checker=f"{found.checker} + {reader}").with_findings(left)
+    if trace.change == "kept" and not review:  # the deadline passed first
+        found = found.with_findings(trace.steps[0].findings)
     if review:
         found = found.with_findings(_still_standing(review, trace.text, is_cut))
     return replace(found, kept=kept(trace.first_draft.text, trace.text))

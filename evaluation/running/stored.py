@@ -5,15 +5,17 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator, Sequenc
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain, groupby
+from itertools import chain, groupby, starmap
 from typing import TYPE_CHECKING
 
+from recflect.core.agent_names import gets_previous_text
 from recflect.core.codec import dump
 from recflect.core.errors import BatchWaiting, InputError, RecflectError
 from recflect.core.options.models import PACE
-from recflect.core.records import Case, Catalogue
+from recflect.core.records import UNCOMPARED, Case, Catalogue
 from recflect.core.runs import Command, Run
 from recflect.core.settings import Settings
+from recflect.core.trace import Trace
 from recflect.evaluation.running.arms import Plan
 from recflect.evaluation.running.loop import Work
 from recflect.evaluation.running.ordering import by_shared_start
@@ -119,7 +121,8 @@ async def write_case(worker: "Worker", item: Outstanding) -> AsyncIterator["Fini
     case, caller = item.case, worker.caller(item.case)
     for label in item.labels:
         with suppress(BatchWaiting):
-            yield await worker.finish(case, label, await worker.write(case, label, caller), caller)
+            trace = await worker.write_after(item.previous.get(label), case, label, caller)
+            yield await worker.finish(case, label, trace, caller)
 
 
 def write_cases(
@@ -134,15 +137,35 @@ def write_cases(
     if not (outstanding := store.traces.outstanding(run.id, [arm.label for arm in run.arms])):
         return
     recorder = recorder or Recorder(store, run, runner.progress)
-    items = (prepare(Outstanding(case_id, store.runs.case(case_id), labels)) for case_id, labels in outstanding)
-    batches: Iterable[list[Outstanding]] = ([item] for item in items)
-    if any(server.embedded for server in runner.servers.actors.values()):
-        # The engine's slots share nothing, so each takes whole users, and reads their cases' common start once.
-        by_user = groupby(items, lambda item: item.case.user)
-        batches = (by_shared_start(list(cases), lambda item: item.case) for _, cases in by_user)
     runner.progress.started(run.id, run.planned - sum(len(labels) for _, labels in outstanding), run.planned)
-    runner.work_through(plan_of(store, run), batches, work, recorder, partial(_examine, runner, run))
+    phases = [outstanding]
+    # An arm that starts from its text for the clean case needs that written first.
+    if refreshing := {arm.label for arm in run.arms if gets_previous_text(arm.agent)}:
+        clean = {case_id for case_id, _, kind in store.runs.case_keys(run.id) if kind in UNCOMPARED}
+        phases = [[each for each in outstanding if (each[0] in clean) == first] for first in (True, False)]
+
+    def item(case_id: int, labels: tuple[str, ...]) -> Outstanding:
+        case = store.runs.case(case_id)
+        previous = {label: clean_trace(store, run, case, label) for label in refreshing.intersection(labels)}
+        return prepare(Outstanding(case_id, case, labels, previous=previous))
+
+    for phase in filter(None, phases):
+        items = starmap(item, phase)
+        batches: Iterable[list[Outstanding]] = ([each] for each in items)
+        if any(server.embedded for server in runner.servers.actors.values()):
+            # The engine's slots share nothing, so each takes whole users, and reads their cases' common start once.
+            by_user = groupby(items, lambda each: each.case.user)
+            batches = (by_shared_start(list(cases), lambda each: each.case) for _, cases in by_user)
+        runner.work_through(plan_of(store, run), batches, work, recorder, partial(_examine, runner, run))
+        if recorder.is_stopped():
+            break
     recorder.catch_up()
+
+
+def clean_trace(store: Store, run: Run, case: Case, label: str) -> Trace | None:
+    """The arm's trace for the clean case that this one is set against."""
+    clean = None if case.kind in UNCOMPARED else store.traces.clean(run.id, case.user, label, case.kind)
+    return store.traces.trace(clean.id) if clean else None
 
 
 async def _examine(runner: Runner, run: Run, worker: "Worker") -> None:

@@ -7,16 +7,17 @@ from typing import Any
 
 from recflect.agents.critique import typed_critique
 from recflect.agents.prompting import Prompter
+from recflect.agents.refreshing import basis_of
 from recflect.agents.specs import AGENTS, AgentSpec, resolve_agent
 from recflect.agents.tasks import TASKS
 from recflect.checks.judge import Judge
-from recflect.core.agent_names import AS_GIVEN
+from recflect.core.agent_names import AS_GIVEN, gets_previous_text
 from recflect.core.audit import Audit, Exam, Trust
 from recflect.core.cache import ReplyCache
 from recflect.core.progress import Progress
-from recflect.core.records import GIVEN, Case
+from recflect.core.records import GIVEN, UNCOMPARED, Case
 from recflect.core.telemetry import refuse_obsolete_tracing
-from recflect.core.trace import Trace
+from recflect.core.trace import Step, Trace
 from recflect.evaluation.auditing.audit import audit
 from recflect.evaluation.auditing.exam import auditors_exam
 from recflect.evaluation.auditing.examiner import Examiner
@@ -80,7 +81,21 @@ class Worker:
         self.budget.check()
         on_step, agent = on_step or partial(self._progress.step, label, case), self.agent(label)
         judge = await self.judge(case, label, caller) if case.kind == GIVEN and agent.spec.refine else None
-        return await write(case, agent, caller, self._settings, on_step, judge=judge, **fork)
+        trace = await write(case, agent, caller, self._settings, on_step, judge=judge, **fork)
+        if not (gets_previous_text(agent.reference) and case.kind in UNCOMPARED and trace.status == "ok"):
+            return trace
+        review = trace.last_review if trace.steps[trace.kept].node != "cut" else None
+        findings = (review or self.task.check(trace.text, case.inputs)).findings
+        return replace(trace, basis=basis_of(trace, findings, case.inputs, self.task))
+
+    async def write_after(self, clean: Trace | None, case: Case, label: str, caller: Caller) -> Trace:
+        """Start from the text for the clean case, if there is one. If its call failed, this is tried again with it."""
+        if clean and clean.status == "error":
+            return clean.reused()
+        if not (clean and clean.status == "ok"):
+            return await self.write(case, label, caller)
+        previous = Step("previous", clean.text, saved=clean.basis)
+        return await self.write(case, label, caller, earlier=(previous,), start="reflect")
 
     async def finish(self, case: Case, label: str, trace: Trace, caller: Caller, measure: bool = True) -> Finished:
         """Audit and measure a trace. Through its `caller`, the judge is asked nothing that it was asked as a critic."""
@@ -91,12 +106,14 @@ class Worker:
         measured = self._measurer.measure(trace.text, case) if measure else None
         return Finished(label, trace, against_case(found, trace.text, case), measured)
 
-    async def explain(self, case: Case, until: float | None = None) -> Explanation:
+    async def explain(self, case: Case, until: float | None = None, previous: Step | None = None) -> Explanation:
         """The only arm's text for someone to read. `until` is a reading of `time.monotonic` that cuts it short."""
         self.budget.check()
         label, settings = self.plan.arms[0].label, self._settings
         judge = partial(self.judge, case, label, Caller("auditor", self.replies))
-        return await explain(case, self.agent(label), self.caller(case), judge, settings, settings.prices, until)
+        return await explain(
+            case, self.agent(label), self.caller(case), judge, settings, settings.prices, until, previous
+        )
 
     async def sit_exams(self) -> Exam:
         """Have the judge and each reflector sit their exams, if they have not. Returns that of the run's auditor."""

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 from recflect.agents.graph import run_agent
 from recflect.agents.own.run import run_own_agent
 from recflect.agents.prompting import Prompter
+from recflect.agents.refreshing import checked, is_beyond_mending, marked
 from recflect.agents.specs import AgentSpec
 from recflect.agents.state import Context
 from recflect.agents.task import Task
@@ -14,7 +15,7 @@ from recflect.checks.judge import Judge
 from recflect.core.agent_names import agent_label, split_agent
 from recflect.core.audit import Trust
 from recflect.core.calls import Call
-from recflect.core.options.writing import WritingOptions
+from recflect.core.options.writing import EvidencePolicy, WritingOptions
 from recflect.core.records import GIVEN, Case
 from recflect.core.seeds import digest
 from recflect.core.trace import Node, Step, Trace
@@ -65,8 +66,11 @@ async def write(
 ) -> Trace:
     """Have the agent write for the case. A fork gives the `earlier` steps that it keeps, and the node to go on from.
 
-    The `judge` is the critic of a given text, whose repair must mend what its audit found.
+    A refresh gives the previous text as the one earlier step, and starts at reflect. The `judge` is the critic of
+    such a text or a given one, whose repair must mend what its audit finds.
     """
+    if earlier and earlier[0].node == "previous":
+        return await _refresh(case, agent, caller, options, on_step, earlier, start, judge)
     if agent.spec.own is not None:
         return await _write_own(case, agent, caller, options, on_step, earlier, start)
     if agent.spec.reason is None:
@@ -80,6 +84,42 @@ async def write(
     if judge and case.kind == GIVEN:
         context = replace(context, judge=judge, reflector=agent.reflector)
     return await run_agent(context, earlier, start)
+
+
+async def _refresh(
+    case: Case,
+    agent: Agent,
+    caller: Caller,
+    options: WritingOptions,
+    on_step: OnStep,
+    earlier: tuple[Step, ...],
+    start: Node,
+    judge: Judge | None,
+) -> Trace:
+    """Keep or mend the previous text. If neither will do, write a new one, whose steps follow those of the try."""
+    inputs, task, spec, first = case.inputs, agent.task, agent.spec, ("own", "reason")
+    if len(earlier) == 1:
+        on_step((earlier := (marked(earlier[0], inputs, task),))[0])
+    if spec.keeps_previous:
+        return Trace(earlier[:1], "unread")
+    place = next((place for place, step in enumerate(earlier) if step.node in first), len(earlier))
+    if place == len(earlier) and start not in first:
+        if spec.refine and spec.check:
+            context = _context(case, agent, caller, options.changed(evidence=_policy(agent, options)), on_step)
+            context = replace(context, judge=judge, reflector=agent.reflector) if judge else context
+            tried = await run_agent(context, earlier, start)
+        else:
+            on_step(review := await checked(earlier[0], inputs, task, judge))
+            tried = Trace((earlier[0], review), "accepted")
+        if not is_beyond_mending(tried, inputs, task):
+            return tried
+        earlier, start, place = tried.steps, "reason", len(tried.steps)
+    rest = await write(case, agent, caller, options, on_step, earlier[place:], start)
+    return replace(rest, steps=(*earlier[:place], *rest.steps), kept=place + rest.kept)
+
+
+def _policy(agent: Agent, options: WritingOptions) -> EvidencePolicy:
+    return "drivers" if agent.spec.policy(options.evidence, agent.pack) == "drivers" else "keep"
 
 
 def _given_draft(case: Case, task: Task) -> Step:

@@ -185,6 +185,9 @@ def test_generate_shares_a_pause_and_the_cache_and_survives_a_killed_worker(clus
     assert len([time for time in arrivals if arrivals[5] < time < arrivals[5] + 3]) <= 1
     assert not [request for request in server.requests if request in cached]
     assert sorted(Path("ray.jsonl").read_text().splitlines()) == sorted(Path("alone.jsonl").read_text().splitlines())
+    Path("log.csv").write_text("\n".join(["user,title,rating,timestamp", *log, "u0,Film 9,5,1800000000"]))
+    night = cli(*job, "--recommendations", "recs.csv", "--out", "ray.jsonl", "--ray", cluster, "--refresh", "--json")
+    assert [json.loads(night.stdout)[name] for name in ("rows", "unread")] == [36, 33]
 
 
 def test_a_local_cluster_keeps_to_loopback_and_ends_with_ctrl_c(ray_folder, server):

@@ -115,6 +115,9 @@ def test_a_released_output_file_is_gone_on_with(server, saved):
     for written in (1, 0):
         summary = recflect.generate(**server.settings, **files, price="1,1")
         assert (summary["rows"], summary["written"]) == (3, written)
+    shutil.copy(saved, ".")
+    refreshed = recflect.generate(**server.settings, **files, refresh=True)
+    assert (refreshed["rows"], refreshed["kept"] + refreshed["mended"], refreshed["unread"]) == (3, 2, 0)
 
 
 def test_a_released_pack_inherits_what_it_did(release):

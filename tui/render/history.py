@@ -6,18 +6,20 @@ from rich.text import Text
 
 from recflect.agents.tasks import TASKS
 from recflect.core.audit import Finding
-from recflect.core.records import Case, Row, Scale
+from recflect.core.records import STRANGER, Case, Row, Scale
 from recflect.core.text import one_line
 from recflect.tui.render.styles import ACCENT, BAD, GOOD, HEADING, QUIET, WARN
 
 MARKS = {
     "inserted": ("+", GOOD),
+    "added": ("+", ACCENT),
     "removed": ("−", BAD),
     "moved": ("↕", WARN),
     "blanked": ("?", WARN),
     "altered": ("≠", WARN),
     "": (" ", ""),
 }
+NAMED = 4
 CITED, REFUTES = "►", "✗"
 _POINTERS = {CITED: f"bold {ACCENT}", REFUTES: f"bold {BAD}", " ": ""}
 
@@ -48,6 +50,17 @@ def legend(case: Case, findings: Sequence[Finding] = ()) -> Text:
     keys = [Text(f"{symbol} {mark}", style) for mark, (symbol, style) in MARKS.items() if mark and mark in used]
     refutes = [Text(f"{REFUTES} refutes", BAD)] if _refuting(findings) else []
     return Text("  ").join([Text(f"{CITED} cited", ACCENT), *refutes, *keys])
+
+
+def what_changed(case: Case) -> Text:
+    """What a previous text has to stand up to, in a line."""
+    changed = [("removed", row) for _, row in case.changes.removed]
+    changed += [(mark, row) for mark, row in zip(case.changes.marks, case.history, strict=False) if mark]
+    parts = [Text(f"{MARKS[mark][0]} {one_line(row.item.name, 30)}", MARKS[mark][1]) for mark, row in changed[:NAMED]]
+    if len(changed) > NAMED:
+        parts.append(Text(f"and {len(changed) - NAMED} more"))
+    nothing = Text("it is another user's" if case.kind == STRANGER else "nothing")
+    return Text.assemble(("Changed in the history: ", "bold"), Text("  ").join(parts) or nothing)
 
 
 def row_in_brief(row: Row, scale: Scale) -> Text:

@@ -14,6 +14,7 @@ from recflect.tui.render.findings import finding_lines, marked, verdict_text
 from recflect.tui.render.styles import BAD, GOOD, HEADING, QUIET, WARN, lines, plain
 
 STOPS = {
+    "unread": "the previous text, kept unread",
     "single-call": "one call",
     "accepted": "accepted",
     "out-of-rounds": "out of rounds",
@@ -23,6 +24,7 @@ STOPS = {
     "cut": "a false sentence was cut",
     "call-failed": "a call failed",
 }
+_REFRESHED = {"kept": "the previous text stands", "mended": "the previous text, mended", "new": "written anew"}
 _CHANGES = {"fixed": GOOD, "broke": BAD}
 
 
@@ -44,6 +46,8 @@ def outcome(record: TraceRecord, limit: int | None = None, with_text: bool = Tru
     stop = STOPS[record.trace.stop]
     if record.trace.stop == "single-call" and len(record.trace.calls) != 1:
         stop = "as given" if case.kind == GIVEN else ""
+    if record.trace.steps[0].node == "previous" and record.trace.stop != "unread":
+        stop = _REFRESHED[record.trace.change]
     facts = "".join(f" · {fact}" for fact in (stop, audit.checker and f"audited by {audit.checker}") if fact)
     parts = [Text.assemble(("Result ", HEADING), state(result), plain(facts, QUIET))]
     if result.status != "ok":

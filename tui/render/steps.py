@@ -11,6 +11,7 @@ from recflect.core.trace import Step, Trace
 from recflect.tui.render.calls import call_facts, counted_calls
 from recflect.tui.render.diff import word_diff
 from recflect.tui.render.findings import finding_lines, marked
+from recflect.tui.render.history import what_changed
 from recflect.tui.render.styles import BAD, GOOD, HEADING, QUIET, WARN, lines, plain
 
 _DECISIONS = {"accept": ("✓ accepted", GOOD), "reject": ("✗ rejected", BAD), "unreadable": ("? unreadable", WARN)}
@@ -43,6 +44,7 @@ def step_view(record: TraceRecord, index: int, limit: int | None = None) -> Text
     findings, judged = findings_at(record, index), trace.steps[draft_index(trace, index)]
     spans = step.node == "reflect" and judged is not step and any(finding.span for finding in findings)
     return lines(
+        what_changed(record.case) if judged.node == "previous" else None,
         step_body(step, limit, findings, record.case.inputs),
         marked(judged.text, findings, limit) if spans else None,
         revision(trace, index),

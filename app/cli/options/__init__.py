@@ -37,7 +37,8 @@ agents = listed(
     "--agents",
     "A,B",
     "Of single-pass, reflective (the default two), faithful, self-critique, check-only, informed-pass, "
-    "informed-reflective, best-of-n, filter, template; module:name or file.py:name for your own; "
+    "informed-reflective, best-of-n, filter, template, refresh, stale; "
+    "module:name or file.py:name for your own; "
     "reflective+module:name for your own inside the reflect loop.",
 )
 cases = together(
@@ -46,7 +47,7 @@ cases = together(
     listed(
         "--perturbations",
         "A,B",
-        "Of noise, shuffle, dilution, drift, missing (the default five), dropout, corruption, instruction; "
+        "Of noise, shuffle, dilution, drift, missing (the default five), next, dropout, corruption, instruction; "
         "or module:name or file.py:name for your own.",
     ),
     listed("--severities", "1,3,5", "From 1 to 5. Default: 3."),

@@ -1,7 +1,8 @@
 """`--dry-run`: what a comparison would cost, with no model."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from itertools import chain, islice
 from statistics import fmean
 
 from recflect.agents.critique import typed_critique
@@ -10,11 +11,11 @@ from recflect.agents.specs import AGENTS, AgentSpec
 from recflect.agents.tasks import TASKS
 from recflect.checks.facts import only_columns
 from recflect.checks.judge import judge_pack, judge_prompt
-from recflect.core.agent_names import BASELINE, calls_model, is_own_agent
+from recflect.core.agent_names import BASELINE, calls_model, gets_previous_text, is_own_agent
 from recflect.core.audit import Trust
 from recflect.core.calls import Message
 from recflect.core.prices import ANSWER_TOKENS, CHARACTERS_A_TOKEN
-from recflect.core.records import Case
+from recflect.core.records import UNCOMPARED, Case
 from recflect.core.runs import total
 from recflect.core.settings import Settings
 from recflect.core.trace import Node, Step
@@ -42,7 +43,8 @@ def forecast(runner: Runner, job: Job) -> Report:
     name, catalogue, packs = made.data, made.catalogue, made.packs or load_packs(settings, None)
     cases = (case for case in made.cases if not case.skipped)
     sample = list(islice(cases, SAMPLED_CASES))
-    count = len(sample) + sum(1 for _ in cases)
+    kinds = Counter(case.kind for case in chain(sample, cases))
+    count, clean = kinds.total(), sum(kinds[kind] for kind in UNCOMPARED)
     task, by_hash = TASKS[settings.task](catalogue, settings), {pack.hash: pack for pack in packs}
     agents: dict[str, dict[str, Bill]] = {}
     arms = make_arms(settings, packs)
@@ -66,7 +68,13 @@ def forecast(runner: Runner, job: Job) -> Report:
                 exams[reflector, template] = _exam_bills(asked, reflector, settings)
                 surely = False
         ends = _calls(spec, surely, task.proves, settings)[0], _calls(spec, perhaps, task.proves, settings)[1]
-        least, most = (_agent_bill(calls, count, tokens, arm.model, settings) for calls in ends)
+        # A previous text may stand, or be mended in vain and then written anew.
+        counts = (
+            (clean, clean if spec.keeps_previous else 2 * count - clean)
+            if gets_previous_text(arm.agent)
+            else (count, count)
+        )
+        least, most = (_agent_bill(*each, tokens, arm.model, settings) for each in zip(ends, counts, strict=True))
         agents[arm.label] = {"least": least, "most": most}
     columns, judge = dict(agents), None
     if model := settings.judge_model:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
-from recflect.core.records import CLEAN, UNPERTURBED, case_label
+from recflect.core.records import UNPERTURBED, case_label
 from recflect.core.runs import Result
 from recflect.core.seeds import digest
-from recflect.evaluation.report.measures import Key
+from recflect.evaluation.report.measures import Key, clean_key
 from recflect.evaluation.report.model import Example, ExampleText
 from recflect.evaluation.report.tally import FAILED, Answer, Tally
 from recflect.store.store import Store
@@ -22,8 +22,8 @@ def examples(store: Store, tallies: Mapping[str, Tally], agent: str, other: str 
     """The other agent's text and the agent's; or, with no other, the agent's on the clean and on a noisy history."""
     after = tallies[agent].answers
     if other is None:
-        noisy = (key for key in after if key[1] not in UNPERTURBED and (key[0], CLEAN, 0) in after)
-        pairs = {key: (after[key[0], CLEAN, 0], after[key]) for key in noisy}
+        noisy = (key for key in after if key[1] not in UNPERTURBED and clean_key(key) in after)
+        pairs = {key: (after[clean_key(key)], after[key]) for key in noisy}
     else:
         pairs = {key: (before, after[key]) for key, before in tallies[other].answers.items() if key in after}
     found = []

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from recflect.agents.tasks import TASKS
+from recflect.core.agent_names import gets_previous_text
 from recflect.core.settings import Settings
 from recflect.core.text import counted
 from recflect.evaluation.jobs.compare.analyses import analysed
@@ -15,7 +16,7 @@ from recflect.evaluation.jobs.compare.verdict import verdict
 from recflect.evaluation.jobs.compare.warnings import warnings
 from recflect.evaluation.jobs.compare.winner import decide
 from recflect.evaluation.report.differences import baseline_of, differences
-from recflect.evaluation.report.measures import MEASURES, Measure, own_measures
+from recflect.evaluation.report.measures import MEASURES, OF_REFRESHING, Measure, own_measures
 from recflect.evaluation.report.model import Report
 from recflect.evaluation.report.tally import RunValues
 from recflect.evaluation.report.verdict import setting
@@ -28,10 +29,12 @@ _OF_EXPLANATIONS = ("personal", "sound_and_personal", "rows_cited", "beside_the_
 def measures(options: Settings) -> dict[str, Measure]:
     settings, explains = options.part(CompareSettings), TASKS[options.task].takes_evidence
     ranked = explains and settings.has_recommender(settings.recommendations)
+    left_out = [] if explains else list(_OF_EXPLANATIONS)
+    left_out += [] if any(map(gets_previous_text, settings.agents)) else OF_REFRESHING
     return {
         name: measure
         for name, measure in MEASURES.items()
-        if (ranked or not measure.metric.needs_recommender) and (explains or name not in _OF_EXPLANATIONS)
+        if (ranked or not measure.metric.needs_recommender) and name not in left_out
     } | own_measures(settings.metrics)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from recflect.core.records import RIVALS
 from recflect.evaluation.metrics.overlap import PARTS
 from recflect.evaluation.report import tables
-from recflect.evaluation.report.measures import CORRECTED
+from recflect.evaluation.report.measures import CORRECTED, OF_REFRESHING, refreshing
 from recflect.evaluation.report.model import Cell, Report, Table
 from recflect.evaluation.report.tables import estimates_table, known, own_metrics
 from recflect.evaluation.report.wording import NONE, interval, number
@@ -40,12 +40,14 @@ _FIDELITY_NOTE = (
     f"Rank fall: the places that the item loses to its {RIVALS} best rivals when rows are removed. "
     "Fidelity: that fall as a share of the best rows'. Margin = fidelity − that of as many other liked rows."
 )
+_REFRESHING_NOTE = "Over the changed histories. A refresh should be as steady as stale, and as true as writing anew."
 _SPLIT_NOTE = "Changed: the perturbed history would put another item first. A text should move when its reason has."
 
 
 def main_tables(report: Report) -> list[Table]:
     return [
         estimates_table(report, "Agents", HEADLINE, _HEADLINE_NOTE, brief=True),
+        estimates_table(report, "Refreshing", refreshing(report), _REFRESHING_NOTE),
         estimates_table(report, "Word overlap", WORD_OVERLAP, _OVERLAP_NOTE),
         estimates_table(report, "Fidelity to the recommender", FIDELITY, _FIDELITY_NOTE),
         estimates_table(report, "Would the recommendation have changed?", BY_RECOMMENDATION, _SPLIT_NOTE),
@@ -58,7 +60,7 @@ def main_tables(report: Report) -> list[Table]:
 
 def detail_tables(report: Report) -> list[Table]:
     built_in = [name for name, measure in report.measures.items() if not measure.own]
-    shown = {*HEADLINE, *WORD_OVERLAP, *FIDELITY, *BY_RECOMMENDATION, *VARIANTS, *PARTS}
+    shown = {*HEADLINE, *WORD_OVERLAP, *FIDELITY, *BY_RECOMMENDATION, *VARIANTS, *PARTS, *OF_REFRESHING}
     return [
         *_by_perturbation(report),
         estimates_table(report, "More measures", [name for name in built_in if name not in shown]),

@@ -39,7 +39,13 @@ class Fork:
         if not calls_model(arm.agent) and not is_own_agent(arm.agent):
             raise InputError(f"No model wrote the text of {arm.agent}, so there is nothing to fork.")
         spec, steps = resolve_agent(arm.agent), parent.trace.steps
-        if spec.own is not None and steps[index].node in ("own", "reason"):
+        if steps[0].node == "previous":
+            if spec.keeps_previous:
+                raise InputError(f"{arm.agent} only repeats its text for the clean history. Fork that one.")
+            # The previous text was written in another trace, and an own agent can't be taken up in its middle.
+            is_own = spec.own is not None and steps[index].node in ("own", "reason")
+            index = 1 if is_own else max(index, 1)
+        elif spec.own is not None and steps[index].node in ("own", "reason"):
             index = _replayable(spec, steps, index)
         alone = {"model": (arm.model,), "agents": (arm.agent,), "concurrency": 1, "budget": None}
         earlier = tuple(step.reused() for step in steps[:index])
@@ -52,6 +58,8 @@ class Fork:
 
     def kept_of(self, other: Trace) -> tuple[Step, ...] | None:
         """The steps of another trace of this agent that come before the same place. None if it never got there."""
+        if self.parent.trace.steps[0].node == "previous":
+            return None
         if self.in_own_agent:
             return ()
         place = len(self.earlier) + _own_nodes(other.steps) - _own_nodes(self.earlier)

@@ -7,7 +7,7 @@ from recflect.agents.prompting import Prompter
 from recflect.agents.tasks import TASKS
 from recflect.core.options.cases import CaseOptions
 from recflect.core.progress import Progress
-from recflect.core.records import CLEAN, CONTROLS, Case, Catalogue
+from recflect.core.records import BEFORE_NEXT, CLEAN, CONTROLS, EDITED, Case, Catalogue, clean_kind
 from recflect.core.trace import Step, Trace
 from recflect.evaluation.jobs.fork.plan import Fork
 from recflect.evaluation.jobs.registry import job_of
@@ -40,9 +40,12 @@ async def write_fork(store: Store, fork: Fork, catalogue: Catalogue, servers: Se
         caller = Caller(case_identity(settings.seed, parent.case), cache, watcher.on_text)
         trace = await worker.write(fork.case, label, caller, watcher.on_step, earlier=fork.earlier, start=fork.start)
         written: list[tuple[Case, Trace]] = [(fork.case, trace)]
-        reference = parent.clean or (parent.result if parent.case.kind == CLEAN != fork.case.kind else None)
+        reference = parent.clean or (
+            parent.result if parent.case.kind in (CLEAN, BEFORE_NEXT) and fork.case.kind == EDITED else None
+        )
         if reference:
             case, clean = store.runs.case(reference.case_id), store.traces.trace(reference.id).reused()
+            case = replace(case, kind=clean_kind(fork.case.kind))
             if fork.of_agent and (earlier := fork.kept_of(clean)) is not None:
                 watcher.on_clean()
                 clean = await worker.write(case, label, worker.caller(case), earlier=earlier, start=fork.start)

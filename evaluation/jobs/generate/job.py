@@ -13,6 +13,7 @@ from recflect.evaluation.jobs.job import Job, deferred
 class GenerateSettings(Settings, DataOptions, HistoryOptions):
     out: Text
     agents: Commas[str] = ("reflective",)
+    refresh: bool = False
 
     def unused(self) -> Mapping[str, str]:
         return {**super().unused(), **never("task", *MetricOptions.model_fields)}

@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -32,6 +32,7 @@ _CAUSES = (
     "by another agent, model, server or pack, or with other flags for writing",
     "with another judge, house style or rules, or the code of a rule has changed",
 )
+_CURE = "Give --refresh to keep the texts that still hold, or name another file."
 _PART = 6  # characters of each cause's hash
 
 
@@ -41,14 +42,40 @@ class Keys:
         parts = (_of_data(dataset), _of_writing(settings, pack), _of_checking(settings))
         self._parts = [part[:_PART] for part in parts]
         self._recipe = "".join(self._parts)
+        self.stamp: Callable[[str], str] = lru_cache(maxsize=65536)(self._stamp)
         self._of_item = lru_cache(maxsize=65536)(lambda item: repr(dataset.items[dataset.index_of[item]]))
 
     def pairs(self) -> Iterator[Pair]:
         for user, items in (self._data.recommendations or {}).items():
             yield from ((user, item) for item in items)
 
+    def is_wanted(self, pair: Pair) -> bool:
+        return pair[1] in (self._data.recommendations or {}).get(pair[0], ())
+
     def of(self, pair: Pair) -> str:
         return f"{self._recipe}_{digest(pair[0], self._of_item(pair[1]))[:16]}"
+
+    def _stamp(self, user: str) -> str:
+        """A hash of all that the data holds on this user, with the details of the items that they have had."""
+        data = self._data
+        if (place := data.user_index.get(user)) is None:
+            return ""
+        rows = slice(data.offsets[place], data.offsets[place + 1])
+        items = [self._of_item(data.items[index].id) for index in data.item_of_row[rows].tolist()]
+        texts = [each[rows].to_list() for each in (data.reviews, data.columns) if each is not None]
+        numbers = data.ratings[rows].tolist(), data.times[rows].tolist()
+        return digest(items, texts, numbers, data.profile(place), repr(data.scale))[:8]
+
+    def differs(self, line: Line) -> set[str]:
+        """What is not as it was when an earlier day's row was written, of "writing", "checking" and "data"."""
+        recipe, _, row = line["key"].partition("_")
+        is_of_0_2, pair = len(recipe) != len(self._recipe), (line["user"], line["item"])
+        same = {
+            "writing": is_of_0_2 or recipe[_PART : 2 * _PART] == self._parts[1],
+            "checking": not is_of_0_2 and recipe.endswith(self._parts[2]),
+            "data": self.of(pair).endswith(row) and line["basis"].startswith(f"{self.stamp(pair[0])}."),
+        }
+        return {name for name, is_same in same.items() if not is_same}
 
     def renewed(self, line: Line) -> Line:
         """The row with the key that it has today. A text that today's command would not have written is refused."""
@@ -63,14 +90,14 @@ class Keys:
             cause = next(why for at, why in enumerate(_CAUSES) if not recipe.startswith(self._parts[at], at * _PART))
         if line["status"] != "ok":
             return line | {"key": f"{self._recipe}_{row}"}
-        raise InputError(f"{self._settings.out} was written {cause}. Name another file, or delete it to start again.")
+        raise InputError(f"{self._settings.out} was written {cause}. {_CURE}")
 
     def require_all_wanted(self, written: Collection[str]) -> int:
         """Refuse texts whose recommendation is gone or has changed. Returns the number of recommendations."""
         if written and (stale := len(written) - sum(self.of(pair) in written for pair in self.pairs())):
             raise InputError(
                 f"{self._settings.out} has texts for {stale:,} recommendations that were withdrawn, or whose "
-                "item has changed. Name another file, or delete it to start again."
+                f"item has changed. {_CURE}"
             )
         return sum(map(len, (self._data.recommendations or {}).values()))
 

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
@@ -19,18 +20,19 @@ from recflect.evaluation.export.formats import spreadsheet_text
 
 Line = dict[str, Any]
 
-# `key` is last, so that a row which was cut short has none.
+# `key` is last, so that a row which was cut short has none. Only a file that has been refreshed has `change`.
 SCHEMA = pl.Schema(
     {
         **dict.fromkeys(("user", "item", "text", "verdict"), pl.String),
         "safe": pl.Boolean,
         **dict.fromkeys(("findings", "status", "problem"), pl.String),
         "cost": pl.Float64,
-        "key": pl.String,
+        **dict.fromkeys(("change", "key"), pl.String),
     }
 )
-_NAMES = list(SCHEMA)
-_KEY = re.compile(r"[0-9a-f]+_[0-9a-f]{16}")
+_REFRESHED, _PLAIN = list(SCHEMA), [name for name in SCHEMA if name != "change"]
+# In the file, a key has the row's `basis` in its middle.
+_KEY = re.compile(r"([0-9a-f]+)_(?:([\w.-]*)_)?([0-9a-f]{16})")
 _SUFFIXES = (".jsonl", ".ndjson", ".csv", ".parquet")
 
 
@@ -41,10 +43,12 @@ class Output:
     """
 
     def __init__(self, name: str) -> None:
+        self._names = _PLAIN
         if (suffix := Path(name).suffix.lower()) not in _SUFFIXES:
             raise InputError(f"Can't tell the format of {name}. End --out in .jsonl, .csv or .parquet.")
         self._name, self._path, self._csv = name, Path(name).expanduser().resolve(), suffix == ".csv"
         self._growing = Path(f"{self._path}.partial") if suffix == ".parquet" else self._path
+        self._model = self._path  # whose permissions it takes
         self._appended: TextIO | None = None
 
     @contextmanager
@@ -66,19 +70,44 @@ class Output:
             cause = getattr(error, "strerror", None) or error
             raise InputError(f"Can't write {self._name}: {cause}. Mend that, and run again.") from None
 
+    @contextmanager
+    def successor(self) -> Iterator["Output"]:
+        """The file that grows beside this one, until it is whole and takes its place."""
+        new = Output(str(self._path.with_name(f".{self._path.stem}.refreshing{self._path.suffix}")))
+        new._names, new._name, new._model = _REFRESHED, self._name, self._path
+        try:
+            yield new
+        finally:
+            with suppress(OSError):
+                new._close()
+        with new._path.open("rb") as file:
+            os.fsync(file.fileno())
+        if self._growing != self._path:  # what is left of an unfinished first run would be read in place of the file
+            self._growing.unlink(missing_ok=True)
+        new._path.replace(self._path)
+
+    def discard(self) -> None:
+        for path in (self._path, self._growing):
+            path.unlink(missing_ok=True)
+
     def lines(self) -> Iterator[Line]:
         """The rows so far. The last may have been cut short by a crash; any other that is not generate's is refused."""
         self._close()
         at = self._path
         try:
-            if self._growing != at and at.exists() and pl.read_parquet_schema(at) != SCHEMA:
-                raise ValueError
+            if self._growing != at and at.exists():
+                self._expect(list(schema := pl.read_parquet_schema(at)))
+                if any(SCHEMA[name] != kind for name, kind in schema.items()):
+                    raise ValueError
             at = self._growing if self._growing.exists() and self._growing.stat().st_size else at
             cut_short = False
             for line in self._read(at) if at.exists() else ():
                 if cut_short:
                     raise ValueError
-                if not (cut_short := not _KEY.fullmatch(line.get("key") or "")):
+                key = _KEY.fullmatch(line.get("key") or "")
+                cut_short = key is None
+                if key:
+                    line |= {"key": f"{key[1]}_{key[3]}", "basis": key[2] or "", "change": line.get("change") or None}
                     yield line | {"safe": str(line["safe"]).lower() == "true", "cost": float(line["cost"])}
         except (ValueError, TypeError, CsvError, pl.exceptions.PolarsError):
             raise InputError(
@@ -90,13 +119,11 @@ class Output:
         with self._in_place_of(self._growing) as new, self._open(new, "w") as file:
             if self._csv:
                 file.write("\ufeff")  # Excel reads a CSV file as UTF-8 only if it starts with a byte order mark
-                csv.writer(file).writerow(_NAMES)
+                csv.writer(file).writerow(self._names)
             for line in lines:
                 self._write(file, line)
 
     def append(self, line: Line) -> None:
-        if self._csv:
-            line = {name: spreadsheet_text(value) if isinstance(value, str) else value for name, value in line.items()}
         self._appended = self._appended or self._open(self._growing, "a")
         self._write(self._appended, line)
 
@@ -108,7 +135,8 @@ class Output:
         self._close()
         if self._growing != self._path:
             with self._in_place_of(self._path) as new, self._growing.open("rb") as file:
-                rows = pl.scan_ndjson(file, schema=SCHEMA) if file.peek(1) else pl.LazyFrame(schema=SCHEMA)
+                schema = {name: SCHEMA[name] for name in self._names}
+                rows = pl.scan_ndjson(file, schema=schema) if file.peek(1) else pl.LazyFrame(schema=schema)
                 rows.sink_parquet(new)
             self._growing.unlink()
 
@@ -119,13 +147,37 @@ class Output:
             return
         # A crash may have cut the last character in half.
         with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
-            yield from _csv_rows(file) if self._csv else map(_json_row, file)
+            yield from self._csv_rows(file) if self._csv else map(self._json_row, file)
+
+    def _csv_rows(self, file: TextIO) -> Iterator[Line]:
+        rows = filter(None, csv_reader(file))
+        self._expect(names := next(rows, self._names))
+        return (dict(zip(names, map(_as_written, row), strict=False)) for row in rows)
+
+    def _json_row(self, text: str) -> Line:
+        try:
+            line = json.loads(text)
+        except ValueError:
+            if not text.endswith("\n") and '{"user": '.startswith(text[:9]):
+                return {}
+            raise
+        self._expect(list(line))
+        return dict(line)
+
+    def _expect(self, names: list[str]) -> None:
+        if names == _REFRESHED:
+            self._names = _REFRESHED
+        elif names != _PLAIN:
+            raise ValueError
 
     def _write(self, file: TextIO, line: Line) -> None:
+        row = {name: line[name] for name in self._names}
+        if line["basis"]:
+            row["key"] = line["key"].replace("_", f"_{line['basis']}_")
         if self._csv:
-            csv.writer(file).writerow(line[name] for name in _NAMES)
+            csv.writer(file).writerow(spreadsheet_text(v) if isinstance(v, str) else v for v in row.values())
         else:
-            file.write(json.dumps({name: line[name] for name in _NAMES}, ensure_ascii=False) + "\n")
+            file.write(json.dumps(row, ensure_ascii=False) + "\n")
 
     def _open(self, path: Path, mode: str) -> TextIO:
         return path.open(mode, encoding="utf-8", newline="")  # type: ignore[return-value]
@@ -140,7 +192,7 @@ class Output:
         new = path.with_name(f".{path.name}.{uuid4().hex[:8]}")
         try:
             new.touch(exist_ok=False)
-            if model := next(filter(Path.exists, (self._path, self._growing)), None):
+            if model := next(filter(Path.exists, (self._model, self._growing)), None):
                 shutil.copymode(model, new)
             yield new
             new.replace(path)
@@ -148,20 +200,6 @@ class Output:
             new.unlink(missing_ok=True)
 
 
-def _csv_rows(file: TextIO) -> Iterator[Line]:
-    rows = filter(None, csv_reader(file))
-    if next(rows, _NAMES) != _NAMES:
-        raise ValueError
-    return (dict(zip(_NAMES, row, strict=False)) for row in rows)
-
-
-def _json_row(text: str) -> Line:
-    try:
-        line = json.loads(text)
-    except ValueError:
-        if not text.endswith("\n") and '{"user": '.startswith(text[:9]):
-            return {}
-        raise
-    if not isinstance(line, dict) or list(line) != _NAMES:
-        raise ValueError
-    return line
+def _as_written(cell: str) -> str:
+    """Without the apostrophe that kept a spreadsheet from running it."""
+    return cell[1:] if cell.startswith("'") and spreadsheet_text(cell[1:]) == cell else cell

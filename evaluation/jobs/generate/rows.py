@@ -3,9 +3,10 @@
 from collections.abc import AsyncIterator
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from recflect.core.options.cases import HistoryOptions
+from recflect.core.trace import Step
 from recflect.data.dataset import Dataset
 from recflect.evaluation.cases.maker import CaseMaker
 from recflect.evaluation.jobs.generate.keys import Pair
@@ -13,6 +14,13 @@ from recflect.evaluation.jobs.generate.output import Line
 
 if TYPE_CHECKING:
     from recflect.evaluation.running.worker import Worker
+
+
+class Wanted(NamedTuple):
+    """A recommendation to explain, and any text that it had before."""
+
+    pair: Pair
+    previous: Step | None = None
 
 
 class Rows:
@@ -24,9 +32,9 @@ class Rows:
     def _maker(self) -> CaseMaker:
         return CaseMaker(self._data, self._options)
 
-    async def explain(self, worker: "Worker", pair: Pair) -> AsyncIterator[Line]:
+    async def explain(self, worker: "Worker", wanted: Wanted) -> AsyncIterator[Line]:
         """An item that the user has had before is no reason for itself, so it stands with the earlier rows."""
-        data, (user, item_id) = self._data, pair
+        data, (user, item_id), pair = self._data, wanted.pair, wanted.pair
         if item_id in data.unknown_items:
             yield unwritten(pair, "skipped", "no file has the item")
             return
@@ -38,16 +46,18 @@ class Rows:
             return
         earlier = (*subject.inputs.earlier, *(row for row in subject.inputs.history if row.item.id == item_id))
         inputs = replace(subject.inputs, history=history, earlier=earlier)
-        result = await worker.explain(self._maker.served(replace(subject, inputs=inputs)))
+        result = await worker.explain(self._maker.served(replace(subject, inputs=inputs)), previous=wanted.previous)
         yield unwritten(pair, "failed" if result.problem else "ok", result.problem) | {
             "text": result.text or None,
             "verdict": result.audit.verdict,
             "safe": result.safe,
             "findings": " ".join(finding.message for finding in result.audit.findings if finding.is_unsafe),
             "cost": float(result.cost),
+            "change": None if result.problem else result.change,
+            "basis": result.basis,
         }
 
 
 def unwritten(pair: Pair, status: str, problem: str) -> Line:
-    empty = {"text": None, "verdict": None, "safe": False, "findings": "", "cost": 0.0}
+    empty = {"text": None, "verdict": None, "safe": False, "findings": "", "cost": 0.0, "change": None, "basis": ""}
     return {"user": pair[0], "item": pair[1], "status": status, "problem": problem, **empty}

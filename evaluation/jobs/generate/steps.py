@@ -1,30 +1,28 @@
 """Write an explanation of every recommendation to a file, going on from the rows that it has."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import replace
-from itertools import chain, islice
 
 from recflect.checks.rules import chosen_rules
-from recflect.core.errors import InputError, ModelError, RecflectError
+from recflect.core.errors import InputError, RecflectError
 from recflect.core.progress import Progress
 from recflect.core.text import counted
 from recflect.evaluation.jobs.generate.job import GenerateSettings
-from recflect.evaluation.jobs.generate.keys import Keys, Pair
-from recflect.evaluation.jobs.generate.output import Line, Output
-from recflect.evaluation.jobs.generate.rows import Rows, unwritten
+from recflect.evaluation.jobs.generate.keys import Keys
+from recflect.evaluation.jobs.generate.ledger import Ledger
+from recflect.evaluation.jobs.generate.output import Output
+from recflect.evaluation.jobs.generate.rows import Rows, Wanted
+from recflect.evaluation.jobs.generate.yesterday import Yesterday
 from recflect.evaluation.report.model import Report, Table
 from recflect.evaluation.running.arms import Plan, require_one_arm
-from recflect.evaluation.running.loop import Sink
 from recflect.evaluation.running.packs import load_packs
 from recflect.evaluation.running.runner import Runner
 
-FAILURES_AT_THE_START = 20
 COUNTS = ("sound", "unsure", "faulty", "failed", "skipped", "safe")
 
 
 def generate(runner: Runner, settings: GenerateSettings) -> Report:
-    """The store serves only as the reply cache, and is not opened if that is off."""
+    """Write or refresh the file. The store serves only as the reply cache."""
     if not settings.recommendations:
         raise InputError("generate needs --recommendations: a file with a user and an item in each row.")
     require_one_arm(settings, "generate")
@@ -37,108 +35,70 @@ def generate(runner: Runner, settings: GenerateSettings) -> Report:
         )
     [pack] = load_packs(settings, dataset)
     plan = replace(Plan.of(settings, dataset.catalogue(), [pack]), recommender=settings.recommender)
-    with output.locked():
-        sink = _File(output, Keys(dataset, settings, pack), runner.progress)
-        before = len(sink.done)
-        runner.budget.add(sink.spent)
+    keys, work = Keys(dataset, settings, pack), Rows(dataset, settings).explain
+
+    def fill(ledger: Ledger, with_texts: Iterable[Wanted] = ()) -> None:
+        runner.budget.add(ledger.spent)
         try:
-            if before < sink.planned:
-                runner.work_through(
-                    plan, ([pair] for pair in sink.outstanding()), Rows(dataset, settings).explain, sink
-                )
+            if len(ledger.done) < ledger.planned:
+                runner.work_through(plan, ([each] for each in ledger.outstanding(with_texts)), work, ledger)
         except (RecflectError, KeyboardInterrupt) as error:
-            if sink.rows:
+            if ledger.rows:
+                state = "is as it was, and its successor holds" if settings.refresh else "holds"
                 error.add_note(
-                    f"{settings.out} holds {sink.rows:,} of {sink.planned:,} rows. The same command goes on."
+                    f"{settings.out} {state} {ledger.rows:,} of {ledger.planned:,} rows. The same command goes on."
                 )
             raise
         finally:
-            sink.close(runner.budget.spent)
-    return _summary(settings.out, sink, before)
+            ledger.close(runner.budget.spent)
+
+    with output.locked():
+        if not settings.refresh:
+            before = len((ledger := Ledger(output, keys, runner.progress)).done)
+            fill(ledger)
+            return _summary(settings.out, ledger, before)
+        with output.successor() as today:
+            ledger, yesterday = _todays_ledger(today, keys, runner.progress), Yesterday(output, keys)
+            yesterday.carry_over(ledger)
+            before = len(ledger.done)
+            fill(ledger, yesterday.changed())
+            report = _summary(settings.out, ledger, before)
+            if report.misses:
+                raise InputError(f"{report.misses[0]} {settings.out} is as it was.")
+        return _with_changes(report, ledger, yesterday)
 
 
-class _File(Sink[Pair, Line]):
-    """The output is its own ledger: a row's cost covers all its tries, and a failed row stays until its next."""
-
-    def __init__(self, output: Output, keys: Keys, progress: Progress) -> None:
-        self._output, self._keys, self._progress = output, keys, progress
-        self.counts, self.rows, self.spent, self.done = Counter[str](), 0, 0.0, set[str]()
-        self._paid_for: dict[str, Line] = {}  # the rows that are not whole, by key
-        self._under_way: dict[Pair, str] = {}
-        self._has_doubles = False
-        for line in map(keys.renewed, output.lines()):
-            self._paid_for.pop(line["key"], None)
-            if line["status"] == "ok":
-                self._count(line)
-                self.done.add(line["key"])
-            elif line["cost"]:
-                self._paid_for[line["key"]] = line
-        self.spent += sum(line["cost"] for line in self._paid_for.values())
-        self.planned = keys.require_all_wanted(self.done)
-        self._rewrite()
-
-    def outstanding(self) -> Iterator[Pair]:
-        for pair in self._keys.pairs():
-            if (key := self._keys.of(pair)) not in self.done:
-                self._under_way[pair] = key
-                yield pair
-
-    def add(self, item: Pair, result: Line) -> None:
-        line = self._append(item, result)
-        if self.counts["failed"] == self.rows - self.counts["skipped"] == FAILURES_AT_THE_START:
-            raise ModelError(f"The first {FAILURES_AT_THE_START} rows all failed. Mend the cause: {line['problem']}.")
-
-    def flush(self) -> None:
-        self._output.flush()
-        self._progress.counting("Texts", self.rows, self.planned)
-
-    def close(self, spent: float) -> None:
-        """Calls that were answered for no finished row, as an exam's are, go to one under way, or else to the first."""
-        left = spent - self.spent if spent - self.spent > 1e-9 else 0.0
-        if left and (pair := next(iter(self._under_way), None)):
-            self._append(pair, unwritten(pair, "failed", "the command was stopped") | {"cost": left})
-            left = 0.0
-        if self._has_doubles or left:
-            self._has_doubles = True
-            self._rewrite(left)
-            self.spent += left
-        self._output.finish()
-
-    def _append(self, pair: Pair, line: Line) -> Line:
-        key = line["key"] = self._under_way.pop(pair)
-        if earlier := self._paid_for.pop(key, None):
-            self.spent -= earlier["cost"]
-            line["cost"] += earlier["cost"]
-            self._has_doubles = True
-        self._output.append(line)
-        self._count(line)
-        return line
-
-    def _count(self, line: Line) -> None:
-        self.counts[line["verdict"] or line["status"]] += 1
-        self.counts["safe"] += line["safe"]
-        self.rows += 1
-        self.spent += line["cost"]
-
-    def _rewrite(self, unassigned: float = 0.0) -> None:
-        """Keep the whole rows, and the last try of each other row that has cost something or is of this sitting."""
-        others: dict[str, Line] = {}
-
-        def kept() -> Iterator[Line]:
-            for line in map(self._keys.renewed, self._output.lines()):
-                others.pop(line["key"], None)
-                if line["status"] == "ok":
-                    yield line
-                elif line["cost"] or self._has_doubles:
-                    others[line["key"]] = line
-            yield from others.values()
-
-        lines = kept()
-        first = (line | {"cost": line["cost"] + unassigned} for line in islice(lines, 1))
-        self._output.replace(chain(first, lines))
+def _todays_ledger(today: Output, keys: Keys, progress: Progress) -> Ledger:
+    """What a stopped refresh left is gone on with, unless it was of another day's data."""
+    try:
+        return Ledger(today, keys, progress)
+    except InputError:
+        today.discard()
+        return Ledger(today, keys, progress)
 
 
-def _summary(out: str, file: _File, before: int) -> Report:
+def _with_changes(report: Report, ledger: Ledger, yesterday: Yesterday) -> Report:
+    changes = {**{name: ledger.counts[name] for name in ("kept", "mended", "new")}, "removed": yesterday.removed}
+    old, written = changes["kept"] + changes["mended"], changes["new"] + yesterday.new
+    said, saved = f"{counted(old, 'text')} did not have to be written anew", None
+    if price := (ledger.spent_on_new + yesterday.spent) / (written or 1):
+        saved = old * price - (ledger.spent - ledger.spent_on_new)
+        said += f", which saved about {saved:,.4g}"
+    warnings = list(report.warnings)
+    if count := yesterday.by_another_writer:
+        warnings.append(
+            f"{counted(count, 'text')} came from another agent, model or pack. For new ones, name another file."
+        )
+    return replace(
+        report,
+        tables=[Table("Changes", list(changes), [[f"{count:,}" for count in changes.values()]]), *report.tables],
+        verdict=[f"{said}. {yesterday.unread:,} were not even read, as nothing had changed for them.", *report.verdict],
+        warnings=warnings,
+        figures=report.figures | changes | {"unread": yesterday.unread, "saved": saved},
+    )
+
+
+def _summary(out: str, file: Ledger, before: int) -> Report:
     counts = {name: file.counts[name] for name in COUNTS}
     tried, warnings = file.rows - counts["skipped"], []
     if counts["failed"]:

@@ -5,7 +5,6 @@ from itertools import islice
 from recflect.agents.specs import resolve_agent
 from recflect.core.agent_names import agent_label
 from recflect.core.errors import InputError
-from recflect.core.records import CLEAN
 from recflect.core.runs import TraceRecord
 from recflect.evaluation.cases.maker import CaseMaker
 from recflect.evaluation.jobs.stress.job import StressSettings
@@ -30,7 +29,8 @@ def clean_cases(runner: Runner, settings: StressSettings) -> Cases:
 def plan_for_trace(store: Store, record: TraceRecord) -> int:
     """Store a search of this trace's user, by its agent, model and pack, for `resume` to run."""
     source, result = store.runs.get(record.result.run), record.result
-    clean = record.case if record.case.kind == CLEAN else record.clean and store.runs.case(record.clean.case_id)
+    written = store.traces.clean(source.id, result.user, result.agent)
+    clean = store.runs.case(written.case_id) if written else None
     if not clean or getattr(source.settings, "suite", None):
         raise InputError("The search edits a history from the data. Start it from a trace of compare or explain.")
     if record.task != "explanation" or getattr(source.settings, "knowledge", False):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from recflect.core.agent_names import gets_previous_text
 from recflect.core.errors import InputError
 from recflect.core.records import EDITED, REPEAT, Case
 from recflect.core.runs import Result, Run
@@ -11,6 +12,7 @@ from recflect.evaluation.jobs.stress.edits import apply
 from recflect.evaluation.jobs.stress.search import Edits
 from recflect.evaluation.metrics.breaks import Trial
 from recflect.evaluation.running.recorder import Outstanding, Recorder
+from recflect.evaluation.running.stored import clean_trace
 from recflect.evaluation.running.worker import Worker
 from recflect.evaluation.writing.write import case_identity
 from recflect.store.store import Store
@@ -54,5 +56,7 @@ class Trials:
 
     async def _write(self, label: str, case_id: int, case: Case) -> Result:
         worker, caller = self._worker, self._worker.caller(case)
-        done = await worker.finish(case, label, await worker.write(case, label, caller), caller)
+        refreshes = gets_previous_text(worker.agent(label).reference)
+        clean = clean_trace(self._store, self._run, case, label) if refreshes else None
+        done = await worker.finish(case, label, await worker.write_after(clean, case, label, caller), caller)
         return self._store.traces.result(self._recorder.record(Outstanding(case_id, case, (label,)), done))

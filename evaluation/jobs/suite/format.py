@@ -7,6 +7,8 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 
 from recflect.core.records import (
     CLEAN,
+    EDITED,
+    NEXT,
     STRANGER,
     Affinity,
     Case,
@@ -170,11 +172,14 @@ class Suite(_Part):
             clean, taken = self._inputs(user, user.history, user.earlier), set()
             yield Case(user.user, CLEAN, 0, clean)
             for case in user.cases:
+                case = case.model_copy(update={"kind": EDITED}) if case.kind == NEXT else case
                 number = case.severity
                 while (case.kind, number) in taken:
                     number += 1
                 taken.add((case.kind, number))
-                inputs = self._inputs(user, case.history, case.earlier if case.kind == STRANGER else user.earlier)
+                inputs = self._inputs(
+                    user, case.history, case.earlier if case.earlier or case.kind == STRANGER else user.earlier
+                )
                 yield Case(user.user, case.kind, number, inputs, _changes(case, clean.history, inputs.history))
 
     def column_names(self) -> ColumnNames | None:

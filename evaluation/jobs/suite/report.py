@@ -13,7 +13,7 @@ from recflect.evaluation.jobs.suite.job import SuiteSettings
 from recflect.evaluation.metrics.breaks import Trial, breaks
 from recflect.evaluation.metrics.registry import Metric
 from recflect.evaluation.report import tables
-from recflect.evaluation.report.measures import MEASURES, Measure, own_measures
+from recflect.evaluation.report.measures import MEASURES, OF_REFRESHING, Measure, own_measures
 from recflect.evaluation.report.model import Report, Table
 from recflect.evaluation.report.tables import LISTED
 from recflect.evaluation.report.tally import RunValues
@@ -25,7 +25,9 @@ BROKEN = Measure(
 
 
 def measures(settings: SuiteSettings) -> dict[str, Measure]:
-    usual = {name: measure for name, measure in MEASURES.items() if not measure.metric.needs_recommender}
+    usual = {
+        name: each for name, each in MEASURES.items() if not each.metric.needs_recommender and name not in OF_REFRESHING
+    }
     return {"broken": BROKEN} | usual | own_measures(settings.metrics)
 
 

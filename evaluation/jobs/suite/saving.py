@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from recflect.core.errors import InputError
-from recflect.core.records import CLEAN, EDITED, STRANGER, Case
+from recflect.core.records import BEFORE_NEXT, CLEAN, EDITED, NEXT, STRANGER, Case, clean_kind
 from recflect.core.runs import Result, Run, TraceRecord
 from recflect.core.shell import quoted
 from recflect.core.stress import BREAKS
@@ -56,11 +57,13 @@ def _suite(store: Store, records: list[TraceRecord]) -> Suite:
     sharing = Sharing(store, run)
     for record in records:
         case, result = sharing.case(record.case), record.result
+        if clean_kind(case.kind) == BEFORE_NEXT:  # it has another clean history, and so stands as another user
+            case = replace(case, user=f"{case.user}, earlier", kind=EDITED if case.kind == NEXT else CLEAN)
         clean = result if case.kind == CLEAN else record.clean
         if record.task != "explanation" or getattr(run.settings, "knowledge", False) or not clean:
             raise InputError("A suite holds plain explanations, each with a clean case, as compare makes them.")
         if case.user not in users:
-            users[case.user] = _user(sharing.case(store.runs.case(clean.case_id)), clean.text)
+            users[case.user] = _user(replace(sharing.case(store.runs.case(clean.case_id)), user=case.user), clean.text)
         if case.kind == CLEAN:
             users[case.user].text, users[case.user].note = result.text, result.note
         elif result.case_id not in saved:
@@ -99,7 +102,9 @@ def _case(case: Case, result: Result, number: int) -> SuiteCase:
         text=result.text,
         note=result.note,
         history=SuiteRow.all_of(case),
-        earlier=list(map(SuiteRow.of_row, case.inputs.earlier if case.kind == STRANGER else ())),
+        earlier=list(
+            map(SuiteRow.of_row, case.inputs.earlier if case.kind == STRANGER or "added" in case.changes.marks else ())
+        ),
     )
 
 

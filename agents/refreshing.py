@@ -1,0 +1,95 @@
+"""A previous text against today's history. With no model, it stands, or is marked for mending, or is given up."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from recflect.agents.basis import Basis, row_hash
+from recflect.agents.task import Task
+from recflect.checks.judge import Judge
+from recflect.core.audit import Finding
+from recflect.core.records import Inputs
+from recflect.core.trace import Decision, Step, Trace
+
+REASON_GONE = "reason-gone"
+# A mended text with one of these has lost its point.
+_POINTLESS = ("no-evidence", "item-not-named")
+
+
+def marked(previous: Step, inputs: Inputs, task: Task) -> Step:
+    """The previous text as today's first draft, with a fault at each row that is gone or is now disliked."""
+    faults = tuple(_broken_citations(previous, inputs, task))
+    return replace(previous, findings=faults, cited=task.check(previous.text, inputs).rows)
+
+
+def first_look(previous: Step, inputs: Inputs, task: Task) -> Step | None:
+    """The reflect step, if the text stands as it is or its reason is gone. Otherwise it needs a full review."""
+    basis, audit = Basis.unpacked(previous.saved), task.check(previous.text, inputs)
+    if why := _why_gone(previous, basis, inputs, task):
+        findings = (Finding(REASON_GONE, why, "unsteady"), *audit.with_findings(previous.findings).faults)
+        return Step("reflect", findings=findings, cited=audit.rows, verdict="reject")
+    findings = tuple(each for each in audit.findings if not (each.rule == "no-evidence" and basis.citations))
+    kinds = {each.kind for each in (*findings, *previous.findings) if each.is_unsafe}
+    if kinds - {"unsure"} or basis.verdict == "unfit":
+        return None
+    if kinds and not basis.settles(previous.text, inputs, task):
+        return None
+    if basis.verdict == "safe":
+        findings = tuple(each for each in findings if each.kind != "unsure")
+    elif basis.verdict and not kinds:  # a model had doubts that the reader has not
+        return None
+    return Step("reflect", findings=findings, cited=audit.rows, verdict="accept")
+
+
+async def checked(previous: Step, inputs: Inputs, task: Task, judge: Judge | None) -> Step:
+    """The reflect step of an agent that can't mend. Whatever is wrong, it must write anew."""
+    if look := first_look(previous, inputs, task):
+        return look
+    audit = (await task.audit(previous.text, inputs, judge)).with_findings(previous.findings)
+    if is_unfit := any(each.kind in ("fault", "style") for each in audit.findings):
+        audit = audit.with_findings([Finding(REASON_GONE, "This agent can only write a new text.", "unsteady")])
+    decision: Decision = "reject" if is_unfit else "accept"
+    return Step("reflect", findings=audit.findings, cited=audit.rows, verdict=decision, other_calls=audit.calls)
+
+
+def is_beyond_mending(trace: Trace, inputs: Inputs, task: Task) -> bool:
+    """Whether the answer still has a false statement, or lost its reason or its item with the one that went."""
+    review, answer = trace.last_review, trace.steps[trace.kept]
+    if trace.status == "error" or not review:
+        return False
+    if answer.node != "cut" and any(each.kind == "fault" or each.rule == REASON_GONE for each in review.findings):
+        return True
+    lost = any(each.rule in _POINTLESS for each in task.check(answer.text, inputs).findings)
+    return lost and review.verdict == "reject"
+
+
+def basis_of(trace: Trace, findings: tuple[Finding, ...], inputs: Inputs, task: Task) -> str:
+    """`findings` are what the agent knows against its answer."""
+    known = Basis.unpacked(trace.steps[0].saved if trace.change == "kept" else "")
+    return Basis.of(trace.text, findings, inputs, task, known).packed()
+
+
+def _broken_citations(previous: Step, inputs: Inputs, task: Task) -> Iterator[Finding]:
+    citations = Basis.unpacked(previous.saved).citations
+    rows = {row_hash(row): row for row in inputs.earlier + inputs.history} if citations else {}
+    for each in citations:
+        span, row = previous.text[each.start : each.end], rows.get(each.row)
+        if row is None:
+            yield Finding("not-in-history", "It is no longer in the user's history.", span=span, start=each.start)
+        elif inputs.scale.disliked(row.rating) and not each.disliked:
+            places = tuple(place for place, other in enumerate(inputs.history) if other is row)
+            message = f"The user now rates it {inputs.scale.show(row.rating)}, so it is no reason."
+            yield Finding("disliked-as-liked", message, span=span, start=each.start, rows=places)
+
+
+def _why_gone(previous: Step, basis: Basis, inputs: Inputs, task: Task) -> str:
+    if basis.is_of_another_user(inputs):
+        return "The history is not that of the user for whom it was written."
+    if basis.rows:
+        reasons, broken = [each for each in basis.citations if not each.disliked], previous.findings
+        is_gone = bool(reasons) and {each.start for each in reasons} <= {each.start for each in broken}
+    else:
+        whole, named = inputs.earlier + inputs.history, task.mentions(previous.text, inputs)
+        holds = any(not inputs.scale.disliked(whole[row].rating) for each in named for row in each.rows)
+        refuted = {each.rule for each in task.check(previous.text, inputs).faults}
+        is_gone = not holds and bool(refuted & {"not-in-history", "invented-title", "disliked-as-liked"})
+    return "No row that it gives as its reason still holds." if is_gone else ""

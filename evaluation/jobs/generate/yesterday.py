@@ -1,0 +1,48 @@
+"""An earlier day's output, sorted into the rows that stand unread, those to look at again, and those that go."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from recflect.agents.basis import Basis
+from recflect.core.trace import Step
+from recflect.evaluation.jobs.generate.keys import Keys
+from recflect.evaluation.jobs.generate.ledger import Ledger
+from recflect.evaluation.jobs.generate.output import Line, Output
+from recflect.evaluation.jobs.generate.rows import Wanted
+
+
+class Yesterday:
+    """The file is read twice, so that no text is held in memory. `new` of its rows were written whole, for `spent`."""
+
+    def __init__(self, output: Output, keys: Keys) -> None:
+        self._output, self._keys = output, keys
+        self.unread = self.removed = self.new = self.by_another_writer = 0
+        self.spent, self._changed = 0.0, set[int]()
+
+    def carry_over(self, today: Ledger) -> None:
+        """Copy each row whose user, item and checking are as they were."""
+        for number, line in enumerate(self._output.lines()):
+            if line["status"] != "ok":
+                continue
+            if line["change"] in (None, "new"):
+                self.new, self.spent = self.new + 1, self.spent + line["cost"]
+            if not self._keys.is_wanted((line["user"], line["item"])):
+                self.removed += 1
+                continue
+            differs = self._keys.differs(line)
+            self.by_another_writer += "writing" in differs
+            if differs - {"writing"}:
+                self._changed.add(number)
+            else:
+                self.unread += 1
+                today.carry_over(line)
+
+    def changed(self) -> Iterator[Wanted]:
+        for number, line in enumerate(self._output.lines()) if self._changed else ():
+            if number in self._changed:
+                yield Wanted((line["user"], line["item"]), Step("previous", line["text"], saved=self._basis(line)))
+
+    def _basis(self, line: Line) -> str:
+        """Another checker's verdict counts for nothing, but what the text cited still does."""
+        basis = Basis.unpacked(line["basis"].partition(".")[2])
+        return (replace(basis, verdict="") if "checking" in self._keys.differs(line) else basis).packed()
