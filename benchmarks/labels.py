@@ -13,9 +13,10 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
 
-from recflect.core.records import Case
+from recflect.core.records import Case, Row
 from recflect.core.runs import Result
 from recflect.core.seeds import digest
+from recflect.core.text import first_sentences
 from recflect.evaluation.report.wording import interval
 from recflect.evaluation.statistics.intervals import mean_interval, rate_interval
 from recflect.evaluation.statistics.paired import paired_test
@@ -49,17 +50,24 @@ def read_labels() -> dict[str, bool]:
         return {row["text"]: row["label"] == "sound" for row in csv.DictReader(file)}
 
 
+def shown_rows(case: Case, rows: Sequence[Row]) -> str:
+    lines = (f"{row.item.name} ({'/'.join(row.item.categories)}) {case.scale.show(row.rating)}" for row in rows)
+    reviews = (f' wrote "{first_sentences(row.review, 20)}"' if row.review else "" for row in rows)
+    return "; ".join(map(str.__add__, lines, reviews))
+
+
 def sheet(cases: Iterator[list[Text]], labels: dict[str, bool]) -> None:
     shown = set(labels)
     for texts in filter(None, cases):
         case = texts[0][0]
         new = {name: result.text for _, result in texts if (name := key(case, result.text)) not in shown}
         if new:
-            rows = (
-                f"{row.item.name} ({'/'.join(row.item.categories)}) {case.scale.show(row.rating)}"
-                for row in case.history
-            )
-            print(f"\nHistory, oldest first: {'; '.join(rows)}")
+            print(f"\nHistory, oldest first: {shown_rows(case, case.history)}")
+            said = " ".join(new.values()).casefold()
+            older = [row for row in case.inputs.earlier if row.item.name.partition(": ")[0].casefold() in said]
+            if case.inputs.earlier:
+                kinds = Counter(name for row in case.inputs.earlier for name in row.item.categories).most_common(8)
+                print(f"And {len(case.inputs.earlier)} older rows, {kinds}, such as: {shown_rows(case, older)}")
             print(f"Recommended: {case.item.name} ({'/'.join(case.item.categories)})")
             print(*(f"  {name} {' '.join(new[name].split())}" for name in sorted(new)), sep="\n")
             shown |= set(new)

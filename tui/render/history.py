@@ -19,7 +19,7 @@ MARKS = {
     "altered": ("≠", WARN),
     "": (" ", ""),
 }
-NAMED = 4
+NAMED = 3
 CITED, REFUTES = "►", "✗"
 _POINTERS = {CITED: f"bold {ACCENT}", REFUTES: f"bold {BAD}", " ": ""}
 
@@ -52,10 +52,11 @@ def legend(case: Case, findings: Sequence[Finding] = ()) -> Text:
     return Text("  ").join([Text(f"{CITED} cited", ACCENT), *refutes, *keys])
 
 
-def what_changed(case: Case) -> Text:
-    """What a previous text has to stand up to, in a line."""
+def what_changed(case: Case, text: str) -> Text:
+    """What a previous text has to stand up to. The rows that it names come first."""
     changed = [("removed", row) for _, row in case.changes.removed]
     changed += [(mark, row) for mark, row in zip(case.changes.marks, case.history, strict=False) if mark]
+    changed.sort(key=lambda each: each[1].item.name not in text)
     parts = [Text(f"{MARKS[mark][0]} {one_line(row.item.name, 30)}", MARKS[mark][1]) for mark, row in changed[:NAMED]]
     if len(changed) > NAMED:
         parts.append(Text(f"and {len(changed) - NAMED} more"))

@@ -44,7 +44,7 @@ def step_view(record: TraceRecord, index: int, limit: int | None = None) -> Text
     findings, judged = findings_at(record, index), trace.steps[draft_index(trace, index)]
     spans = step.node == "reflect" and judged is not step and any(finding.span for finding in findings)
     return lines(
-        what_changed(record.case) if judged.node == "previous" else None,
+        what_changed(record.case, judged.text) if judged.node == "previous" else None,
         step_body(step, limit, findings, record.case.inputs),
         marked(judged.text, findings, limit) if spans else None,
         revision(trace, index),
