@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 from recflect.agents.task import Task
 from recflect.core.audit import Finding
-from recflect.core.records import Inputs, Row
+from recflect.core.records import Inputs, Row, Scale
 from recflect.core.seeds import digest
 
+SAFE, UNSURE, UNFIT, UNREAD = "safe", "unsure", "unfit", "unread"
 SAMPLED_ROWS, FEWEST_SAMPLED = 8, 4
 # A claim with one of these words can turn false through a row that is added. Any other needs one to change or go.
 _OF_THE_WHOLE = re.compile(
-    r"\b(?:late(?:st|ly)|last|recent\w*|just|new(?:est)?|now|current\w*|first|most\w*|only|never|always|every\w*|all"
-    r"|no|not|none|nothing|yet|favou?rites?|(?:high|low)est|top|best|few|rarely|seldom|once|twice|two|three|\d+)\b|n['’]t",
+    r"\b(?:late(?:st|ly)|last|final\w*|end(?:ed|ing)|finish\w*|recent\w*|just|new(?:est)?|now|still|since|current\w*"
+    r"|most\w*|only|never|always|every\w*|all|entire\w*|whole|no|not|none|nothing|yet|favou?rites?|(?:high|low)est"
+    r"|top|best|few|rarely|seldom|once|twice|two|three|\d+)\b|n['’]t",
     re.IGNORECASE,
 )
 
@@ -31,7 +33,7 @@ class Citation(NamedTuple):
 
 @dataclass(frozen=True)
 class Basis:
-    """`verdict` is the critic's: "safe", "unfit", "unsure" if that was all it had against the text, or not known.
+    """`verdict` is the critic's: SAFE, UNFIT, UNSURE if it had only doubts, or UNREAD if a call failed.
 
     The user had so many `rows`, of which `sample` has a few. `doubts` covers all that an unread claim could rest on.
     """
@@ -52,12 +54,13 @@ class Basis:
             if len(each.rows) == 1 or (each.rows and each.sure):
                 row = whole[each.rows[-1]]
                 citations[each.start] = Citation(each.start, each.end, row_hash(row), inputs.scale.disliked(row.rating))
-        cited, step = tuple(sorted(citations.values())), -(-len(inputs.history) // SAMPLED_ROWS) or 1
+        cited, rows = tuple(sorted(citations.values())), inputs.history
+        sampled = {len(rows) * each // SAMPLED_ROWS for each in range(SAMPLED_ROWS) if rows}
         return cls(
-            "unsure" if kinds == {"unsure"} else "unfit" if kinds else "safe",
+            UNSURE if kinds == {"unsure"} else UNFIT if kinds else SAFE,
             len(whole),
             _doubts(text, inputs, task, len(whole), cited),
-            tuple(map(_rated_hash, inputs.history[::step])),
+            tuple(_felt_hash(rows[place], inputs.scale) for place in sorted(sampled)),
             cited,
         )
 
@@ -81,28 +84,31 @@ class Basis:
     def is_of_another_user(self, inputs: Inputs) -> bool:
         if len(self.sample) < FEWEST_SAMPLED:
             return False
-        found = set(self.sample).intersection(map(_rated_hash, inputs.earlier + inputs.history))
+        found = set(self.sample).intersection(_felt_hash(row, inputs.scale) for row in inputs.earlier + inputs.history)
         return len(found) <= len(self.sample) // SAMPLED_ROWS
+
+
+def has_tried(inputs: Inputs) -> bool:
+    return any(row.item.id == inputs.item.id for row in inputs.earlier + inputs.history)
 
 
 def row_hash(row: Row) -> str:
     return digest(row.item.id, row.item.name)[:6]
 
 
-def _rated_hash(row: Row) -> str:
-    return digest(row.item.id, row.rating)[:4]
+def _felt_hash(row: Row, scale: Scale) -> str:
+    return digest(row.item.id, scale.liked(row.rating))[:4]
 
 
 def _doubts(text: str, inputs: Inputs, task: Task, old_rows: int, citations: Sequence[Citation]) -> str:
     """A hash of the doubts, and of the rows that they name; else of the `old_rows`; or of all, if more could matter."""
     doubts = [each for each in task.check(text, inputs).findings if each.kind == "unsure"]
     if not doubts:
-        return ""
+        return "tried" if has_tried(inputs) else ""
     rows = whole = inputs.earlier + inputs.history
     if all(each.span and each.rule != "unread-language" and not _OF_THE_WHOLE.search(each.span) for each in doubts):
         rows, cited = whole[:old_rows], {each.row for each in citations}
         if all(any(doubt.start <= each.start < doubt.end for each in citations) for doubt in doubts):
             rows = tuple(row for row in whole if row_hash(row) in cited)
-    has_tried = any(row.item.id == inputs.item.id for row in whole)
     said = [(each.rule, each.start) for each in doubts]
-    return digest(said, repr((rows, inputs.item, inputs.profile, inputs.scale, has_tried)))[:8]
+    return digest(said, repr((rows, inputs.item, inputs.profile, inputs.scale, has_tried(inputs))))[:8]

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from recflect.agents.basis import Basis, row_hash
+from recflect.agents.basis import SAFE, UNREAD, UNSURE, Basis, has_tried, row_hash
 from recflect.agents.task import Task
 from recflect.checks.judge import Judge
-from recflect.core.audit import Finding
+from recflect.core.audit import Audit, Finding
 from recflect.core.records import Inputs
 from recflect.core.trace import Decision, Step, Trace
 
@@ -29,14 +29,12 @@ def first_look(previous: Step, inputs: Inputs, task: Task) -> Step | None:
         return Step("reflect", findings=findings, cited=audit.rows, verdict="reject")
     findings = tuple(each for each in audit.findings if not (each.rule == "no-evidence" and basis.citations))
     kinds = {each.kind for each in (*findings, *previous.findings) if each.is_unsafe}
-    if kinds - {"unsure"} or basis.verdict == "unfit":
+    # A text may take for granted that the item is new to the user, and a model may have doubts that the reader has not.
+    is_settled = basis.settles(previous.text, inputs, task) or not (kinds or has_tried(inputs))
+    if kinds - {"unsure"} or not is_settled or basis.verdict not in ("", SAFE, UNSURE if kinds else ""):
         return None
-    if kinds and not basis.settles(previous.text, inputs, task):
-        return None
-    if basis.verdict == "safe":
+    if basis.verdict == SAFE:
         findings = tuple(each for each in findings if each.kind != "unsure")
-    elif basis.verdict and not kinds:  # a model had doubts that the reader has not
-        return None
     return Step("reflect", findings=findings, cited=audit.rows, verdict="accept")
 
 
@@ -62,10 +60,12 @@ def is_beyond_mending(trace: Trace, inputs: Inputs, task: Task) -> bool:
     return lost and review.verdict == "reject"
 
 
-def basis_of(trace: Trace, findings: tuple[Finding, ...], inputs: Inputs, task: Task) -> str:
-    """`findings` are what the agent knows against its answer."""
+def basis_of(trace: Trace, audit: Audit, inputs: Inputs, task: Task) -> str:
+    """`audit` is what the agent knows of its answer."""
     known = Basis.unpacked(trace.steps[0].saved if trace.change == "kept" else "")
-    return Basis.of(trace.text, findings, inputs, task, known).packed()
+    basis = Basis.of(trace.text, audit.findings, inputs, task, known)
+    failed = any(call.reply.status == "error" for call in (*trace.calls, *audit.calls))
+    return (replace(basis, verdict=UNREAD) if failed and not audit.safe else basis).packed()
 
 
 def _broken_citations(previous: Step, inputs: Inputs, task: Task) -> Iterator[Finding]:

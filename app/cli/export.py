@@ -2,6 +2,7 @@
 
 import io
 import sys
+from typing import cast
 
 import click
 
@@ -24,6 +25,5 @@ def export(run: str, form: str, db: str | None) -> None:
 
     otlp is OTLP's JSON, and otlp-proto its binary form.
     """
-    out = io.TextIOWrapper(sys.stdout.buffer, encoding="utf-8", newline="")
-    workbench(db).export(run, form, out)
-    out.detach().flush()
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", newline="")
+    workbench(db).export(run, form, sys.stdout)

@@ -57,6 +57,7 @@ _TRIED_BEFORE = re.compile(
 _NOT_TRIED = re.compile(
     rf"\b{USER}(?: ha(?:ve|s)n't| ha(?:ve|s) not|(?:'ve| have| has) (?:not|never|yet to))(?: yet)? "
     rf"(?:{USED}|try|see|watch|play) (?:(?P<titles>{LIST.pattern})|(?:it|this(?: one)?)(?: yet| before)?$)"
+    rf"|^(?:which )?{USER} ha(?:ve|s)(?:n't| not)(?: yet)? (?:{USED})(?: yet| before)?$"
 )
 _OFFER = re.compile(
     r"(?:\b(?:recommend(?:s|ing)?|suggests?(?= (?:the )?\S+$)|we suggest|propose|try|check out|consider"

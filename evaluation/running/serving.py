@@ -72,7 +72,7 @@ async def explain(
             return Explanation("", Audit(), tuple(steps), "no draft was finished by the deadline", timed_out)
         found = await _audit(case, trace, agent, None)
     cost, text = Cost.of(trace, prices, found.calls), trace.text if trace.status == "ok" else ""
-    basis = basis_of(trace, found.findings, case.inputs, agent.task) if text and not timed_out else ""
+    basis = basis_of(trace, found, case.inputs, agent.task) if text and not timed_out else ""
     spent = cost.spent + cost.judge_spent
     return Explanation(text, found, trace.steps, _problem(trace), timed_out, spent, trace.change, basis)
 

@@ -85,8 +85,8 @@ class Worker:
         if not (gets_previous_text(agent.reference) and case.kind in UNCOMPARED and trace.status == "ok"):
             return trace
         review = trace.last_review if trace.steps[trace.kept].node != "cut" else None
-        findings = (review or self.task.check(trace.text, case.inputs)).findings
-        return replace(trace, basis=basis_of(trace, findings, case.inputs, self.task))
+        known = Audit.of(review.findings) if review else self.task.check(trace.text, case.inputs)
+        return replace(trace, basis=basis_of(trace, known, case.inputs, self.task))
 
     async def write_after(self, clean: Trace | None, case: Case, label: str, caller: Caller) -> Trace:
         """Start from the text for the clean case, if there is one. If its call failed, this is tried again with it."""

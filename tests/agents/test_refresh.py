@@ -6,7 +6,7 @@ import recflect
 from tests.server import approves, knows_the_exam, last, node
 
 HEAT, ALIEN = {"title": "Heat", "rating": 5}, {"title": "Alien", "rating": 5}
-OTHERS = [{"title": title, "rating": 4} for title in ("Rocky", "Tootsie", "Vertigo", "Casablanca")]
+OTHERS = [{"title": title, "rating": 4} for title in ("Tootsie", "Vertigo", "Casablanca", "Gandhi", "Amadeus", "Rocky")]
 HISTORY, FARGO, JAWS = [*OTHERS, HEAT, ALIEN], "Fargo", {"title": "Jaws", "rating": 4}
 BOTH, ONE, ANEW = (
     "Try Fargo. You loved Heat. You loved Alien.",
@@ -71,8 +71,9 @@ def test_a_text_whose_reason_is_gone_is_written_anew(refresh, as_text):
 
 
 def test_a_strangers_history_gets_a_new_text_though_it_has_the_cited_row(refresh):
-    stranger = [HEAT | {"rating": 4}, {"title": "Rocky", "rating": 5}, JAWS]
+    stranger = [HEAT, JAWS]
     assert refresh(ONE, stranger)[0].change == "new"
+    assert refresh(ONE, [row | {"rating": 5} for row in HISTORY])[0].change == "kept"
 
 
 def test_a_text_that_cannot_be_mended_is_written_anew(refresh):
@@ -84,6 +85,7 @@ def test_a_text_that_cannot_be_mended_is_written_anew(refresh):
     ("text", "history", "calls"),
     [
         (VAGUE, [*HISTORY, JAWS], []),
+        (ONE, [*HISTORY, {"title": FARGO, "rating": 4}], ["judge"]),
         (VAGUE, [*OTHERS[1:], HEAT, ALIEN], ["judge"]),
         ("Dein letzter Film war Alien, deshalb passt Fargo sehr gut zu dir.", HISTORY, []),
         ("Dein letzter Film war Alien, deshalb passt Fargo sehr gut zu dir.", [*HISTORY, JAWS], ["judge"]),

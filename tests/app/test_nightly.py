@@ -9,7 +9,7 @@ import pytest
 import recflect
 from tests.app.test_batch import in_waves
 from tests.data.samples import write_log
-from tests.server import Raw, history, last, recommended
+from tests.server import Raw, approves, history, knows_the_exam, last, recommended
 
 LOG = {user: ["Heat", "Alien", "Rocky"] for user in ("ann", "bob", "cy", "-dee", "eve")}
 TODAY = LOG | {"bob": [*LOG["bob"], "Jaws"], "cy": ["Heat", "Rocky"], "-dee": ["Rocky"], "flo": ["Heat", "Jaws"]}
@@ -102,3 +102,24 @@ def test_a_refresh_goes_through_batch_files(settings):
     files = {name: settings[name] for name in ("data", "recommendations", "scale")}
     report, asked = in_waves(recflect.generate, **files, out="out.csv", refresh=True, agents="single-pass")
     assert (report["kept"], report["new"], len(asked)) == (2, 3, 3)
+
+
+def test_a_failed_mend_holds_on_to_its_text(server, settings):
+    recflect.generate(**settings, out="out.csv")
+    day(TODAY, without=["eve"])
+    server.script = lambda request: Raw({}, 500)
+    assert recflect.generate(**settings, out="out.csv", refresh=True, retries=0)["failed"] == 3
+    assert not read("out.csv")["cy"]["safe"]
+    server.script = writer
+    recflect.generate(**settings, out="out.csv", refresh=True)
+    assert {user: row["change"] for user, row in read("out.csv").items()} == EXPECTED
+
+
+def test_a_new_judge_reads_every_text_and_a_failed_reading_is_tried_again(server, settings):
+    recflect.generate(**settings, out="out.csv")
+    server.examinee, judged = knows_the_exam, {"out": "out.csv", "refresh": True, "judge_model": "judge", "retries": 0}
+    counts = []
+    for server.script in (lambda request: Raw({}, 500), approves, approves):
+        report = recflect.generate(**settings, **judged)
+        counts.append((report["safe"], report["unread"]))
+    assert counts == [(0, 0), (5, 0), (5, 5)]

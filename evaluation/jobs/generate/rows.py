@@ -47,14 +47,16 @@ class Rows:
         earlier = (*subject.inputs.earlier, *(row for row in subject.inputs.history if row.item.id == item_id))
         inputs = replace(subject.inputs, history=history, earlier=earlier)
         result = await worker.explain(self._maker.served(replace(subject, inputs=inputs)), previous=wanted.previous)
+        # A failed row holds on to its previous text, for the next try.
+        held = wanted.previous if result.problem else None
         yield unwritten(pair, "failed" if result.problem else "ok", result.problem) | {
-            "text": result.text or None,
+            "text": held.text if held else result.text or None,
             "verdict": result.audit.verdict,
             "safe": result.safe,
             "findings": " ".join(finding.message for finding in result.audit.findings if finding.is_unsafe),
             "cost": float(result.cost),
             "change": None if result.problem else result.change,
-            "basis": result.basis,
+            "basis": held.saved if held else result.basis,
         }
 
 

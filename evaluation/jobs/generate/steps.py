@@ -58,7 +58,10 @@ def generate(runner: Runner, settings: GenerateSettings) -> Report:
             fill(ledger)
             return _summary(settings.out, ledger, before)
         with output.successor() as today:
-            ledger, yesterday = _todays_ledger(today, keys, runner.progress), Yesterday(output, keys)
+            ledger, yesterday = (
+                _todays_ledger(today, keys, runner.progress),
+                Yesterday(output, keys, bool(settings.judge_model)),
+            )
             yesterday.carry_over(ledger)
             before = len(ledger.done)
             fill(ledger, yesterday.changed())

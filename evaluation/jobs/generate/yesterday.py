@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from recflect.agents.basis import Basis
+from recflect.agents.basis import SAFE, UNFIT, UNREAD, Basis
 from recflect.core.trace import Step
 from recflect.evaluation.jobs.generate.keys import Keys
 from recflect.evaluation.jobs.generate.ledger import Ledger
@@ -14,24 +14,24 @@ from recflect.evaluation.jobs.generate.rows import Wanted
 class Yesterday:
     """The file is read twice, so that no text is held in memory. `new` of its rows were written whole, for `spent`."""
 
-    def __init__(self, output: Output, keys: Keys) -> None:
-        self._output, self._keys = output, keys
+    def __init__(self, output: Output, keys: Keys, has_judge: bool) -> None:
+        self._output, self._keys, self._has_judge = output, keys, has_judge
         self.unread = self.removed = self.new = self.by_another_writer = 0
         self.spent, self._changed = 0.0, set[int]()
 
     def carry_over(self, today: Ledger) -> None:
         """Copy each row whose user, item and checking are as they were."""
         for number, line in enumerate(self._output.lines()):
-            if line["status"] != "ok":
+            if not line["text"]:
                 continue
-            if line["change"] in (None, "new"):
+            if line["status"] == "ok" and line["change"] in (None, "new"):
                 self.new, self.spent = self.new + 1, self.spent + line["cost"]
             if not self._keys.is_wanted((line["user"], line["item"])):
                 self.removed += 1
                 continue
             differs = self._keys.differs(line)
             self.by_another_writer += "writing" in differs
-            if differs - {"writing"}:
+            if differs - {"writing"} or line["status"] != "ok" or f".{UNREAD}." in line["basis"]:
                 self._changed.add(number)
             else:
                 self.unread += 1
@@ -43,6 +43,8 @@ class Yesterday:
                 yield Wanted((line["user"], line["item"]), Step("previous", line["text"], saved=self._basis(line)))
 
     def _basis(self, line: Line) -> str:
-        """Another checker's verdict counts for nothing, but what the text cited still does."""
-        basis = Basis.unpacked(line["basis"].partition(".")[2])
-        return (replace(basis, verdict="") if "checking" in self._keys.differs(line) else basis).packed()
+        """Today's judge has to read what another checker passed. What the file calls faulty is read again."""
+        basis, is_stale = Basis.unpacked(line["basis"].partition(".")[2]), "checking" in self._keys.differs(line)
+        if line["verdict"] == "faulty" or (is_stale and self._has_judge):
+            return replace(basis, verdict=UNFIT).packed()
+        return (replace(basis, verdict="") if is_stale and basis.verdict == SAFE else basis).packed()
