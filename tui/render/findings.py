@@ -1,6 +1,8 @@
 """Verdicts and findings: a text with its spans marked, and each finding above the rows that it rests on."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rich.text import Text
 
@@ -42,11 +44,17 @@ def marked_line(text: str, findings: Sequence[Finding], limit: int) -> Text:
 
 
 def finding_lines(findings: Sequence[Finding], inputs: Inputs | None = None) -> list[Text]:
-    """Faults first. With `inputs`, each finding is followed by its rows."""
-    ordered = sorted(findings, key=lambda finding: (finding.kind != "fault", finding.kind != "unsure"))
+    """Faults first, and once for words that the text repeats. With `inputs`, each finding is followed by its rows."""
+    distinct = dict.fromkeys(replace(each, span=_unquoted(each.span), start=0) for each in findings)
+    ordered = sorted(distinct, key=lambda finding: (finding.kind != "fault", finding.kind != "unsure"))
     found = [lines(_finding(each), *_rows(each, inputs)) for each in ordered[:MOST_FINDINGS]]
-    more = len(findings) - MOST_FINDINGS
+    more = len(ordered) - MOST_FINDINGS
     return [*found, Text(f"… and {more:,} more findings", QUIET)] if more > 0 else found
+
+
+def _unquoted(span: str) -> str:
+    """A span that is one quoted title, without its marks. The closing one is left out of a span after a full stop."""
+    return found[1] if (found := re.fullmatch(r'["“]([^"“”]+)["”]?', span)) else span
 
 
 def _finding(finding: Finding) -> Text:
