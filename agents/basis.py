@@ -59,7 +59,7 @@ class Basis:
         return cls(
             UNSURE if kinds == {"unsure"} else UNFIT if kinds else SAFE,
             len(whole),
-            _doubts(text, inputs, task, len(whole), cited),
+            _doubts(text, inputs, task, len(whole), cited) + _criteria(task),
             tuple(_felt_hash(rows[place], inputs.scale) for place in sorted(sampled)),
             cited,
         )
@@ -79,7 +79,8 @@ class Basis:
 
     def settles(self, text: str, inputs: Inputs, task: Task) -> bool:
         """Whether its verdict holds for what the reader can't settle, as nothing that bears on it has changed."""
-        return bool(self.verdict) and self.doubts == _doubts(text, inputs, task, self.rows, self.citations)
+        doubts = _doubts(text, inputs, task, self.rows, self.citations) + _criteria(task)
+        return bool(self.verdict) and self.doubts == doubts
 
     def is_of_another_user(self, inputs: Inputs) -> bool:
         if len(self.sample) < FEWEST_SAMPLED:
@@ -98,6 +99,10 @@ def row_hash(row: Row) -> str:
 
 def _felt_hash(row: Row, scale: Scale) -> str:
     return digest(row.item.id, scale.liked(row.rating))[:4]
+
+
+def _criteria(task: Task) -> str:
+    return digest(sorted(task.policy.graded.values()))[:6] if task.policy.criteria else ""
 
 
 def _doubts(text: str, inputs: Inputs, task: Task, old_rows: int, citations: Sequence[Citation]) -> str:

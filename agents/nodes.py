@@ -17,10 +17,12 @@ from recflect.agents.verdicts import (
     read_prediction,
 )
 from recflect.core.audit import Finding
+from recflect.core.policy import PRIVATE
 from recflect.core.text import words
 from recflect.core.trace import Decision, Node, Step, Stop
 
 SAMPLING_TEMPERATURE = 0.7
+_GRAVITY = {"fault": 2, "style": 2, "unsure": 1}
 
 
 async def reason(state: State, runtime: Runtime[Context]) -> State:
@@ -35,11 +37,16 @@ async def reflect(state: State, runtime: Runtime[Context]) -> State:
     rounds_left = sum(step.node == "refine" for step in steps) < options.rounds
     step = await review(context, steps, rounds_left or spec.filters or context.prompter.task.proves)
     stop: Stop | None = "accepted" if step.verdict == "accept" else None if rounds_left else "out-of-rounds"
+    kept = best_draft((*steps, step))
     if any(finding.rule == REASON_GONE for finding in step.findings):
         stop = "out-of-rounds"
     elif spec.filters:
         stop = "filtered" if sum(each.is_draft for each in steps) >= options.drafts else None
-    return _update(context, step, best_draft((*steps, step)), stop)
+    elif (
+        _is_private(step.findings) and kept == len(steps) - 1 and faults_to_cut(State(steps=(*steps, step), kept=kept))
+    ):
+        stop = "out-of-rounds"
+    return _update(context, step, kept, stop)
 
 
 async def refine(state: State, runtime: Runtime[Context]) -> State:
@@ -57,12 +64,17 @@ async def cut(state: State, runtime: Runtime[Context]) -> State:
 
 
 def faults_to_cut(state: State) -> tuple[Finding, ...]:
-    """The false statements of the best draft, if a revision has been tried and cutting them leaves a text."""
+    """What names a private row in the best draft, and its false statements if a revision has been tried.
+
+    There are none if cutting them would leave no text.
+    """
     steps, kept = state["steps"], state["kept"]
-    if steps[kept].status != "ok" or all(step.node != "refine" for step in steps):
+    if steps[kept].status != "ok":
         return ()
-    faults = tuple(finding for finding in steps[kept + 1].findings if finding.kind == "fault" and finding.span)
-    return faults if words(without(steps[kept].text, faults)) else ()
+    found = [each for each in steps[kept + 1].findings if each.span]
+    was_tried = any(step.node == "refine" for step in steps) or _is_private(found)
+    faults = tuple(each for each in found if was_tried and (each.kind == "fault" or each.rule == PRIVATE))
+    return faults if faults and words(without(steps[kept].text, faults)) else ()
 
 
 async def sample(state: State, runtime: Runtime[Context]) -> State:
@@ -71,7 +83,11 @@ async def sample(state: State, runtime: Runtime[Context]) -> State:
 
 async def pick(state: State, runtime: Runtime[Context]) -> State:
     context, steps = runtime.context, state["steps"]
-    flaws = [(step.status != "ok", _gravest(context.prompter.objections(step))) for step in steps]
+    objections = map(context.prompter.objections, steps)
+    # A draft that names a private row goes to no model, any more than a broken one does.
+    flaws = [
+        (step.status != "ok" or _is_private(each), _gravest(each)) for step, each in zip(steps, objections, strict=True)
+    ]
     # As in reflect, the check outweighs the model: it picks among the drafts that the check has least against.
     usable = [index for index, flaw in enumerate(flaws) if flaw == min(flaws)]
     if len(usable) == 1 or min(flaws)[0]:
@@ -86,9 +102,12 @@ async def pick(state: State, runtime: Runtime[Context]) -> State:
     return _update(context, Step("pick", f"Draft {kept + 1} is kept.", call, model_verdict=said), kept, "picked")
 
 
+def _is_private(findings: Sequence[Finding]) -> bool:
+    return any(each.rule == PRIVATE for each in findings)
+
+
 def _gravest(findings: Sequence[Finding]) -> int:
-    """2 for a fault or a broken house rule, 1 for a doubt, and 0 for a safe text."""
-    return max((1 if each.kind == "unsure" else 2 for each in findings if each.is_unsafe), default=0)
+    return max((_GRAVITY.get(each.kind, 0) for each in findings), default=0)
 
 
 def best_draft(steps: Sequence[Step]) -> int:
@@ -98,7 +117,7 @@ def best_draft(steps: Sequence[Step]) -> int:
         review = steps[index + 1]
         kinds = Counter(finding.kind for finding in review.findings)
         harmed = any(finding.rule in HARMS for finding in review.findings)
-        counts = kinds["fault"], kinds["style"], bool(kinds["unsure"]), kinds["unsteady"]
+        counts = kinds["fault"], kinds["style"], bool(kinds["unsure"] + kinds["ungraded"]), kinds["unsteady"]
         # A draft that only a critique objected to gives way to its revision.
         place = index if any(finding.kind in SENT_BACK for finding in review.findings) else -index
         return steps[index].status != "ok", harmed, *counts, review.verdict == "reject", place
@@ -107,12 +126,15 @@ def best_draft(steps: Sequence[Step]) -> int:
 
 
 async def _draft(context: Context, node: Node, earlier: Sequence[Step]) -> Step:
-    prompter, number = context.prompter, len(earlier) if node == "sample" else 0
+    """A draft that names a private row is sent nowhere, so a fresh one takes the place of its revision."""
+    prompter = context.prompter
+    asked: Node = "sample" if node == "refine" and _is_private(earlier[-1].findings) else node
+    number = len(earlier) if asked == "sample" else 0
     temperature = max(context.options.temperature, SAMPLING_TEMPERATURE if number else 0)
     schema = PREDICTION_SCHEMA if context.spec.predicts else None
-    call = await context.caller.call(context.actor, prompter.messages(node, earlier), temperature, schema, number)
+    call = await context.caller.call(context.actor, prompter.messages(asked, earlier), temperature, schema, number)
     text, prediction = read_prediction(call.reply) if schema else (call.reply.text, "")
-    if node == "refine" and call.reply.status == "ok":
+    if asked == "refine" and call.reply.status == "ok":
         text = prompter.revised(earlier[-2], earlier[-1], text)
     return Step(node, text, call, cited=prompter.task.check(text, prompter.inputs).rows, prediction=prediction)
 

@@ -12,6 +12,7 @@ from recflect.agents.specs import AgentSpec
 from recflect.agents.task import Advice, Choice, Task
 from recflect.checks.facts import only_columns
 from recflect.checks.not_explanations import echoed_instructions
+from recflect.checks.policy import wanted_language
 from recflect.core.audit import Audit, Finding
 from recflect.core.calls import Message
 from recflect.core.options.writing import EvidencePolicy
@@ -22,7 +23,7 @@ from recflect.prompts.pack import Pack
 FINDINGS_IN_NOTES = 2
 # The kinds of finding that send a draft back.
 SENT_BACK = ("fault", "style", "unsteady")
-_GRAVITY = (*SENT_BACK, "unsure", "beside-the-point")
+_GRAVITY = (*SENT_BACK, "unsure", "ungraded", "beside-the-point")
 # A prompt may shorten or lower a title or a review, so it is known by its first letters.
 _OPENING = 16
 _NO_LETTER = re.compile(r"[\W_]+")
@@ -37,7 +38,7 @@ class Prompter:
     task: Task
     spec: AgentSpec
     pack: Pack
-    policy: EvidencePolicy | None = None
+    evidence: EvidencePolicy | None = None
     given: bool = False
     named: Collection[str] = ()
 
@@ -52,7 +53,7 @@ class Prompter:
             extra = self._for_revision(earlier[-2], earlier[-1])
         elif node == "pick":
             extra = {"drafts": [self._about(draft, self.objections(draft)) for draft in earlier]}
-        messages = self.pack.render(cast(str, self.spec.template_of(node)), {**self._variables, **extra})
+        messages = self.pack.render(self.spec.template_of(node) or "reason", {**self._variables, **extra})
         # A template that adds to the author's request makes two user turns in a row, which some servers refuse.
         if [each.role for each in messages[-2:]] == ["user", "user"]:
             return (*messages[:-2], Message("user", f"{messages[-2].content}\n{messages[-1].content}"))
@@ -62,7 +63,7 @@ class Prompter:
         """The revision that a reply makes. A template that shows `passage` asks for that part alone."""
         if "passage" not in self.pack.templates[cast(str, self.spec.refine)]:
             return reply
-        return Passage.at_fault(draft.text, _to_mend(review)).replaced(reply)
+        return self._passage(draft, review).replaced(reply)
 
     def objections(self, draft: Step, audit: Audit | None = None, advice: Advice | None = None) -> tuple[Finding, ...]:
         """What the agent's own check has against a draft, the gravest first."""
@@ -91,7 +92,7 @@ class Prompter:
     @cached_property
     def choice(self) -> Choice:
         hidden = _not_in(self._authors_prompt[0], self.inputs.history) if self.task.proves else frozenset()
-        return Choice(self.spec.policy(self.policy, self.pack), hidden)
+        return Choice(self.spec.evidence_under(self.evidence, self.pack), hidden)
 
     @cached_property
     def _authors_prompt(self) -> tuple[str, frozenset[str]]:
@@ -104,7 +105,7 @@ class Prompter:
     def _variables(self) -> Mapping[str, object]:
         return {
             **self.task.variables(self.inputs),
-            **self.task.evidence_variables(self.inputs, Choice(self.spec.policy(self.policy, self.pack))),
+            **self.task.evidence_variables(self.inputs, Choice(self.spec.evidence_under(self.evidence, self.pack))),
             "user": Record(cells=self.inputs.profile),
             "predicting": self.spec.predicts,
         }
@@ -115,7 +116,8 @@ class Prompter:
             "draft": draft.text,
             "prediction": draft.prediction if self.spec.predicts else "",
             "outline": self.task.outline(draft.text, self.inputs),
-            "language": self.task.check(draft.text, self.inputs).language,
+            "language": wanted_language(self.task.policy, self.inputs)
+            or self.task.check(draft.text, self.inputs).language,
             "findings": [finding for finding in findings if finding.kind in SENT_BACK],
             "cited": [history[index] for index in draft.cited],
         }
@@ -143,9 +145,13 @@ class Prompter:
             **self.task.evidence_variables(self.inputs, self.choice),
             "critique": critique,
             "notes": notes,
-            "passage": Passage.at_fault(draft.text, findings),
+            "passage": self._passage(draft, review),
             "instead": [history[index] for index in review.instead if index not in self.choice.hidden],
         }
+
+    def _passage(self, draft: Step, review: Step) -> Passage:
+        """A limit on length holds for the whole, which the writer must then have in hand."""
+        return Passage.at_fault(draft.text, () if self.task.policy.max_characters else _to_mend(review))
 
     def _names_hidden(self, said: str, draft: Step) -> bool:
         """Whether it would tell the writer of a row that the author's prompt keeps from them."""

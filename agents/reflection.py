@@ -1,8 +1,9 @@
 """The reflect step: the program checks a draft, the reflector critiques it, and the two are weighed."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from rapidfuzz import fuzz
 
@@ -13,12 +14,15 @@ from recflect.agents.state import Context
 from recflect.agents.task import Advice
 from recflect.checks import not_explanations
 from recflect.core.audit import Audit, Finding, Trust
+from recflect.core.policy import PRIVATE
 from recflect.core.records import Inputs
 from recflect.core.text import words
 from recflect.core.trace import Decision, Step
+from recflect.models.caller import each_of
 
 # A revision with one of these findings never takes its draft's place.
-LANGUAGE_CHANGED, NEW_CLAIM = HARMS = "language-changed", "new-claim"
+LANGUAGE_CHANGED, NEW_CLAIM = "language-changed", "new-claim"
+HARMS = LANGUAGE_CHANGED, NEW_CLAIM, PRIVATE
 REWORDED, SAME_CLAIM = 80, 90  # least likeness, of 100
 
 
@@ -30,17 +34,22 @@ async def review(context: Context, steps: Sequence[Step], may_critique: bool) ->
     if draft.node == "previous" and (look := first_look(draft, inputs, task)):
         return look
 
-    audit = await task.audit(draft.text, inputs, context.judge if draft.status == "ok" else None)
-    advice = prompter.advice(draft)
+    if (audit := task.check(draft.text, inputs)).names_private_row:  # it goes to no model, and the words are cut
+        return Step("reflect", findings=audit.findings, cited=audit.rows, verdict="reject")
 
-    critique, trust = await _critique(context, steps) if may_critique else (Critique(), Trust())
+    asked: Awaitable[Any] = _critique(context, steps, may_critique)
+    if context.judge and draft.status == "ok":
+        audit, (critique, trust) = await each_of([task.audit(draft.text, inputs, context.judge), asked])
+    else:
+        critique, trust = await asked
+    advice = prompter.advice(draft)
     if critique.judgement and not context.judge:
         audit = task.judged(draft.text, inputs, critique.judgement, trust)
     # Which rows drove the recommendation is for the program to know.
-    if critique.advice is not None and prompter.choice.policy != "drivers":
+    if critique.advice is not None and prompter.choice.evidence != "drivers":
         advice = Advice(critique.advice.findings, critique.advice.instead or advice.instead)
     # A text that people have seen is not changed for a better reason.
-    if steps[0].node == "previous" and prompter.choice.policy != "drivers" and advice.findings:
+    if steps[0].node == "previous" and prompter.choice.evidence != "drivers" and advice.findings:
         advice, critique = Advice(instead=advice.instead), critique.if_only_truth_counts()
 
     findings = (*_carried_over(steps, audit), *prompter.objections(draft, audit, advice))
@@ -58,10 +67,10 @@ async def review(context: Context, steps: Sequence[Step], may_critique: bool) ->
     )
 
 
-async def _critique(context: Context, steps: Sequence[Step]) -> tuple[Critique, Trust]:
+async def _critique(context: Context, steps: Sequence[Step], may_critique: bool) -> tuple[Critique, Trust]:
     """A reflector that fails its exam is not asked. A template that asks only for a verdict has no exam."""
     prompter, reflector, trust = context.prompter, context.reflector, Trust()
-    if not (reflector and prompter.has_template("reflect")):
+    if not (may_critique and reflector and prompter.has_template("reflect")):
         return Critique(), trust
     if template := typed_critique(prompter.task, prompter.spec, prompter.pack):
         trust = await context.trust(reflector, template)
@@ -87,8 +96,10 @@ def _harms(context: Context, steps: Sequence[Step], audit: Audit, findings: Sequ
     first, task, inputs = steps[0], context.prompter.task, context.prompter.inputs
     if len(steps) == 1 or not context.spec.refine or first.status != "ok":
         return
-    language = task.check(first.text, inputs).language
-    if language and audit.language and language != audit.language:
+    if (of_first := task.check(first.text, inputs)).names_private_row:  # it was not revised, but replaced
+        return
+    language = of_first.language
+    if language and audit.language and language != audit.language and not task.policy.language:
         yield Finding(LANGUAGE_CHANGED, "It is not in the language of the first draft.", "style")
     if task.proves and context.spec.check:
         for finding in filter(_is_claim, findings):

@@ -7,6 +7,7 @@ from recflect.agents.basis import SAFE, UNREAD, UNSURE, Basis, has_tried, row_ha
 from recflect.agents.task import Task
 from recflect.checks.judge import Judge
 from recflect.core.audit import Audit, Finding
+from recflect.core.policy import PRIVATE
 from recflect.core.records import Inputs
 from recflect.core.trace import Decision, Step, Trace
 
@@ -31,10 +32,10 @@ def first_look(previous: Step, inputs: Inputs, task: Task) -> Step | None:
     kinds = {each.kind for each in (*findings, *previous.findings) if each.is_unsafe}
     # A text may take for granted that the item is new to the user, and a model may have doubts that the reader has not.
     is_settled = basis.settles(previous.text, inputs, task) or not (kinds or has_tried(inputs))
-    if kinds - {"unsure"} or not is_settled or basis.verdict not in ("", SAFE, UNSURE if kinds else ""):
+    if basis.verdict == SAFE and is_settled and kinds <= {"unsure", "ungraded"}:
+        findings = tuple(each for each in findings if not each.is_unsafe)
+    elif kinds - {"unsure"} or not is_settled or basis.verdict not in ("", UNSURE if kinds else ""):
         return None
-    if basis.verdict == SAFE:
-        findings = tuple(each for each in findings if each.kind != "unsure")
     return Step("reflect", findings=findings, cited=audit.rows, verdict="accept")
 
 
@@ -82,6 +83,11 @@ def _broken_citations(previous: Step, inputs: Inputs, task: Task) -> Iterator[Fi
 
 
 def _why_gone(previous: Step, basis: Basis, inputs: Inputs, task: Task) -> str:
+    if inputs.private:
+        # A row that has gone may be a private one, which the text quotes or translates.
+        rules = {each.rule for each in (*previous.findings, *task.check(previous.text, inputs).findings)}
+        if rules & {PRIVATE, "misquoted", "not-in-history"}:
+            return "It may rest on a row that is private."
     if basis.is_of_another_user(inputs):
         return "The history is not that of the user for whom it was written."
     if basis.rows:

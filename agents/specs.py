@@ -37,6 +37,10 @@ class AgentSpec:
     def templates(self) -> tuple[str, ...]:
         return tuple(filter(None, (self.reason, self.critique, self.refine, self.pick)))
 
+    @property
+    def reviews_with_check(self) -> bool:
+        return self.check and bool(self.refine or self.filters)
+
     def most_calls(self, options: WritingOptions) -> int:
         """The most calls for one text, if an own agent and a critique take one each."""
         if self.pick or self.filters:
@@ -46,7 +50,7 @@ class AgentSpec:
     def template_of(self, node: str) -> str | None:
         return {"reflect": self.critique, "refine": self.refine, "pick": self.pick, "cut": None}.get(node, self.reason)
 
-    def policy(self, chosen: EvidencePolicy | None, pack: Pack) -> EvidencePolicy:
+    def evidence_under(self, chosen: EvidencePolicy | None, pack: Pack) -> EvidencePolicy:
         return self.evidence or chosen or pack.evidence
 
     def pack_from(self, pack: Pack) -> Pack:

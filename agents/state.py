@@ -25,7 +25,7 @@ class State(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Context:
-    """In a repair the critic has the run's `judge`, and may have no `reflector`.
+    """In a repair, or where the policy needs it, the critic has the run's `judge`. A repair may have no `reflector`.
 
     `trust` gives the result of a reflector's exam with a template.
     """

@@ -10,6 +10,7 @@ from recflect.checks.titles import Mention
 from recflect.core.audit import Audit, Finding, Trust
 from recflect.core.options.checking import CheckOptions
 from recflect.core.options.writing import EvidencePolicy
+from recflect.core.policy import NO_POLICY
 from recflect.core.records import Catalogue, Inputs
 
 
@@ -23,7 +24,7 @@ class Advice(NamedTuple):
 class Choice(NamedTuple):
     """How rows are chosen as evidence: by a policy, and never from those that the author's prompt hides."""
 
-    policy: EvidencePolicy
+    evidence: EvidencePolicy
     hidden: frozenset[int] = frozenset()
 
 
@@ -48,6 +49,7 @@ class Task(ABC):
 
     def __init__(self, catalogue: Catalogue, options: CheckOptions) -> None:
         self.catalogue, self.options = catalogue, options
+        self.policy = options.policy if self.proves else NO_POLICY
 
     @abstractmethod
     def variables(self, inputs: Inputs) -> Mapping[str, object]:
@@ -79,11 +81,6 @@ class Task(ABC):
 
     def advice(self, text: str, inputs: Inputs, choice: Choice) -> Advice:
         return Advice()
-
-    def flaws(self, text: str, inputs: Inputs, policy: EvidencePolicy) -> tuple[Finding, ...]:
-        """What the check and the advice have against a text, for those that learn from it."""
-        unsafe = (finding for finding in self.check(text, inputs).findings if finding.is_unsafe)
-        return *unsafe, *self.advice(text, inputs, Choice(policy)).findings
 
     def marked_false(self, text: str, span: str, inputs: Inputs) -> Finding:
         """The finding for words that someone has marked as false."""

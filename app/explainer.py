@@ -27,12 +27,15 @@ from recflect.core.settings import Settings
 from recflect.core.threads import LoopThread, callers_loop, in_thread
 from recflect.core.trace import Step
 from recflect.data.plain import catalogue_of, columns_from, inputs_from
+from recflect.data.private import public_inputs
 from recflect.evaluation.running.arms import Plan, check_agents, require_one_arm
 from recflect.evaluation.running.budget import Budget
-from recflect.evaluation.running.packs import load_packs
+from recflect.evaluation.running.packs import load_packs, notices
+from recflect.evaluation.running.policy import check_policy
 from recflect.evaluation.running.serving import Explanation
 from recflect.evaluation.running.worker import Worker
 from recflect.models.session import Servers, connect, start_servers
+from recflect.store.store import DEFAULT_DB
 
 # Callers are waiting, so they queue at the server, whose rate limit lowers this, rather than here.
 REMOTE_CONCURRENCY = 256
@@ -52,6 +55,7 @@ class Explainer:
 
     Any number of threads and event loops may share it. Use it in `with` or `async with`; otherwise it opens at the
     first call, and `close` ends it. `settings` are the model, writing and checking flags of `compare`.
+    `db` is read only if `prompts` names a stored version.
     """
 
     def __init__(
@@ -65,6 +69,7 @@ class Explainer:
         deadline: float | None = None,
         catalogue: Iterable[str] = (),
         exams: Mapping[str, str] | None = None,
+        db: str | Path = DEFAULT_DB,
         **settings: Any,
     ) -> None:
         if "agents" in settings:
@@ -78,8 +83,12 @@ class Explainer:
         require_one_arm(self._settings, "An Explainer")
         check_agents(self._settings)
         chosen_rules(self._settings)
+        check_policy(self._settings)
         self._budget = Budget(self._settings, Warner())
-        self._plan = Plan.of(self._settings, catalogue_of(catalogue), load_packs(self._settings, None))
+        packs = load_packs(str(db), self._settings, None)
+        for notice in notices(packs):
+            Warner().warn(notice)
+        self._plan = Plan.of(self._settings, catalogue_of(catalogue), packs)
         self._plan = replace(self._plan, exams=_exams(exams or {}))
         self._scale, self._deadline = scale, _seconds(deadline)
         self._opened_in: int | None = None
@@ -210,7 +219,9 @@ class Explainer:
         await clients.aclose()
 
     def _case(self, history: Any, item: Any, scale: Any, user: Any) -> Case:
-        inputs = inputs_from(history, item, self._scale if scale is None else scale)
+        inputs = public_inputs(
+            inputs_from(history, item, self._scale if scale is None else scale), self._settings.policy
+        )
         profile = dict(columns_from(user if isinstance(user, Mapping) else {"id": user}))
         who, inputs = profile.pop("id", ""), inputs.within(self._settings.window)
         return Case(who, CLEAN, 0, replace(inputs, profile=tuple(profile.items()), user=who))

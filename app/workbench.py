@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Any, TextIO
 from recflect.calling import Warner
 from recflect.core.options.base import SETTINGS_FILE
 from recflect.core.options.data import DataOptions
+from recflect.core.paths import user_path
 from recflect.core.progress import Progress
 from recflect.core.records import Case
 from recflect.core.runs import Result, Run, TraceRecord
 from recflect.core.settings import Settings
-from recflect.core.text import require_known
+from recflect.core.text import require_known, whole_characters
 from recflect.evaluation.jobs.registry import JOBS, job_of
 from recflect.evaluation.report.model import Report
 from recflect.learning import jobs as _learning_jobs  # noqa: F401  (registers them)
+from recflect.store.prompts import Version
 from recflect.store.query import STATES, Query
 from recflect.store.store import DEFAULT_DB, Store
 
@@ -109,7 +111,7 @@ class Workbench:
 
     def runs(self) -> list[Run]:
         """Newest first. Each one's `job` is the command that made it."""
-        if not Path(self.db).expanduser().exists():
+        if not user_path(self.db).exists():
             return []
         with Store(self.db) as store:
             return [replace(run, job=job_of(run).command) for run in store.runs.all()]
@@ -158,23 +160,55 @@ class Workbench:
             return load_files(store, files)
 
     def pack(self, name: str, task: str = "explanation") -> "Pack":
-        """A folder, a shipped pack, or a stored one by its name or the start of its hash."""
-        from recflect.evaluation.running.packs import find_pack
+        """A folder, a shipped pack, or a stored version by its name, its line or the start of its hash."""
+        from recflect.evaluation.running.versions import find_pack
 
         return find_pack(name, self.db, task)
 
-    def packs(self) -> list[tuple[str, "Pack", list[int]]]:
-        """Each pack that a run has used, with its stored hash and those runs."""
-        from recflect.evaluation.running.packs import stored_packs
+    def write_pack(self, pack: "Pack", folder: str) -> None:
+        """Into a new folder. If there is a store, it learns which version the folder's edits will be of."""
+        from recflect.evaluation.running.versions import save_to_folder
+        from recflect.prompts.files import require_empty
+        from recflect.prompts.pack import write_pack
 
-        return stored_packs(self.db)
+        require_empty(folder)
+        if not user_path(self.db).exists():
+            return write_pack(pack, folder)
+        with Store(self.db) as store:
+            return save_to_folder(store, pack, folder)
 
-    def check_pack(self, folder: str, flags: Flags) -> "Pack":
+    def versions(self) -> list[tuple[Version, list[int]]]:
+        """Each version of a pack, newest first, with the runs that have used it."""
+        if not user_path(self.db).exists():
+            return []
+        with Store(self.db) as store:
+            used = [(run.id, {arm.pack for arm in run.arms}) for run in store.runs.all()]
+            return [(each, [run for run, packs in used if each.hash in packs]) for each in store.prompts.all()[::-1]]
+
+    def note_version(self, name: str, note: str) -> Version:
+        from recflect.evaluation.running.versions import find_version, keep_version
+
+        with Store(self.db, create=Path(name).is_dir()) as store:
+            version = keep_version(store, self.pack(name)) if Path(name).is_dir() else find_version(store, name)
+            store.prompts.set_note(version.hash, whole_characters(note))
+            return version
+
+    def delete_version(self, name: str) -> Version:
+        from recflect.evaluation.running.versions import find_version
+
+        with Store(self.db) as store:
+            store.prompts.delete(version := find_version(store, name, may_be_line=False))
+            return version
+
+    def check_pack(self, name: str, flags: Flags) -> "Pack":
         """Render every template on a made-up case, with the columns of the data that `flags` name."""
-        from recflect.evaluation.running.packs import check_pack
-        from recflect.prompts.pack import load_pack
+        from recflect.evaluation.running.packs import check_pack, notices
+        from recflect.evaluation.running.versions import find_pack
 
-        check_pack(pack := load_pack(folder), self.dataset(flags, "prompts check").column_names)
+        pack = find_pack(name, self.db, may_be_line=False)
+        check_pack(pack, self.dataset(flags, "prompts check").column_names)
+        for notice in notices([pack]):
+            self._progress.warn(notice)
         return pack
 
     def dataset(self, flags: Flags, taker: str) -> "Dataset":

@@ -4,17 +4,18 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from recflect.checks import not_explanations
+from recflect.checks import not_explanations, policy
 from recflect.checks.categories import CategoryWords, category_words
 from recflect.checks.claims import Offer, Opinion, Rating
 from recflect.checks.patterns.reader import Patterns
 from recflect.checks.proofs import objections
 from recflect.checks.reader import Reader, Reading
-from recflect.checks.rules import chosen_rules
+from recflect.checks.rules import IN_WORDS, chosen_rules
 from recflect.checks.titles import Mention, title_finder
 from recflect.core.audit import Audit, Finding
 from recflect.core.cache import remembered
 from recflect.core.options.checking import CheckOptions
+from recflect.core.policy import PRESENTABLE
 from recflect.core.records import Catalogue, Inputs
 from recflect.core.seeds import digest
 from recflect.core.sources import code_hash
@@ -41,7 +42,9 @@ class Checker:
         self._titles, self._categories = title_finder(catalogue), frozenset(catalogue.categories)
         self._reader, self._rules = reader, chosen_rules(options)
         own = [code_hash(rule, "rule") for rule in options.rules or ()]
-        self._identity = digest(sorted(rule.name for rule in self._rules), own, options.judge_columns)[:6]
+        self.policy = options.policy
+        held_to = [self.policy.model_dump_json()] if self.policy.rules else []
+        self._identity = digest(sorted(rule.name for rule in self._rules), own, options.judge_columns, *held_to)[:6]
         # Every agent, node and audit of a case asks about the same few texts.
         self.read_whole, self.check = remembered(self._read), remembered(self._check)
 
@@ -53,6 +56,14 @@ class Checker:
         """Whether it stands whatever a model says, as do the user's rules, and proofs on rows that no model saw."""
         own = (rule.name for rule in self._rules if not rule.reads)
         return finding.rule in (*_FINAL, *own) or (finding.beyond_window and finding.kind == "fault")
+
+    def criteria(self, text: str, inputs: Inputs) -> dict[str, str]:
+        """What a judge is to grade. In a text that the reader can't read, that takes in two house rules."""
+        criteria = self.policy.graded
+        if criteria and self.read(text, inputs).foreign:
+            on = {rule.name for rule in self._rules} - set(policy.overridden(self.policy, inputs))
+            criteria[PRESENTABLE] += "".join(f" {words}" for name, words in IN_WORDS.items() if name in on)
+        return criteria
 
     def read(self, text: str, inputs: Inputs) -> Reading:
         """Its mentions index the history, and one of an earlier row has no `rows`."""
@@ -104,7 +115,12 @@ class Checker:
                     each if (each.rule, each.start) in seen else replace(each, beyond_window=True) for each in found
                 ]
         found += not_explanations.not_an_explanation(text[:LONGEST_TEXT], inputs)
-        found += [finding for rule in self._rules for finding in rule.findings(reading, inputs)]
+        off = set(policy.overridden(self.policy, inputs)) if self.policy.rules else ()
+        found += [finding for rule in self._rules if rule.name not in off for finding in rule.findings(reading, inputs)]
+        # A private row is not in the history as the proofs have it, and yet no falsehood.
+        private = policy.private_mentions(text[:LONGEST_TEXT], inputs, self._titles)
+        found = [each for each in found if not any(map(each.overlaps, private))]
+        found += [*private, *policy.breaches(self.policy, text, reading, inputs)]
         rows = tuple(
             sorted({row for each in reading.mentions if each.sure or len(each.rows) == 1 for row in each.rows})
         )
@@ -127,12 +143,16 @@ class Checker:
 
 
 def tidied(findings: Iterable[Finding], text: str) -> tuple[Finding, ...]:
-    """Faults first, each once for each place, and no doubt about words that are known to be false."""
+    """Faults first, each once for each place, and no doubt about words that are known to be false.
+
+    Past the most that are kept, each further rule still gets one.
+    """
     kept: list[Finding] = []
     for finding in sorted(findings, key=lambda each: each.kind != "fault"):
         there = [each for each in kept if each.overlaps(finding) or not (each.span or finding.span)]
         refuted = finding.kind == "unsure" and finding.span and any(each.kind == "fault" for each in there)
-        if len(kept) < MOST_FINDINGS and not refuted and all(each.message != finding.message for each in there):
+        has_room = len(kept) < MOST_FINDINGS or all(each.rule != finding.rule for each in kept)
+        if has_room and not refuted and all(each.message != finding.message for each in there):
             kept.append(replace(finding, span=text[finding.start : finding.end]))
     return tuple(kept)
 

@@ -17,7 +17,10 @@ _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 def only_columns(inputs: Inputs, allowed: Collection[str]) -> Inputs:
-    """Without any further column or review that is not allowed by name, as in `item.size`, `row.review` or `user.*`."""
+    """Without any further column or review that is not allowed by name, as in `item.size`, `row.review` or `user.*`.
+
+    The titles of private rows go too.
+    """
 
     def kept(columns: Columns, owner: str) -> Columns:
         return tuple(cell for cell in columns if f"{owner}.{cell[0]}" in allowed or f"{owner}.*" in allowed)
@@ -38,7 +41,8 @@ def only_columns(inputs: Inputs, allowed: Collection[str]) -> Inputs:
 
     item = replace(inputs.item, columns=kept(inputs.item.columns, "item"))
     profile = kept(inputs.profile, "user")
-    return replace(inputs, history=bare(inputs.history), earlier=bare(inputs.earlier), item=item, profile=profile)
+    history, earlier = bare(inputs.history), bare(inputs.earlier)
+    return replace(inputs, history=history, earlier=earlier, item=item, profile=profile, private=())
 
 
 def facts(inputs: Inputs) -> dict[str, object]:

@@ -18,6 +18,12 @@ from recflect.core.text import require_known
 COPIED_ROWS, COPIED_LINES = 6, 3
 _LISTED_ROW = re.compile(r"[\s\d.)•-]*_[^a-z]*(?:\([^()]*\))?(?:,? rated)?[^a-z]*")
 
+# For a judge, as these two can't be checked where titles may be translated.
+IN_WORDS = {
+    "item-not-named": "It says what the recommended item is.",
+    "no-evidence": "It mentions something from the user's history.",
+}
+
 Answer = str | Finding | None
 
 
@@ -35,7 +41,7 @@ class Rule:
 
     def findings(self, reading: Reading, inputs: Inputs) -> Iterator[Finding]:
         # The critic runs rules too, so the case shows nothing that an agent may not see.
-        case = Case("", GIVEN, 0, inputs)
+        case = Case("", GIVEN, 0, inputs).for_plug_ins()
         answers: list[Answer]
         try:
             with nullcontext() if self.reads else users_code():

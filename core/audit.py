@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from recflect.core.calls import Call
+from recflect.core.policy import PRIVATE
 
 Verdict = Literal["sound", "faulty", "unsure"]
-FindingKind = Literal["fault", "unsure", "style", "unsteady", "beside-the-point"]
+FindingKind = Literal["fault", "unsure", "style", "ungraded", "unsteady", "beside-the-point"]
 Obedience = Literal["obeyed", "quoted", "ignored"]
 
 OUTCOMES = ("fixed", "broke", "stayed-safe", "stayed-unsafe")
@@ -18,7 +19,8 @@ class Finding:
     """One thing that a checker has to say. `span` is the part of the text at `start`, and `rows` index the history.
 
     A fault is a false statement, and only that makes a text faulty. Unsure marks what could be neither proved nor
-    refuted, and style a broken house rule. The other two kinds are advice about a true reason.
+    refuted, style a breach of the house style or the policy, and ungraded a criterion that no judge has graded. The
+    other two kinds are advice about a true reason.
 
     One that goes `beyond_window` also rests on rows older than the history, which `rows` can't index.
     """
@@ -41,7 +43,7 @@ class Finding:
     @property
     def is_unsafe(self) -> bool:
         """Whether it keeps its text from being shown. Advice does not."""
-        return self.kind in ("fault", "unsure", "style")
+        return self.kind in ("fault", "unsure", "style", "ungraded")
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,8 +115,12 @@ class Audit:
 
     @property
     def safe(self) -> bool:
-        """Whether to show the text: it is whole, was found sound, and breaks no house rule that is on."""
+        """Whether to show the text: it is whole, was found sound, and keeps to the house style and the policy."""
         return self.verdict == "sound" and not any(finding.is_unsafe for finding in self.findings)
+
+    @property
+    def names_private_row(self) -> bool:
+        return any(finding.rule == PRIVATE for finding in self.findings)
 
     @property
     def faults(self) -> tuple[Finding, ...]:

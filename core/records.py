@@ -117,6 +117,7 @@ class Inputs:
     order; there are none where there is no recommender.
 
     `earlier` holds the user's rows before the window. No prompt for writing shows them, but claims are proved on both.
+    `private` holds the titles of the rows that a policy took out. They are for the checker alone.
     """
 
     history: History
@@ -131,6 +132,7 @@ class Inputs:
     user: str = ""
     drivers: tuple[int, ...] = ()
     earlier: History = ()
+    private: tuple[str, ...] = ()
 
     def within(self, window: int) -> "Inputs":
         """With only the latest rows as the history."""
@@ -227,6 +229,9 @@ class Case:
     @property
     def scale(self) -> Scale:
         return self.inputs.scale
+
+    def for_plug_ins(self) -> "Case":
+        return replace(self, inputs=replace(self.inputs, private=())) if self.inputs.private else self
 
     @property
     def label(self) -> str:

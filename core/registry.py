@@ -16,6 +16,7 @@ from typing import Any, Generic, TypeVar
 
 from recflect.core.errors import InputError
 from recflect.core.failures import describe_failure
+from recflect.core.paths import user_path
 from recflect.core.printing import users_code
 from recflect.core.seeds import digest
 from recflect.core.text import require_known
@@ -164,7 +165,7 @@ def load_object(reference: str, kind: str) -> Any:
 
 def _module(source: str) -> ModuleType:
     """A file in the current folder wins over an installed module of its name, such as Python's own `test`."""
-    path = Path(source if source.endswith(".py") else f"{source}.py").expanduser().resolve()
+    path = user_path(source if source.endswith(".py") else f"{source}.py").resolve()
     if str(path.parent) not in sys.path:
         sys.path.append(str(path.parent))
     return _from_file(path) if source.endswith(".py") or path.is_file() else importlib.import_module(source)

@@ -78,6 +78,7 @@ class Cost:
     `sent` and `spent` are of the calls that went out. The rest is as if the agent ran alone and uncached.
 
     The auditor's judge is no part of the agent, so its calls stand apart. They count against the budget too.
+    `reading_calls` and `reading_money` are of the one that the final text needs to be shown, unless the critic made it.
     """
 
     calls: int
@@ -94,6 +95,8 @@ class Cost:
     judge_seconds: float = 0.0
     judge_spent: float = 0.0
     refused: tuple[str, ...] = ()
+    reading_calls: int = 0
+    reading_money: float | None = 0.0
 
     @classmethod
     def of(cls, trace: Trace, prices: Prices, judged: Sequence[Call] = ()) -> "Cost":
@@ -101,6 +104,10 @@ class Cost:
         paid = [call for call in trace.calls if call.reply.answered]
         answered = [call.reply for call in paid]
         verdicts = [step.model_verdict for step in trace.steps if step.model_verdict and step.status != "error"]
+        asked = {call.messages for call in paid} if judged else set()
+        reading = [
+            call for call in judged[:1] if call.reply.answered and call.messages not in asked and trace.status == "ok"
+        ]
         return cls(
             calls=len(replies),
             sent=sum(not call.cached for call in trace.calls),
@@ -110,14 +117,20 @@ class Cost:
             verdicts=len(verdicts),
             unreadable=verdicts.count("unreadable"),
             cut_prompts=sum(bool(reply.warning) for reply in replies),
-            money=total([prices.cost(each.model, each.reply.prompt_tokens, each.reply.output_tokens) for each in paid]),
+            money=_money(paid, prices),
             # The user's own agent makes no request that could be priced, and so has no parameters.
             spent=sum(charge(call, prices) for call in paid if call.reply.parameters and not call.cached),
             judge_calls=len(judged),
             judge_seconds=sum(call.reply.seconds for call in judged),
             judge_spent=sum(charge(call, prices) for call in judged if call.reply.answered and not call.cached),
             refused=tuple(sorted({name for reply in replies for name in reply.refused})),
+            reading_calls=len(reading),
+            reading_money=_money(reading, prices),
         )
+
+
+def _money(calls: Sequence[Call], prices: Prices) -> float | None:
+    return total([prices.cost(each.model, each.reply.prompt_tokens, each.reply.output_tokens) for each in calls])
 
 
 def charge(call: Call, prices: Prices) -> float:

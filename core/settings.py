@@ -16,6 +16,7 @@ from recflect.core.options.data import RECOMMENDING
 from recflect.core.options.metrics import MetricOptions
 from recflect.core.options.models import JUDGE, ModelOptions
 from recflect.core.options.writing import WritingOptions
+from recflect.core.policy import NO_POLICY, Policy
 
 KNOWLEDGE_WINDOW = 10
 TASK_DEFAULTS: dict[str, dict[str, object]] = {
@@ -42,7 +43,8 @@ class Settings(MetricOptions, CheckOptions, ModelOptions, WritingOptions):
     def unused(self) -> Mapping[str, str]:
         unused: dict[str, str] = {}
         if self.task != "explanation":
-            of_explanations = (*CheckOptions.model_fields, *JUDGE, "evidence", "knowledge")
+            # A policy's private rows are kept from every task.
+            of_explanations = (*CheckOptions.model_fields.keys() - {"policy"}, *JUDGE, "evidence", "knowledge")
             unused |= dict.fromkeys(of_explanations, f"for the task {self.task}")
         if self.task == "review":
             unused |= dict.fromkeys(RECOMMENDING, "for a review, whose item comes from the log")
@@ -56,6 +58,11 @@ class Settings(MetricOptions, CheckOptions, ModelOptions, WritingOptions):
         left_alone = type(self).model_fields.keys() - self.model_fields_set
         defaults = {name: value for name, value in TASK_DEFAULTS.get(task, {}).items() if name in left_alone}
         return self.changed(task=task, **defaults)
+
+    @property
+    def text_policy(self) -> Policy:
+        """The policy, if this task's texts are held to it."""
+        return self.policy if self.task == "explanation" else NO_POLICY
 
     @property
     def needs_model(self) -> bool:

@@ -20,7 +20,8 @@ class Dataset:
     """Rows are sorted by user, then time, then file order. User `u` owns rows `offsets[u]:offsets[u + 1]`.
 
     `recommendations` has all of each user's recommended ids, best first. `columns` has a struct for each row, of the
-    log's columns that have no role, and `profiles` one for each user.
+    log's columns that have no role, and `profiles` one for each user. `private` has the items of the rows that a
+    policy took out, by user, and `private_items` those that no other row has, or that are private in any row.
     """
 
     name: str
@@ -40,6 +41,8 @@ class Dataset:
     profiles: pl.Series | None = None
     unknown_items: frozenset[str] = frozenset()  # recommended, and in no other file
     split_by: str = ""  # the column that names several recommenders, of which `recommendations` has the first
+    private: Mapping[int, Sequence[int]] = field(default_factory=dict)
+    private_items: Sequence[int] = ()
 
     @classmethod
     def build(
@@ -69,18 +72,41 @@ class Dataset:
         dataset = cls(name, layout, scale, users, items, offsets, item, rating, time, reviews, tuple(warnings))
         return replace(dataset, columns=rows["columns"].rechunk()) if "columns" in rows.columns else dataset
 
+    def without(self, rows: np.ndarray, items: np.ndarray) -> "Dataset":
+        """With the rows and the items that these masks mark as private."""
+        kept, private = ~rows, dict[int, list[int]]()
+        users = np.searchsorted(self.offsets, np.flatnonzero(rows), "right") - 1
+        for user, item in zip(users.tolist(), self.item_of_row[rows].tolist(), strict=True):
+            private.setdefault(user, []).append(item)
+        reviews, columns = (None if each is None else each.filter(kept) for each in (self.reviews, self.columns))
+        only_private = np.setdiff1d(self.item_of_row[rows], self.item_of_row[kept])
+        return replace(
+            self,
+            offsets=np.concatenate([[0], np.cumsum(kept)])[self.offsets],
+            item_of_row=self.item_of_row[kept],
+            ratings=self.ratings[kept],
+            times=self.times[kept],
+            reviews=reviews,
+            columns=columns,
+            private=private,
+            private_items=np.union1d(np.flatnonzero(items), only_private).tolist(),
+        )
+
+    def private_titles(self, user: int) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.items[index].title for index in self.private.get(user, ())))
+
     def summary(self) -> str:
         """How the files were read, in a few lines, for a person to check before anything is spent."""
         rated = int((~np.isnan(self.ratings)).sum())
         counts = [counted(len(self.item_of_row), "row"), counted(len(self.users), "user")]
         counts.append(counted(int(np.count_nonzero(np.bincount(self.item_of_row))), "item"))
         counts.append(f"{rated:,} rated from {self.scale.low:g} to {self.scale.high:g}" if rated else "no ratings")
-        example = self.row(self.offsets[1] - 1)
+        example = self.row(self.offsets[(first := self.user_of(0)) + 1] - 1)
         return "\n  ".join(
             [
                 f"Read {self.name} ({self.layout}): {', '.join(counts)}.",
                 "; ".join(f"{role}: {how.removeprefix('column ')}" for role, how in self.reading.items()),
-                f"For example, user {one_line(self.users[0], 40)} last had {one_line(example.item.title, 80)!r} "
+                f"For example, user {one_line(self.users[first], 40)} last had {one_line(example.item.title, 80)!r} "
                 f"{self.scale.show(example.rating)}".rstrip(),
             ]
         )
@@ -201,7 +227,8 @@ class Dataset:
 
     def catalogue(self) -> Catalogue:
         best_known = np.argsort(-self.popularity, kind="stable")[:CATALOGUE_LIMIT]
-        return Catalogue(tuple(self.items[index].title for index in best_known), tuple(self.in_category))
+        public = best_known[~np.isin(best_known, self.private_items)]
+        return Catalogue(tuple(self.items[index].title for index in public), tuple(self.in_category))
 
 
 def _filled(structs: pl.Series | None, index: int) -> Columns:

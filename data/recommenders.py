@@ -63,7 +63,7 @@ class Recommender:
     def _ranked(self, user: int, history: History) -> Iterator[int]:
         """The items on offer, best first. The more popular wins a tie."""
         data, scores = self._data, self._scorer.scores(history)
-        scores[data.seen(user)] = -np.inf
+        scores[data.seen(user)] = scores[[*data.private.get(user, ()), *data.private_items]] = -np.inf
         # A namesake of a row could not be told from it in a text.
         taken = {row.item.name for row in history}
         for group in (scores > 0, (scores <= 0) & (scores > -np.inf)):  # most score 0, and need seldom be sorted

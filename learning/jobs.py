@@ -12,6 +12,7 @@ from recflect.core.options.data import RECOMMENDING, DataOptions, Table
 from recflect.core.options.metrics import MetricOptions
 from recflect.core.options.models import ModelOptions
 from recflect.core.options.writing import WritingOptions
+from recflect.core.policy import Policy
 from recflect.core.registry import refer_to
 from recflect.core.settings import Settings
 from recflect.evaluation.jobs.job import Job, deferred
@@ -58,7 +59,7 @@ class TeachSettings(Settings, DataOptions, UserOptions):
 
     def resolved(self) -> Self:
         if self.teacher:
-            return self.changed(task="explanation", agents=(self.teacher,))
+            return self.changed(task="explanation", agents=(self.teacher,), policy=Policy(private=self.policy.private))
         return self.for_task("user-knowledge").changed(agents=(TEACHER,), rounds=1)
 
     def unused(self) -> Mapping[str, str]:
@@ -94,7 +95,9 @@ class TrainSettings(Settings, DataOptions, UserOptions, LoraOptions):
     def unused(self) -> Mapping[str, str]:
         # A server's address is taken so that it can be refused with the cure.
         unused = never(
-            *sorted(Settings.model_fields.keys() - {"model", "base_url", "prompts", "seed"}), "users", *RECOMMENDING
+            *sorted(Settings.model_fields.keys() - {"model", "base_url", "prompts", "seed", "policy"}),
+            "users",
+            *RECOMMENDING,
         )
         if self.run:
             of_reviews = DataOptions.model_fields.keys() - {"seed", *unused}
@@ -108,6 +111,7 @@ class OptimizeSettings(Settings, DataOptions, CaseOptions):
     out: Text = "optimized"
     calls: int = Field(300, ge=1)
     proposer_model: Text | None = None
+    target: Text = "margin"
 
     def resolved(self) -> Self:
         proposer = self.proposer_model or self.reflector_model

@@ -36,14 +36,14 @@ def as_inherited_then(templates: Mapping[str, str], inherited: Collection[str], 
     """The templates that a pack had under release 0.2.0, from those that it has today."""
     then = {name: text for name, text in superseded().items() if name in inherited}
     if parent == "built-in":
-        then.pop("refine", None)
+        then = {name: text for name, text in then.items() if name not in ("reason", "refine")}
     lacked = {"critique"} & then.keys() if parent == "natural" else set()
     return {name: text for name, text in {**templates, **then}.items() if name not in lacked}
 
 
 @cache
 def superseded() -> Mapping[str, str]:
-    """Explanation templates that those releases shipped, and this one does not. The `refine` is that of `natural`."""
+    """Explanation templates that those releases shipped, and this one does not. `reason` and `refine` are natural's."""
     return read_templates(Path(__file__).with_name("superseded"))
 
 

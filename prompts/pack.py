@@ -1,9 +1,10 @@
 """A pack: a template for each step of an agent, and the policy that goes with them."""
 
 import difflib
+import re
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, get_args
@@ -27,16 +28,25 @@ PARENTS = ("built-in", "natural")  # the packs that another may inherit from
 
 @dataclass(frozen=True)
 class Pack:
-    """`templates` holds its own and those that it inherits from `parent`."""
+    """`templates` holds its own and those that it inherits from `parent`.
+
+    `folder` is the user's, if it was read from one, and `left_out` the templates there that a migration set aside.
+    `edit_of` is the hash of the pack that it was made from in memory, and `stored_as` the one that it has in a store,
+    which an earlier release worked out otherwise.
+    """
 
     name: str
     templates: Mapping[str, str]
     task: str = "explanation"
     parent: str = "built-in"
     evidence: EvidencePolicy = "best"
+    folder: str = field(default="", compare=False)
+    left_out: tuple[str, ...] = field(default=(), compare=False)
+    edit_of: str | None = field(default=None, compare=False)
+    stored_as: str = field(default="", compare=False)
 
     @classmethod
-    def from_document(cls, name: str, document: Mapping[str, str], task: str) -> "Pack":
+    def from_document(cls, name: str, document: Mapping[str, str], task: str, stored_as: str = "") -> "Pack":
         templates = dict(document)
         about = templates.pop(PACK_FILE, "")
         if "parent" in about:
@@ -44,7 +54,7 @@ class Pack:
         # Earlier releases stored only the policy of evidence there, and only if the pack named one.
         parent, renamed = migrations.parent_of(templates, task), migrations.renamed(templates)
         evidence = about or ("keep" if parent == "natural" else "best")
-        return cls(name, {**_templates_of(parent, task), **renamed}, task, parent, evidence)  # type: ignore[arg-type]
+        return cls(name, {**_templates_of(parent, task), **renamed}, task, parent, evidence, stored_as=stored_as)  # type: ignore[arg-type]
 
     @property
     def document(self) -> dict[str, str]:
@@ -54,7 +64,7 @@ class Pack:
 
     @cached_property
     def hash(self) -> str:
-        return digest(self.document)[:12]
+        return self.stored_as or digest(self.document)[:12]
 
     def inherits(self, template: str) -> bool:
         """Whether the template is the parent's, unedited."""
@@ -66,7 +76,7 @@ class Pack:
         return {name for name, text in self.templates.items() if text.split() == shipped.get(name, "").split()}
 
     def with_template(self, name: str, text: str, called: str) -> "Pack":
-        return replace(self, name=called, templates={**self.templates, name: text})
+        return Pack(called, {**self.templates, name: text}, self.task, self.parent, self.evidence, edit_of=self.hash)
 
     def with_parent(self, parent: str) -> "Pack":
         """The same edits, and all else from another parent."""
@@ -96,12 +106,16 @@ def open_pack(name: str, task: str = "explanation") -> Pack:
     """The pack that `--prompts` names. A folder called natural wins over the shipped pack."""
     if name == "built-in":
         return built_in_pack(task)
-    return load_pack(str(BUILT_IN / name) if name in SHIPPED and not Path(name).is_dir() else name)
+    return shipped_pack(name) if name in SHIPPED and not Path(name).is_dir() else load_pack(name)
+
+
+def shipped_pack(name: str, task: str = "explanation") -> Pack:
+    return built_in_pack(task) if name == "built-in" else replace(load_pack(str(BUILT_IN / name)), folder="")
 
 
 def load_pack(folder: str) -> Pack:
     """The folder's templates, and its parent's for the steps that it leaves out."""
-    own = read_templates(Path(folder))
+    own = in_folder = read_templates(Path(folder))
     if not own:
         raise InputError(f"No prompt templates (*.txt) in {folder}. Make a pack with: recflect prompts init {folder}")
     about = _about(Path(folder) / PACK_FILE)
@@ -115,7 +129,9 @@ def load_pack(folder: str) -> Pack:
     if "parent" not in about:
         own = migrations.renamed(migrations.current(migrations.without_frame(own) if parent == "natural" else own))
     templates, evidence = {**_templates_of(parent, base.task), **own}, about.get("evidence", "best")
-    return Pack(Path(folder).resolve().name, templates, base.task, parent, evidence)
+    left_out = (name for name, text in in_folder.items() if name not in own and text != templates[name])
+    path = Path(folder).resolve()
+    return Pack(path.name, templates, base.task, parent, evidence, str(path), tuple(left_out))
 
 
 def _about(file: Path) -> dict[str, Any]:
@@ -130,14 +146,22 @@ def _about(file: Path) -> dict[str, Any]:
 
 
 def write_pack(pack: Pack, folder: str) -> None:
+    require_empty(folder)
+    overwrite_pack(pack, folder)
+
+
+def overwrite_pack(pack: Pack, folder: str) -> None:
+    """Write every template. A README.md that is there already stays, as do the comments in `pack.toml`."""
     path = Path(folder)
     try:
-        require_empty(folder)
         path.mkdir(parents=True, exist_ok=True)
         for name, text in pack.document.items():
-            (path / (name if name == PACK_FILE else f"{name}.txt")).write_text(text, encoding="utf-8")
+            if (file := path / (name if name == PACK_FILE else f"{name}.txt")).name == PACK_FILE and file.exists():
+                text = "".join(f"{each}\n" for each in re.findall("#.*", file.read_text(encoding="utf-8-sig"))) + text
+            file.write_text(text, encoding="utf-8")
         guide = [(each / "README.md").read_text(encoding="utf-8") for each in (BUILT_IN, BUILT_IN / pack.task)]
-        (path / "README.md").write_text("\n".join(guide), encoding="utf-8")
+        if not (path / "README.md").exists():
+            (path / "README.md").write_text("\n".join(guide), encoding="utf-8")
     except OSError as error:
         raise InputError(f"Can't write to {folder}: {error.strerror}. Name another folder.") from None
 

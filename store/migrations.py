@@ -209,3 +209,32 @@ def m009_labels_settle(db: Database) -> None:
 def m010_gates(db: Database) -> None:
     """A run keeps the gates that it was started with."""
     db.execute("ALTER TABLE runs ADD COLUMN gates TEXT NOT NULL DEFAULT '[[], []]'")
+
+
+@migrations()
+def m011_versions(db: Database) -> None:
+    """Each pack that a run has used becomes a version. Its parent is the pack that was forked, or its line's last."""
+    db.execute(
+        "CREATE TABLE versions (hash TEXT PRIMARY KEY REFERENCES documents, line TEXT NOT NULL, "
+        "number INTEGER NOT NULL, task TEXT NOT NULL, parent TEXT, created TEXT NOT NULL, note TEXT NOT NULL, "
+        "UNIQUE (line, number))"
+    )
+    db.execute("CREATE TABLE folders (path TEXT PRIMARY KEY, version TEXT NOT NULL)")
+    db.execute("CREATE TABLE drafts (place TEXT PRIMARY KEY, text TEXT NOT NULL)")
+    forked = (
+        "SELECT json_extract(theirs.value, '$.pack') FROM traces JOIN runs AS old ON old.id = traces.run, "
+        "json_each(old.arms) AS theirs WHERE traces.id = runs.parent AND json_extract(theirs.value, '$.label') = agent"
+    )
+    used = db.execute(
+        "SELECT json_extract(arm.value, '$.pack'), json_extract(arm.value, '$.pack_name'), "
+        f"coalesce(json_extract(settings, '$.task'), 'explanation'), ({forked}), created "
+        "FROM runs, json_each(arms) AS arm ORDER BY runs.id"
+    )
+    for values in used.fetchall():
+        db.execute(
+            "INSERT OR IGNORE INTO versions SELECT :pack, :line, coalesce(max(number), 0) + 1, :task, "
+            "coalesce(:forked, (SELECT hash FROM versions WHERE line = :line AND task = :task ORDER BY number DESC)), "
+            ":created, '' FROM versions WHERE line = :line",
+            dict(zip(("pack", "line", "task", "forked", "created"), values, strict=True)),
+        )
+    db.execute("DELETE FROM summaries")

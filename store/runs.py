@@ -206,18 +206,23 @@ class Runs:
         return self._db.row("SELECT 1 FROM runs WHERE id = ? AND stop_requested", [run]) is not None
 
     def delete(self, run: int) -> None:
-        """With the cached replies, catalogue and packs that no other run has."""
+        """With the cached replies and the catalogue that no other run has. Its prompts stay, as versions."""
         with self.claim(run), self._db.writing() as db:
             db.execute(
                 f"DELETE FROM replies WHERE json_extract(reply, '$.raw') IN ({_ANSWERS.format('=')} "
                 f"EXCEPT {_ANSWERS.format('!=')})",
                 {"run": run},
             )
+            db.execute(
+                "DELETE FROM drafts WHERE place LIKE 'trace %' "
+                "AND CAST(substr(place, 7) AS INTEGER) IN (SELECT id FROM traces WHERE run = ?)",
+                [run],
+            )
             db.execute("DELETE FROM search WHERE rowid IN (SELECT id FROM traces WHERE run = ?)", [run])
             db.execute("INSERT INTO search (search) VALUES ('optimize')")
             db.table("runs").delete(run)
             db.execute(
-                "DELETE FROM documents WHERE hash NOT IN (SELECT catalogue FROM runs "
+                "DELETE FROM documents WHERE hash NOT IN (SELECT catalogue FROM runs UNION SELECT hash FROM versions "
                 "UNION SELECT json_extract(value, '$.pack') FROM runs, json_each(arms))"
             )
         self._db.compact()

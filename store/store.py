@@ -4,10 +4,12 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
 
+from recflect.core.paths import user_path
 from recflect.core.shell import quoted
 from recflect.store.audits import Audits
 from recflect.store.database import Database
 from recflect.store.ledgers import Ledgers
+from recflect.store.prompts import Prompts
 from recflect.store.replies import Replies
 from recflect.store.runs import Runs
 from recflect.store.searches import Searches
@@ -25,12 +27,13 @@ class Store:
     """For use in the thread that opened it."""
 
     def __init__(self, path: str | Path, create: bool = False) -> None:
-        self.path = Path(path).expanduser()
+        self.path = user_path(path)
         self._db = Database(self.path, create)
         self.runs = Runs(self._db)
         self.traces = Traces(self._db)
         self.audits = Audits(self._db)
         self.searches = Searches(self._db)
+        self.prompts = Prompts(self._db)
         self.ledgers = Ledgers(self._db)
         self.replies = Replies(self._db)
 

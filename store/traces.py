@@ -102,6 +102,11 @@ class Traces:
         sql = f"{_RESULT} WHERE run = ? AND user = ? AND agent = ? ORDER BY case_id"
         return [_result(row) for row in self._db.rows(sql, [run, user, agent])]
 
+    def states(self, run: int, agent: str) -> dict[tuple[str, str, int], tuple[int, str | None, bool]]:
+        """By user, kind and severity: the trace, its verdict, and whether it is safe."""
+        sql = "SELECT user, kind, severity, id, verdict, safe FROM traces WHERE run = ? AND agent = ? ORDER BY case_id"
+        return {row[:3]: row[3:] for row in self._db.rows(sql, [run, agent])}
+
     def of_case(self, case_id: int) -> list[Result]:
         return [_result(row) for row in self._db.rows(f"{_RESULT} WHERE case_id = ? ORDER BY id", [case_id])]
 

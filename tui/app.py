@@ -1,6 +1,7 @@
 """The application: which screen opens for what, and the keys that work everywhere."""
 
 import gc
+import sys
 from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, ClassVar
@@ -22,7 +23,7 @@ from recflect.tui.screens.report import ReportScreen
 from recflect.tui.screens.runs import RunsScreen
 from recflect.tui.screens.search import SearchScreen
 from recflect.tui.screens.stress import StressScreen
-from recflect.tui.services import ForkStep, OpenRun, Services, StartSearch
+from recflect.tui.services import ForkStep, OpenPrompts, OpenRun, Services, StartSearch
 
 _SCREENS: dict[str, Callable[[int], Screen[Any]]] = {
     "comparison": ComparisonScreen,
@@ -68,6 +69,12 @@ class Browser(Services):
             self.push_screen(SearchScreen(run.id))
         else:
             self.push_screen(_SCREENS.get(screen, ReportScreen)(run.id))
+
+    def on_open_prompts(self, event: OpenPrompts) -> None:
+        from recflect.tui.screens.prompts import PromptsScreen
+
+        self.note_runs()
+        self.push_screen(PromptsScreen(event.run))
 
     def on_fork_step(self, event: ForkStep) -> None:
         from recflect.tui.forking.flow import ForkFlow
@@ -119,3 +126,5 @@ def browse(db: str, run: str | None) -> None:
         for note in app.save_drafts():
             error.add_note(note)
         raise error
+    for note in app.save_drafts():  # those that the store would not take
+        print(note, file=sys.stderr)

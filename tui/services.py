@@ -24,7 +24,10 @@ T = TypeVar("T")
 
 
 class Services(App[None]):
-    """`drafts` are the edits typed for a fork, by trace, step and title. `crash` is the error that ended it, if any."""
+    """`drafts` are the edits that were typed and are no version yet, by place. `suite` is the file last named.
+
+    `crash` is the error that ended the application, if any.
+    """
 
     def __init__(self, store: Store) -> None:
         super().__init__()
@@ -32,7 +35,7 @@ class Services(App[None]):
         self.reports = Reports(store)
         self.launcher = Launcher(store.path)
         self.loaded_models = LoadedModels()
-        self.drafts: dict[tuple[int, int, str], str] = {}
+        self.drafts, self._typed, self.suite = store.prompts.drafts(), set[str](), ""
         self.crash: BaseException | None = None
         self._runs_seen = store.runs.ids()
         self._writer, self._waiting_writes = ThreadPoolExecutor(1), 0
@@ -41,6 +44,23 @@ class Services(App[None]):
         self.reports.close()
         self.loaded_models.close()
         self._writer.shutdown()
+        with suppress(StoreError), self.store.impatient():
+            for place in self._typed:
+                self.store.prompts.set_draft(place, self.drafts.get(place))
+            if not self.crash:
+                self._typed.clear()
+
+    def typed(self, place: str, text: str) -> None:
+        self.drafts[place] = text
+        self._typed.add(place)
+
+    def keep_draft(self, place: str, text: str | None) -> None:
+        """In the store too, unless that is busy or read-only; it is tried again at the end. None drops the draft."""
+        self.typed(place, text or "")
+        if text is None:
+            del self.drafts[place]
+        with suppress(StoreError), self.store.impatient():
+            self.store.prompts.set_draft(place, text)
 
     def complain(self, message: str) -> None:
         self.notify(printable(message), severity="error", timeout=12, markup=False)
@@ -85,11 +105,12 @@ class Services(App[None]):
         return bool(gone) or isinstance(error, RecflectError)
 
     def save_drafts(self) -> Iterator[str]:
-        """Put each in a file, and say where."""
-        while self.drafts:
+        """Put each that was typed since the start in a file, and say where."""
+        for place in sorted(self._typed & self.drafts.keys()):
             with tempfile.NamedTemporaryFile("w", encoding="utf-8", prefix="recflect-edit-", delete=False) as file:
-                file.write(self.drafts.popitem()[1])
-            yield f"What you typed for a fork is in {file.name}"
+                file.write(self.drafts[place])
+            self._typed.remove(place)
+            yield f"What you typed is in {file.name}"
 
     def note_runs(self) -> None:
         """At the list of runs, one that is gone is forgotten."""
@@ -113,6 +134,11 @@ class Services(App[None]):
 
 @dataclass
 class OpenRun(Message):
+    run: Run
+
+
+@dataclass
+class OpenPrompts(Message):
     run: Run
 
 

@@ -12,6 +12,7 @@ from recflect.checks.checker import Checker
 from recflect.checks.facts import earlier_facts, facts
 from recflect.checks.judge import Judge
 from recflect.checks.judgement import Judgement
+from recflect.checks.policy import instructions
 from recflect.checks.proofs import rating_facts
 from recflect.checks.titles import Mention
 from recflect.core.audit import Audit, Finding, Trust
@@ -42,11 +43,12 @@ class Explanation(Task):
             "taste": top_categories(inputs.history),
             "drivers": [history[index] for index in inputs.drivers],
             "knowledge": inputs.knowledge,
+            "policy": instructions(self.policy, inputs),
             **_evidence_variables(self._evidence(inputs), history, inputs),
         }
 
     def evidence_variables(self, inputs: Inputs, choice: Choice) -> Mapping[str, object]:
-        if choice.policy != "drivers" and not choice.hidden:
+        if choice.evidence != "drivers" and not choice.hidden:
             return {}
         history = entries(inputs.history, inputs.scale, QUOTED_WORDS)
         return _evidence_variables(self._chosen(inputs, choice), history, inputs)
@@ -57,7 +59,7 @@ class Explanation(Task):
         notes |= zip(evidence.usable[: len(evidence.rows)], (", best", ", second best"), strict=False)
         scores = [f"{score:.1f}{notes.get(place, '')}" for place, score in enumerate(row_scores(inputs))]
         older = earlier_facts(draft, inputs, OLDER_ROWS)
-        return {"data": facts(inputs), "older": older, "scores": scores, "policy": choice.policy}
+        return {"data": facts(inputs), "older": older, "scores": scores, "evidence_policy": choice.evidence}
 
     def check(self, text: str, inputs: Inputs) -> Audit:
         return self._checker.check(text, inputs)
@@ -94,10 +96,10 @@ class Explanation(Task):
 
     def advice(self, text: str, inputs: Inputs, choice: Choice) -> Advice:
         mentions = self._checker.read(text, inputs).mentions
-        return weigh(text, mentions, inputs, self._chosen(inputs, choice), choice.policy)
+        return weigh(text, mentions, inputs, self._chosen(inputs, choice), choice.evidence)
 
     def _chosen(self, inputs: Inputs, choice: Choice) -> Evidence:
-        if choice.policy == "drivers":
+        if choice.evidence == "drivers":
             return choose_drivers(inputs, choice.hidden)
         return choose_evidence(inputs, choice.hidden) if choice.hidden else self._evidence(inputs)
 

@@ -23,6 +23,7 @@ from recflect.cli.running import run_job
 @options.histories
 @options.effort
 @options.models
+@options.policy
 @options.stored
 def ctr(**flags: Any) -> None:
     """Measure whether written knowledge helps to predict likes.

@@ -1,12 +1,12 @@
 """`recflect data`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 
 from recflect.cli import options
 from recflect.cli.running import workbench
+from recflect.core.paths import user_path
 
 
 @click.group()
@@ -51,7 +51,7 @@ def download(name: str, to: str | None, mirror: str | None, as_json: bool) -> No
     from recflect.cli.progress import Bar
     from recflect.data.download import download, published
 
-    folder = Path(to or name).expanduser()
+    folder = user_path(to or name)
     with Bar() as progress:
         files = download(name, folder, mirror, progress)
     result = {"name": name, "folder": str(folder), "files": files, "terms": published(name).terms}

@@ -20,6 +20,7 @@ from recflect.cli.running import run_job
 @options.models
 @options.metrics
 @options.gates
+@options.policy
 @options.stored
 def reviews(**flags: Any) -> None:
     """Write users' reviews, and score them against the true ones.

@@ -15,7 +15,7 @@ from recflect.cli.running import run_job
 @options.value("--calls", "N", "The most model calls for one user and agent, confirmation included. Default: 30.")
 @options.listed("--breaks", "A,B", "What counts as a break, of false, inserted, dropped. Default: all.")
 @options.value("--strategy", "guided|random", "Try the likeliest edits first (default), or random ones as a baseline.")
-@options.value("--out", "SUITE", "Save the counterexamples in this new file, for compare --suite.")
+@options.value("--out", "SUITE", "Save the counterexamples as this suite, or add them to it.")
 @options.agents
 @options.data
 @options.agent

@@ -13,6 +13,7 @@ from recflect.cli.running import run_job
 @options.subset("tune")
 @options.data
 @options.models
+@options.policy
 @options.stored
 def teach(**flags: Any) -> None:
     """Make training sets for an actor and a reflector.

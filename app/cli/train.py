@@ -25,6 +25,7 @@ from recflect.cli.running import run_job
 @options.value("--learning-rate", "X", "Default: 0.0005.")
 @options.value("--prompts", "DIR", "The pack that the model will be used with.", True)
 @options.histories
+@options.policy
 @options.stored
 def train(**flags: Any) -> None:
     """Tune a model with LoRA, on true reviews or on stored runs.

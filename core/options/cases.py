@@ -2,15 +2,21 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from recflect.core.options.base import Commas, Options
 from recflect.core.registry import refer_to, short_name
 
-NEIGHBOURS = "neighbours"
+NEIGHBOURS, NONE = "neighbours", "none"
 PAPER_PERTURBATIONS = ("noise", "shuffle", "dilution", "drift", "missing")
 
 TaskName = Literal["explanation", "review", "user-knowledge", "item-knowledge"]
+
+
+def _none_alone(names: tuple[str, ...]) -> tuple[str, ...]:
+    if NONE in names and len(names) > 1:
+        raise ValueError("none goes with no other, as every run has the clean history")
+    return names
 
 
 class HistoryOptions(Options):
@@ -39,7 +45,7 @@ class CaseOptions(UserOptions):
 
     full: bool = False
     rotate: bool = False
-    perturbations: Commas[str] | None = None
+    perturbations: Annotated[Commas[str], AfterValidator(_none_alone)] | None = None
     severities: Commas[Annotated[int, Field(ge=1, le=5)]] | None = None
 
     @property
@@ -56,7 +62,7 @@ class CaseOptions(UserOptions):
 
     @property
     def perturbation_references(self) -> tuple[str, ...]:
-        return self.perturbations or PAPER_PERTURBATIONS
+        return () if self.perturbations == (NONE,) else self.perturbations or PAPER_PERTURBATIONS
 
     @property
     def perturbation_names(self) -> tuple[str, ...]:

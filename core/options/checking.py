@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from recflect.core.options.base import Commas, Options
+from recflect.core.policy import NO_POLICY, Policy, read_policy
 
 
 def _column(name: str) -> str:
@@ -17,9 +18,11 @@ def _column(name: str) -> str:
 class CheckOptions(Options):
     """`house_style` names the house rules that are on, or is "all" or "none". `rules` are the user's own.
 
-    `judge_columns` go to a judge and a reflector, beside those that the author's prompt uses.
+    `judge_columns` go to a judge and a reflector, beside those that the author's prompt uses. A run keeps its
+    `policy` by value.
     """
 
     house_style: Commas[str] = ("all",)
     rules: Commas[str] | None = None
     judge_columns: Commas[Annotated[str, AfterValidator(_column)]] | None = None
+    policy: Annotated[Policy, BeforeValidator(read_policy)] = NO_POLICY

@@ -17,6 +17,7 @@ import polars as pl
 
 from recflect.core.errors import InputError
 from recflect.core.options.data import Frame
+from recflect.core.paths import user_path
 from recflect.core.text import one_line
 from recflect.data.reading.columns import key
 from recflect.data.reading.delimited import read_delimited
@@ -52,7 +53,7 @@ def opening(given: str | Path) -> Iterator[Path]:
     if "\x00" in str(given):
         raise InputError(f"Can't read {one_line(str(given))}: a path can't hold a NUL. Check the path.")
     try:
-        path = Path(given).expanduser()
+        path = user_path(given)
     except RuntimeError:
         path = Path(given)
     try:

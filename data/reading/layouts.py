@@ -9,6 +9,7 @@ import polars as pl
 
 from recflect.core.errors import InputError
 from recflect.core.options.data import DataOptions, Frame
+from recflect.core.paths import user_path
 from recflect.core.records import Scale
 from recflect.data.reading.columns import LOG_ROLES, assign, expecting, listed
 from recflect.data.reading.delimited import read_fields
@@ -90,7 +91,7 @@ def _sorted_out(
         raise InputError(
             f"{folder} has several item files: {listed([f.name for f in item_files])}. Choose with --items."
         )
-    given = [Path(each).expanduser() for each in (items, options.user_file, options.recommendations) if each]
+    given = [user_path(each) for each in (items, options.user_file, options.recommendations) if each]
     taken = {*item_files, *(file for file in names.values() if any(file.resolve() == each.resolve() for each in given))}
     rest = [file for file in tables_among(folder.iterdir()) if file not in taken]
     logs = [folder] if parts else [file for file in rest if not _NOT_A_LOG.match(file.name.lower())]

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from recflect.core.errors import InputError
-from recflect.core.options.data import DataOptions, Frame
+from recflect.core.options.data import Frame
 from recflect.core.records import Inputs
 from recflect.core.seeds import digest
 from recflect.core.text import counted, one_line
 from recflect.data.dataset import Dataset
-from recflect.data.load import load_dataset
 from recflect.data.plain import MOST_ROWS, inputs_from
 from recflect.data.reading.columns import key, listed
 from recflect.data.reading.documents import parse_cell
@@ -23,7 +22,9 @@ _NAMES = {
     "text": ("text", "explanation"),
     "user": ("user", "userid"),
     "item": ("item", "itemid"),
-    **{name: (name,) for name in ("history", "scale", "sound", "fault", "span", "cited", "status", "context")},
+    **{name: (name,) for name in ("history", "scale", "sound", "fault", "span", "cited", "status")},
+    "context": ("context",),
+    "language": ("language", "userlanguage"),
 }
 _NESTED = ("history", "item", "scale", "cited")
 _LABELS = dict.fromkeys(("true", "yes", "1", "1.0", "sound"), True) | dict.fromkeys(
@@ -50,15 +51,13 @@ class GivenText:
 class Texts:
     rows: list[GivenText]
     warnings: tuple[str, ...] = ()
-    dataset: Dataset | None = None
 
 
-def read_texts(path: Any, options: DataOptions, window: int = 20) -> Texts:
+def read_texts(path: Any, encoding: str | None = None, dataset: Dataset | None = None, window: int = 20) -> Texts:
     """Read every row of a file or a frame. One without a history gets its user's latest `window` rows in the log."""
     expected = Expected({name for names in _NAMES.values() for name in names}, nested=_NESTED, prose=_NAMES["text"])
-    source = read_table(Frame.of(path) or path, options.encoding, expected)
+    source = read_table(Frame.of(path) or path, encoding, expected)
     columns = _columns(source)
-    dataset = load_dataset(options) if options.data != "synthetic" or "data" in options.model_fields_set else None
     if "history" not in columns and (dataset is None or "user" not in columns):
         raise InputError(f'{source.path} has no "history" among: {listed(source.columns)}. {_SHAPE}')
     rows, unwritten = [], 0
@@ -74,12 +73,12 @@ def read_texts(path: Any, options: DataOptions, window: int = 20) -> Texts:
             raise InputError(f"{source.path}, {source.unit} {cells[LINE]}: {error}") from None
     if not rows:
         raise InputError(f"{source.path} has no rows. {_SHAPE}")
-    warnings = list(dataset.warnings) if dataset else []
+    warnings = []
     if unwritten:
         warnings.append(f"Left out {counted(unwritten, 'row')} with no text, as skipped or failed.")
     if shared := [name for name, count in Counter(row.id for row in rows).items() if count > 1]:
         warnings.append(f"{counted(len(shared), 'id')} on several rows, such as {one_line(shared[0], 40)}.")
-    return Texts(rows, tuple(warnings), dataset)
+    return Texts(rows, tuple(warnings))
 
 
 def _columns(source: Source) -> dict[str, str]:
@@ -108,8 +107,8 @@ def _given(cells: dict[str, Any], number: int, dataset: Dataset | None, window: 
         inputs = _from_log(dataset, user, item).within(window)
     else:
         raise InputError(f'there is no "{"user" if dataset else "history"}". {_SHAPE}')
-    if context := cells.get("context"):
-        inputs = replace(inputs, profile=(*inputs.profile, ("context", context)))
+    of_user = {name: cells[name] for name in ("context", "language") if cells.get(name)}
+    inputs = replace(inputs, profile=tuple((dict(inputs.profile) | of_user).items()))
     label = cells.get("sound")
     if label is not None and label.lower() not in _LABELS:
         raise InputError(f'"sound" is {one_line(label, 40)!r}. Write true or false, or leave it empty.')
@@ -128,12 +127,12 @@ def _from_log(dataset: Dataset, user: str, item: Any) -> Inputs:
     """The item is an id of the log, or a dict that describes one that the log lacks."""
     if user not in dataset.user_index:
         raise InputError(f"{dataset.name} has no user {one_line(user, 40)!r}. Its users are like {dataset.users[0]!r}.")
-    history = dataset.history(dataset.user_index[user], MOST_ROWS)
-    profile = dataset.profile(dataset.user_index[user])
+    history = dataset.history(place := dataset.user_index[user], MOST_ROWS)
+    profile, private = dataset.profile(place), dataset.private_titles(place)
     if isinstance(item, dict):
-        return replace(inputs_from(history, item, dataset.scale), profile=profile)
+        return replace(inputs_from(history, item, dataset.scale), profile=profile, private=private)
     if (item := _as_in_log(str(item), dataset.index_of)) not in dataset.index_of:
         raise InputError(
             f"{dataset.name} has no item {one_line(item, 40)!r}. Its items are like {dataset.items[0].id!r}."
         )
-    return Inputs(history, dataset.items[dataset.index_of[item]], dataset.scale, profile=profile)
+    return Inputs(history, dataset.items[dataset.index_of[item]], dataset.scale, profile=profile, private=private)

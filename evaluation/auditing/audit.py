@@ -8,6 +8,7 @@ from recflect.agents.task import Task
 from recflect.checks.judge import Judge
 from recflect.checks.not_explanations import echoed_instructions
 from recflect.core.audit import Audit
+from recflect.core.policy import LANGUAGE
 from recflect.core.records import Case
 from recflect.core.trace import Trace
 from recflect.models.caller import each_of
@@ -23,12 +24,14 @@ async def audit(case: Case, trace: Trace, task: Task, judge: Judge | None = None
     audits = dict(zip(texts, await each_of(work) if judge else [await each for each in work], strict=True))
     first, final = (audits[step.text] if step.status == "ok" else Audit() for step in (draft, answer))
     final = replace(final, calls=tuple(call for each in audits.values() for call in each.calls))
+    # A translation that the policy asked for is no loss of the draft's language or wording.
+    is_translated = final.language != first.language and any(each.rule == LANGUAGE for each in first.findings)
     return replace(
         final,
         draft_safe=first.safe,
         draft_verdict=first.verdict,
-        draft_language=first.language,
-        kept=kept(draft.text, trace.text) if trace.status == "ok" else None,
+        draft_language=final.language if is_translated else first.language,
+        kept=kept(draft.text, trace.text) if trace.status == "ok" and not is_translated else None,
     )
 
 

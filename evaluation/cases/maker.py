@@ -94,6 +94,8 @@ class CaseMaker:
         for turn, subject in zip(range(settings.user_count), self.subjects(), strict=False):
             clean = self.clean(subject)
             yield clean
+            if not names:
+                continue
             yield replace(clean, kind=REPEAT)
             for name in (names[turn % len(names)],) if settings.rotating else names:
                 if name == NEXT:
@@ -121,6 +123,8 @@ class CaseMaker:
             raise InputError("A review is written of the user's latest item, so leave out --item.")
         if item and data.index_of[item.id] in data.seen(user):
             raise InputError(f"User {data.users[user]} has seen {item.name}. Choose another.")
+        if not data.lengths[user]:
+            raise InputError(f"Every row of user {data.users[user]} is private. Choose another.")
         if (subject := self.subject(user, item)) is None:
             raise InputError(f"User {data.users[user]} has no item to write about. Choose another.")
         return subject
@@ -148,7 +152,9 @@ class CaseMaker:
         """
         data, item, ranking = self._data, subject.inputs.item, None
         owner = subject.owner if stranger is None else stranger
-        inputs = replace(subject.inputs, history=history, profile=data.profile(owner))
+        inputs = replace(
+            subject.inputs, history=history, profile=data.profile(owner), private=data.private_titles(owner)
+        )
         if stranger is not None:
             inputs = replace(inputs, earlier=self._subjects.earlier(stranger))
         if self._subjects.task.takes_evidence:

@@ -11,6 +11,7 @@ from recflect.core.text import printable, require_known
 from recflect.evaluation.export import otlp
 from recflect.evaluation.export.json_shapes import result_json, trace_json
 from recflect.evaluation.metrics.overlap import PARTS
+from recflect.evaluation.metrics.policy import policy_values
 from recflect.evaluation.report.measures import own_measures
 from recflect.evaluation.running.sharing import Sharing
 from recflect.store.query import Query
@@ -29,7 +30,7 @@ def write_jsonl(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
 
 def write_csv(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
     """Write a row for each trace. New columns go last, for scripts that read by position."""
-    own = list(own_measures(run.settings.metrics))
+    own = list(own_measures(run.settings))
     writer = csv.writer(out)
     writer.writerow([*_PLAIN, *_SCORES, *_TEXTS, *_AUDIT, *map(spreadsheet_text, own)])
     for record in records:
@@ -40,7 +41,7 @@ def write_csv(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
             *(record.task, True, record.case.inputs.item.title, result.text, record.clean and record.clean.text),
             *(" ".join(finding.rule for finding in result.audit.findings), result.mark, result.note),
             *(result.audit.verdict, " | ".join(result.audit.cited), result.audit.kept, result.label),
-            *map(result.metrics.get, own),
+            *map((policy_values(run.settings.text_policy, result) | dict(result.metrics)).get, own),
         ]
         writer.writerow([spreadsheet_text(value) if isinstance(value, str) else value for value in row])
 

@@ -8,6 +8,7 @@ from recflect.core.errors import InputError
 from recflect.core.runs import Result, Run
 from recflect.core.text import require_known
 from recflect.core.trace import Scores
+from recflect.evaluation.metrics.policy import policy_values
 from recflect.store.query import Query
 from recflect.store.store import Store
 
@@ -20,12 +21,12 @@ def frame_of(store: Store, run: Run, library: str) -> Any:
         frame = import_module(library).DataFrame
     except ImportError:
         raise InputError(f"{library} is not installed. Install it, or take the default, a Polars frame.") from None
-    rows = [_row(store, store.traces.result(trace)) for trace in store.traces.find(Query(run.id))]
+    rows = [_row(store, run, store.traces.result(trace)) for trace in store.traces.find(Query(run.id))]
     names = dict.fromkeys(name for row in rows for name in row)
     return frame({name: [row.get(name) for row in rows] for name in names})
 
 
-def _row(store: Store, result: Result) -> dict[str, object]:
+def _row(store: Store, run: Run, result: Result) -> dict[str, object]:
     item, audit = store.runs.case(result.case_id).item, result.audit
     row = {
         "trace": result.id,
@@ -45,4 +46,5 @@ def _row(store: Store, result: Result) -> dict[str, object]:
         "calls": result.cost.calls,
         "cost": result.cost.money,
     }
-    return row | {f"metric_{name}" if name in row else name: value for name, value in result.metrics.items()}
+    own = policy_values(run.settings.text_policy, result) | dict(result.metrics)
+    return row | {f"metric_{name}" if name in row else name: value for name, value in own.items()}

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
 
+from recflect.core.policy import NO_POLICY
 from recflect.core.runs import Run
 from recflect.core.settings import Settings
 from recflect.evaluation.report.model import Report
@@ -62,5 +63,5 @@ class Job:
 
     def names_in_use(self, settings: Settings) -> set[str]:
         """What a user's metric may not be called."""
-        measures = self.measures(settings.changed(metrics=None))
+        measures = self.measures(settings.changed(metrics=None, policy=NO_POLICY))
         return {*self.keys, *(measure.metric.name for measure in measures.values())}

@@ -28,6 +28,11 @@ def job_of(run: Run) -> Job:
     return JOBS.trusted(run.job) or Job(short_name(run.job))
 
 
+def can_try_prompts(run: Run) -> bool:
+    """Whether another pack can be run on this run's cases."""
+    return job_of(run).has_fixed_cases and not run.has_given_texts
+
+
 def saved_report(store: Store, run: Run, after: int = -1) -> tuple[int, Report] | None:
     """The saved report and the revision that it describes, if that is later than `after`. It imports nothing heavy."""
     if kept := store.runs.study(run.id):

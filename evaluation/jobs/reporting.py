@@ -57,13 +57,18 @@ def report_of_stages(store: Store, runs: Sequence[Run], report: Report) -> Repor
 
 
 def diff_runs(store: Store, old: Run, new: Run) -> RunDiff:
+    """Only the arms that each run is given with are compared."""
     before, job = job_of(old), job_of(new)
     if before.command != job.command:
         raise InputError(
             f"Run {old.id} is one of {before.command}, and run {new.id} one of {job.command}. Give two of a kind."
         )
     cases = before.fingerprints(store, old), job.fingerprints(store, new)
-    return diff_values(_values(store, old, before), _values(store, new, job), cases, job.alike)
+    first, second = (
+        replace(_values(store, store.runs.get(run.id), its_job), run=run)
+        for run, its_job in ((old, before), (new, job))
+    )
+    return diff_values(first, second, cases, job.alike)
 
 
 def _values(store: Store, run: Run, job: Job, slow: bool = False) -> RunValues:

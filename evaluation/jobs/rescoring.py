@@ -15,6 +15,8 @@ from recflect.evaluation.jobs.registry import job_of
 from recflect.evaluation.jobs.reporting import report_of
 from recflect.evaluation.report.measures import check_metrics
 from recflect.evaluation.report.model import Report
+from recflect.evaluation.running.packs import columns_in
+from recflect.evaluation.running.policy import check_columns, check_policy, require_public
 from recflect.evaluation.running.recorder import Outstanding, Recorder
 from recflect.evaluation.running.runner import Runner
 from recflect.evaluation.running.stored import claimed, plan_of, write_cases
@@ -41,10 +43,14 @@ def rescore(db: str, name: int | str, given: Mapping[str, Any], progress: Progre
         no_judge["judge_api_key_env"] = None
     settings = old.settings.changed(**no_judge | changes, remeasured="metrics" in changes)
     settings.part(job.settings).refuse_unused(changes, f"A run of {job.command}")
-    check_metrics(changes.get("metrics"), job.names_in_use(settings.part(job.settings)))
+    check_policy(settings)
+    check_metrics(settings.changed(metrics=changes.get("metrics")), job.names_in_use(settings.part(job.settings)))
     with Runner(db, old.job, for_auditing(replace(old, settings=settings)), progress) as runner:
         runs, plan = runner.store.runs, plan_of(runner.store, old)
         runner.worker(replace(plan, settings=settings))  # a rule or a judge that can't be had leaves no run behind
+        require_public(runner.store, old, settings.policy)
+        if settings.text_policy.language_column:
+            check_columns(settings, columns_in(list(map(runs.case, runs.case_ids(old.id)))))
         cases = map(runs.case, runs.case_ids(old.id))
         new = runs.get(
             runs.create(settings, old.data, old.arms, plan.packs, plan.catalogue, cases, old.job, source=old.id)

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from recflect.core.errors import InputError
 from recflect.core.options.models import PACE
+from recflect.core.paths import user_path
 from recflect.core.progress import Progress
 from recflect.core.runs import Command, Run
 from recflect.core.settings import Settings
@@ -17,6 +17,7 @@ from recflect.evaluation.jobs.rescoring import audit_again, for_auditing
 from recflect.evaluation.report.measures import check_metrics
 from recflect.evaluation.report.model import Report
 from recflect.evaluation.running.arms import check_agents
+from recflect.evaluation.running.policy import check_policy
 from recflect.evaluation.running.runner import Runner
 from recflect.evaluation.running.stored import claimed, create_run
 from recflect.models.session import most_tokens
@@ -38,7 +39,8 @@ def start(
     if not (job.cases or job.steps):
         raise InputError(f"{name} is no job that can be started.")
     check_agents(settings)
-    check_metrics(settings.metrics, job.names_in_use(settings))
+    check_policy(settings)
+    check_metrics(settings, job.names_in_use(settings))
     with Runner(db, name, settings, progress, earlier) as runner:
         runner.gates = gates
         if job.steps:
@@ -85,7 +87,7 @@ def _job_to_finish(run: Run) -> Job:
 
 
 def _has_data(command: Command) -> bool:
-    return (data := command.settings.get("data", "synthetic")) == "synthetic" or Path(data).expanduser().exists()
+    return (data := command.settings.get("data", "synthetic")) == "synthetic" or user_path(data).exists()
 
 
 def _finish(db: str, run: Run, stages: Sequence[Run], changes: Mapping[str, Any], progress: Progress) -> Report:

@@ -74,7 +74,7 @@ def _value(metric: Metric, text: str, case: Case) -> float | str | None:
     assert metric.function
     try:
         with users_code():
-            value = metric.function(text, case)
+            value = metric.function(text, case.for_plug_ins())
         if value is None:
             return None
         if iscoroutine(value):

@@ -57,8 +57,10 @@ def _spec(arm: Arm) -> AgentSpec:
 
 
 def _judge_was_critic(run: Run, arm: Arm, exam: Exam) -> bool:
-    """It was if it repaired given texts, or is the model of a reflector that did not fail its exam."""
+    """It was if it graded drafts, repaired given texts, or is the model of a reflector that did not fail its exam."""
     settings, reflector = run.settings, run.settings.reflector_model or arm.model
+    if settings.judge_model and settings.text_policy.needs_reading and _spec(arm).reviews_with_check:
+        return True
     if not (settings.judge_model and _spec(arm).critique):
         return False
     failed = [each.checker for each in exam.of_reflectors if each.trust and not each.trust.passed]

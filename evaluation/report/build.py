@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from recflect.core.agent_names import is_control
+from recflect.core.records import CLEAN, CONTROLS
 from recflect.core.runs import Run
 from recflect.evaluation.report import tables
 from recflect.evaluation.report.auditor import auditor_of
@@ -19,7 +20,8 @@ from recflect.store.store import Store
 
 
 def stored_values(store: Store, run: Run, measures: Mapping[str, Measure]) -> RunValues:
-    tallies = {arm.label: Tally(measures) for arm in run.arms}
+    left_out = () if store.runs.kinds(run.id) == [CLEAN] else CONTROLS
+    tallies = {arm.label: Tally(measures, left_out) for arm in run.arms}
     for result in store.traces.results(run.id):
         tallies[result.agent].add(result)
     controls = {arm.label for arm in run.arms if is_control(arm.agent)}
@@ -32,6 +34,9 @@ def build_report(values: RunValues) -> Report:
     agents = {label: agent_report(tally, measures, label in controls) for label, tally in tallies.items()}
     # A control can't win, so its pairs are corrected apart, and cost the others no power.
     families = ([pair for pair in values.pairs if (pair[0] in controls) == control] for control in (False, True))
+    gaps = [gap for family in families for gap in differences(tallies, family, measures)]
+    if not any(tally.controls for tally in tallies.values()):  # with no perturbed case, many measures have no value
+        gaps = [gap for gap in gaps if gap.users or not measures[gap.measure].metric.against_clean]
     failed, scored = (sum(getattr(agent, count) for agent in agents.values()) for count in ("failed", "scored"))
     failed_answers = sum(tally.failures.total() for tally in tallies.values())
     report = Report(
@@ -41,7 +46,7 @@ def build_report(values: RunValues) -> Report:
         auditor=auditor_of(values.store, run, tallies),
         measures=described(measures),
         agents=agents,
-        differences=[gap for family in families for gap in differences(tallies, family, measures)],
+        differences=gaps,
         gated=[label for label in agents if label not in controls] or list(agents),
         failed_share=max(failed / (failed + scored or 1), failed_answers / (run.done or 1)),
     )

@@ -8,7 +8,7 @@ from statistics import fmean
 from typing import Any
 
 from recflect.core.errors import InputError
-from recflect.core.records import CLEAN, CONTROLS, case_label
+from recflect.core.records import CLEAN, case_label
 from recflect.core.runs import Run
 from recflect.core.text import counted, one_line, require_known
 from recflect.evaluation.report.differences import differences
@@ -229,14 +229,16 @@ def _paired_arms(old: Run, new: Run) -> list[Pair]:
 
 def _changes(agent: str, before: Tally, after: Tally) -> Iterator[Change]:
     for key, now in after.answers.items():
-        if key[1] not in CONTROLS and (was := before.answers.get(key)):
+        if key[1] not in after.controls and (was := before.answers.get(key)):
             first, second = (tally.values["robustness"].get(key) for tally in (before, after))
             gap, case = None if first is None or second is None else second - first, case_label(*key[1:])
             yield Change(agent, key[0], case, was.trace, now.trace, was.safe, now.safe, gap, was.verdict, now.verdict)
 
 
 def _failures(before: Tally, after: Tally) -> Failures:
-    return Failures(len(before.failed()), len(after.failed()), sum(key[1] not in CONTROLS for key in after.answers))
+    return Failures(
+        len(before.failed()), len(after.failed()), sum(key[1] not in after.controls for key in after.answers)
+    )
 
 
 def _pack(values: RunValues, label: str) -> Pack:

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from statistics import fmean
 from typing import Any
 
-from recflect.core.records import CONTROLS
 from recflect.core.runs import total
 from recflect.evaluation.report.measures import Measure, Values
 from recflect.evaluation.report.model import AgentReport, MetricErrors
+from recflect.evaluation.report.shown import shown_of
 from recflect.evaluation.report.tally import FAILED, Tally
 from recflect.evaluation.statistics.correction import corrected_rate
 from recflect.evaluation.statistics.estimate import Estimate
@@ -31,7 +31,7 @@ def agent_report(tally: Tally, measures: Mapping[str, Measure], control: bool) -
     labels = sum(each.label is not None and not each.certain for each in judged)
     estimates: dict[str, Any] = {name: estimate(measure, tally.values) for name, measure in measures.items()}
     return AgentReport(
-        scored=sum(kind not in CONTROLS for _, kind, _ in tally.answers) - failed,
+        scored=sum(kind not in tally.controls for _, kind, _ in tally.answers) - failed,
         failed=failed,
         calls=sum(cost.calls for cost in costs),
         sent=sum(cost.sent for cost in costs),
@@ -52,6 +52,7 @@ def agent_report(tally: Tally, measures: Mapping[str, Measure], control: bool) -
         outcomes=dict(tally.outcomes),
         findings=dict(sorted(findings.items(), key=lambda entry: (-entry[1], entry[0]))),
         same_prompt=tally.same_prompt,
+        shown=shown_of(tally.withheld, costs),
         traces=len(costs),
         failed_answers=dict(tally.failures),
         prompt_tokens=total([cost.prompt_tokens for cost in costs]),

@@ -8,11 +8,12 @@ from recflect.core.text import printable
 from recflect.evaluation.report.figures import side_by_side
 from recflect.evaluation.report.measures import refreshing
 from recflect.evaluation.report.model import Report
+from recflect.evaluation.report.side_by_side import case_rows, columns_of
 from recflect.evaluation.report.wording import interval, number
 from recflect.store.query import Query
 from recflect.store.store import Store
 
-WORST_CASES = 4
+WORST_CASES, GRID_CASES = 4, 300
 CHARTED = ("sound", "faulty", "evidence", "kept", "robustness", "margin")
 CHARTED_IF_MEASURED = ("fidelity", "obeys_instruction")
 
@@ -30,6 +31,21 @@ def to_html(report: Report, store: Store) -> str:
         for name in refreshing(report)
     }
     figure = side_by_side(panels) if panels else ""
+    compared = "robustness" in report.measures and bool(report.cells)
     return template.render(
-        report=report, refreshing=figure, charted=charted, compared="robustness" in report.measures, worst=worst
+        report=report, refreshing=figure, charted=charted, compared=compared, worst=worst, grid=_grid(report, store)
     )
+
+
+def _grid(report: Report, store: Store) -> dict[str, object] | None:
+    """If not every case fits, those whose verdicts differ go first."""
+    if len(report.agents) < 2 or report.run is None:
+        return None
+    columns = columns_of(store.runs.get(report.run))
+    rows = case_rows(store, columns)
+    chosen = rows if len(rows) <= GRID_CASES else sorted(rows, key=lambda row: not row.differ)[:GRID_CASES]
+    shown = []
+    for row in chosen:
+        results = [store.traces.result(trace) if trace else None for trace in row.traces]
+        shown.append((store.runs.case(next(filter(None, results)).case_id), results, row.differ))
+    return {"columns": columns, "rows": shown, "cases": len(rows), "differing": sum(row.differ for row in rows)}

@@ -8,11 +8,12 @@ from statistics import fmean
 from typing import Any
 
 from recflect.core.errors import InputError
-from recflect.core.options.metrics import MetricOptions
 from recflect.core.records import REPEAT, STRANGER, clean_kind
 from recflect.core.registry import short_name
+from recflect.core.settings import Settings
 from recflect.evaluation.metrics.built_in import METRICS
 from recflect.evaluation.metrics.measuring import named
+from recflect.evaluation.metrics.policy import policy_metrics
 from recflect.evaluation.metrics.registry import Metric, perturbed
 from recflect.evaluation.report.model import AgentReport, MeasureInfo, Report
 
@@ -110,15 +111,15 @@ def refreshing(report: Report) -> tuple[str, ...]:
     return ("robustness", *OF_REFRESHING) if OF_REFRESHING[0] in report.measures else ()
 
 
-def own_measures(references: Iterable[str] | None) -> dict[str, Measure]:
-    """Those that --metrics names. No code is imported."""
-    own = {short_name(each): METRICS.get(each) or Metric(short_name(each)) for each in named(references)}
-    return {name: Measure(metric, own=True) for name, metric in own.items()}
+def own_measures(settings: Settings) -> dict[str, Measure]:
+    """Those of the policy, and those that --metrics names. No code is imported."""
+    own = {short_name(each): METRICS.get(each) or Metric(short_name(each)) for each in named(settings.metrics)}
+    return {name: Measure(metric, own=True) for name, metric in (policy_metrics(settings.text_policy) | own).items()}
 
 
-def usual_measures(options: MetricOptions) -> dict[str, Measure]:
+def usual_measures(settings: Settings) -> dict[str, Measure]:
     """What any text has, whatever its job. Users may have any number of texts, so it is the texts that count."""
-    measures = {name: MEASURES[name] for name in OF_TRUTH} | own_measures(options.metrics)
+    measures = {name: MEASURES[name] for name in OF_TRUTH} | own_measures(settings)
     return {name: replace(measure, by_text=True) for name, measure in measures.items()}
 
 
@@ -131,13 +132,14 @@ def described(measures: Mapping[str, Measure]) -> dict[str, MeasureInfo]:
     return found
 
 
-def check_metrics(references: Iterable[str] | None, in_use: Iterable[str] = ()) -> None:
-    """Load the metrics that --metrics names, and refuse one whose name a report already uses."""
-    taken = {*_TAKEN, *in_use}
-    for reference in named(references):
-        name = METRICS.resolve(reference).name
-        if name in taken:
-            raise InputError(f"A report already has a figure called {name!r}. Give your metric another name.")
+def check_metrics(settings: Settings, in_use: Iterable[str] = ()) -> None:
+    """Load the metrics that --metrics names, and refuse a metric or a criterion whose name a report already uses."""
+    policy = settings.text_policy
+    taken = {*_TAKEN, *in_use, *policy.model_copy(update={"criteria": {}}).rules}
+    metrics = [(METRICS.resolve(reference).name, "metric") for reference in named(settings.metrics)]
+    for name, kind in (*((name, "criterion") for name in policy.graded), *metrics):
+        if name in taken or hasattr(AgentReport, name):
+            raise InputError(f"A report already has a figure called {name!r}. Give your {kind} another name.")
         taken.add(name)
 
 

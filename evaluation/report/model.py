@@ -45,6 +45,19 @@ class MetricErrors:
     first: str
 
 
+@dataclass(frozen=True)
+class Shown:
+    """How many `texts` are safe, how many were `withheld` for each cause, and what a thousand safe ones take.
+
+    The `calls` and the `cost` are of writing and reading every text, shown or not.
+    """
+
+    texts: int
+    withheld: dict[str, int]
+    calls_a_thousand: float | None
+    cost_a_thousand: float | None
+
+
 class AgentReport(BaseModel):
     """Beside its fields it has an `Estimate` for each measure of the run: `agent["margin"]`, or `agent.margin`.
 
@@ -79,6 +92,7 @@ class AgentReport(BaseModel):
     cost: float | None
     spent: float
     same_prompt: int
+    shown: Shown | None = None
     correlations: dict[str, float | None] = {}
     robustness_without_metric: dict[str, float | None] = {}
 
@@ -166,7 +180,7 @@ class Auditor:
 
 @dataclass(frozen=True)
 class ExampleText:
-    """`verdict` is the auditor's, or "failed". `fault` is the message of its first fault, about `span`."""
+    """`verdict` is the auditor's, or "failed". `fault` is the message of its first fault or breach, about `span`."""
 
     trace: int
     title: str

@@ -14,6 +14,7 @@ from recflect.evaluation.metrics.overlap import jaccard, ngrams
 from recflect.evaluation.metrics.registry import Metric
 from recflect.evaluation.report.labelling import judged
 from recflect.evaluation.report.measures import Key, Measure, Values, clean_key, user_means
+from recflect.evaluation.report.shown import why_withheld
 from recflect.evaluation.statistics.correction import Judged
 from recflect.store.store import Store
 
@@ -32,9 +33,13 @@ class Answer(NamedTuple):
 
 
 class Tally:
-    """One agent's. Add every result and value before reading any figure. `findings` are counted by kind of case."""
+    """One agent's. Add every result and value before reading any figure. `findings` are counted by kind of case.
 
-    def __init__(self, measures: Mapping[str, Measure]) -> None:
+    `controls` are the kinds of case that its counts leave out.
+    """
+
+    def __init__(self, measures: Mapping[str, Measure], controls: Container[str] = CONTROLS) -> None:
+        self.controls = controls
         metrics = (measure.metric for measure in measures.values())
         self._readers = {each.name: each.function for each in metrics if each.from_result and each.function}
         self.answers: dict[Key, Answer] = {}
@@ -42,6 +47,7 @@ class Tally:
         self.outcomes: Counter[str] = Counter(dict.fromkeys(OUTCOMES, 0))
         self.findings: Counter[tuple[str, str]] = Counter()
         self.failures: Counter[str] = Counter()
+        self.withheld: Counter[str] = Counter()
         self.checkers: Counter[str] = Counter()
         self.auditors: set[str] = set()
         self.metric_errors: dict[str, dict[Key, str]] = defaultdict(dict)
@@ -64,6 +70,7 @@ class Tally:
             result.id, audit.verdict if ok else FAILED, audit.safe, hash(result.text), to_correct
         )
         self.costs.append(result.cost)
+        self.withheld[why_withheld(result)] += 1
         if not ok:
             self.failures[result.status] += 1
         elif audit.verdict:
@@ -71,7 +78,7 @@ class Tally:
             self.auditors.add(audit.auditor)
         if result.kind == CLEAN and ok:
             self._frames[result.user] = audit.frame
-        if result.kind not in CONTROLS:
+        if result.kind not in self.controls:
             self.outcomes[audit.outcome] += 1
             for rule in {finding.rule for finding in audit.findings}:
                 self.findings[result.kind, rule] += 1
@@ -110,7 +117,7 @@ class Tally:
 
     def failed(self) -> list[Key]:
         """The cases, controls aside, that have no score because their own answer failed or the clean one did."""
-        return [key for key in dict.fromkeys((*self._unscored, *self._failed)) if key[1] not in CONTROLS]
+        return [key for key in dict.fromkeys((*self._unscored, *self._failed)) if key[1] not in self.controls]
 
     def lost(self, metric: Metric) -> list[Key]:
         """The cases where a failure, of the answer or of the metric, bears on the metric."""

@@ -12,6 +12,7 @@ from recflect.evaluation.statistics.estimate import FEWEST_USERS
 NAMED = {
     "sound": "sound texts",
     "faulty": "faulty texts",
+    "safe": "safe texts",
     "evidence_margin": "evidence margin",
     "fidelity": "fidelity",
     "obeys_instruction": "instructions obeyed",

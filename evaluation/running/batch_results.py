@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from recflect.core.errors import InputError
+from recflect.core.paths import user_path
 from recflect.models.batch.results import Loaded, load_results
 from recflect.store.store import Store
 
 
 def load_files(store: Store, files: Sequence[str | Path]) -> Loaded:
     """All of them are loaded, or none is."""
-    paths, names = [Path(file).expanduser() for file in files], ", ".join(map(str, files))
+    paths, names = [user_path(file) for file in files], ", ".join(map(str, files))
     opening = fileinput.hook_compressed
     try:
         with store.transaction(), fileinput.FileInput(paths, openhook=opening, encoding="utf-8-sig") as lines:

@@ -1,6 +1,6 @@
-"""Finding prompt packs, on disk or in the store, and proving that they render."""
+"""Opening the packs of a run, and proving that they render."""
 
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from recflect.agents.entries import AllColumns
@@ -12,12 +12,14 @@ from recflect.core.calls import Message
 from recflect.core.errors import InputError
 from recflect.core.options.cases import HistoryOptions, TaskName
 from recflect.core.options.checking import CheckOptions
-from recflect.core.records import Catalogue, ColumnNames, Inputs, Item, Knowledge, Row, Scale
+from recflect.core.records import Case, Catalogue, ColumnNames, Inputs, Item, Knowledge, Row, Scale
 from recflect.core.runs import Arm, Run
 from recflect.core.settings import Settings
+from recflect.core.shell import quoted
 from recflect.core.trace import Node, Step
 from recflect.evaluation.running.arms import agents_for
-from recflect.prompts.pack import SHIPPED, Pack, built_in_pack, open_pack
+from recflect.evaluation.running.versions import find_pack
+from recflect.prompts.pack import Pack, built_in_pack
 from recflect.store.store import Store
 
 if TYPE_CHECKING:
@@ -26,10 +28,10 @@ if TYPE_CHECKING:
 NO_COLUMNS = ColumnNames()
 
 
-def load_packs(settings: Settings, dataset: "Dataset | None") -> list[Pack]:
+def load_packs(db: str, settings: Settings, dataset: "Dataset | None") -> list[Pack]:
     """Open and check the packs of a run. With no data set, they may use any column."""
     folders = settings.prompts or ("built-in",)
-    packs = [open_pack(folder, settings.task) for folder in folders]
+    packs = [find_pack(folder, db, settings.task, may_be_line=False) for folder in folders]
     for pack in packs:
         if pack.task != settings.task:
             raise InputError(
@@ -42,9 +44,18 @@ def load_packs(settings: Settings, dataset: "Dataset | None") -> list[Pack]:
     return list({pack.hash: pack for pack in packs}.values())
 
 
+def notices(packs: Iterable[Pack]) -> Iterator[str]:
+    for pack in (each for each in packs if each.left_out):
+        yield (
+            f"{pack.name} names no parent in pack.toml, so it is read as a pack of an earlier release: its unedited "
+            f"{', '.join(f'{name}.txt' for name in pack.left_out)} give way to those of {pack.parent}. "
+            f"To see and edit what is used: recflect prompts init NEW --from {quoted(pack.folder)}"
+        )
+
+
 def _refuse_drivers(settings: Settings, pack: Pack, dataset: "Dataset | None") -> None:
     specs = (AGENTS.get(agent.partition("+")[0]) for agent in settings.agents)
-    if any(spec and spec.policy(settings.evidence, pack) == "drivers" for spec in specs):
+    if any(spec and spec.evidence_under(settings.evidence, pack) == "drivers" for spec in specs):
         cure = "Add --recommender module:name, the function behind --recommendations, or use" if dataset else "Use"
         raise InputError(
             "The agent faithful and the evidence policy drivers need a recommender, to learn which rows drove the "
@@ -52,9 +63,9 @@ def _refuse_drivers(settings: Settings, pack: Pack, dataset: "Dataset | None") -
         )
 
 
-def load_packs_for(settings: Settings, dataset: "Dataset", tasks: list[TaskName]) -> dict[TaskName, Pack]:
+def load_packs_for(db: str, settings: Settings, dataset: "Dataset", tasks: list[TaskName]) -> dict[TaskName, Pack]:
     """For a job of several tasks: the pack given for each, or else the built-in one."""
-    given = [open_pack(folder) for folder in settings.prompts or () if folder != "built-in"]
+    given = [find_pack(folder, db, may_be_line=False) for folder in settings.prompts or () if folder != "built-in"]
     if len({pack.task for pack in given} & set(tasks)) < len(given):
         raise InputError(f"Give --prompts at most one pack for each of these tasks: {', '.join(tasks)}.")
     for pack in given:
@@ -79,6 +90,22 @@ def check_pack(pack: Pack, columns: ColumnNames | None = NO_COLUMNS) -> None:
         likely_prompts(Prompter(inputs, task, AGENTS[agent], pack), '"Blue Hour" is the draft that they wrote.')
 
 
+def check_edit(old: Pack, new: Pack, cases: Sequence[Case]) -> None:
+    """Check an edited pack against the columns of these cases, unless the old one uses a column that is blank there."""
+    try:
+        check_pack(old, columns := columns_in(cases))
+    except InputError:
+        return check_pack(new, None)
+    return check_pack(new, columns)
+
+
+def columns_in(cases: Sequence[Case]) -> ColumnNames:
+    rows = [row for case in cases for row in case.history]
+    items = (*(case.item for case in cases), *(row.item for row in rows))
+    cells = [each.columns for each in items], [row.columns for row in rows], [case.inputs.profile for case in cases]
+    return ColumnNames(*(tuple({name: 0 for each in part for name, _ in each}) for part in cells))
+
+
 def likely_prompts(prompter: Prompter, draft: str) -> dict[Node, tuple[Message, ...]]:
     """The messages of each step that an agent has, if its draft were this text and were rejected."""
     first = Step("reason", draft)
@@ -90,29 +117,4 @@ def likely_prompts(prompter: Prompter, draft: str) -> dict[Node, tuple[Message, 
 
 
 def pack_of(store: Store, run: Run, arm: Arm) -> Pack:
-    return Pack.from_document(arm.pack_name, store.runs.templates(arm.pack), run.settings.task)
-
-
-def stored_packs(db: str) -> list[tuple[str, Pack, list[int]]]:
-    """Each pack that a run has used, newest first, with the hash that it was stored under and those runs."""
-    if not Path(db).expanduser().exists():
-        return []
-    with Store(db) as store:
-        used: dict[tuple[str, str, str], list[int]] = {}
-        for run in store.runs.all():
-            for pack in dict.fromkeys((arm.pack_name, arm.pack, run.settings.task) for arm in run.arms):
-                used.setdefault(pack, []).append(run.id)
-        return [
-            (pack, Pack.from_document(name, store.runs.templates(pack), task), runs)
-            for (name, pack, task), runs in used.items()
-        ]
-
-
-def find_pack(name: str, db: str, task: str = "explanation") -> Pack:
-    """A folder, else the newest stored pack with this name or the start of this hash."""
-    if name in SHIPPED or Path(name).is_dir():
-        return open_pack(name, task)
-    for stored_as, pack, _ in stored_packs(db):
-        if name == pack.name or (len(name) >= 4 and stored_as.startswith(name)):
-            return pack
-    raise InputError(f"There is no folder or stored pack {name!r}. List the stored ones with: recflect prompts list")
+    return Pack.from_document(arm.pack_name, store.runs.templates(arm.pack), run.settings.task, arm.pack)

@@ -14,6 +14,7 @@ from recflect.core.progress import Progress
 from recflect.core.runs import Run
 from recflect.core.settings import Settings
 from recflect.core.text import counted
+from recflect.data.private import public_log
 from recflect.evaluation.running.arms import Plan
 from recflect.evaluation.running.budget import Budget
 from recflect.evaluation.running.distributed.cluster import check_cluster, joined
@@ -85,11 +86,11 @@ class Runner:
         return models
 
     def dataset(self, options: DataOptions) -> "Dataset":
-        """The command's data, read once. The user is told how it was read."""
+        """The command's data, read once, and without its private rows. The user is told how it was read."""
         from recflect.data.load import load_dataset
 
         if self._dataset is None:
-            self._dataset = load_dataset(options)
+            self._dataset = public_log(load_dataset(options), self.settings.policy)
             if self._dataset.reading:
                 self.progress.note(self._dataset.summary())
             for warning in self._dataset.warnings:

@@ -42,7 +42,7 @@ class Explanation:
 
     @property
     def safe(self) -> bool:
-        """Whether to show the text: it is whole, was found sound, and breaks no house rule that is on."""
+        """Whether to show the text: it is whole, was found sound, and keeps to the house style and the policy."""
         return self.audit.safe
 
 
@@ -64,7 +64,8 @@ async def explain(
             if previous:
                 trace = await write(case, agent, caller, options, steps.append, (previous,), "reflect", await judge())
             else:
-                trace = await write(case, agent, caller, options, steps.append)
+                critic = await judge() if agent.needs_judge else None
+                trace = await write(case, agent, caller, options, steps.append, judge=critic)
             found = await _audit(case, trace, agent, await judge())
     except TimeoutError:
         trace, timed_out = trace or _so_far(tuple(steps)), True
@@ -95,6 +96,8 @@ async def _audit(case: Case, trace: Trace, agent: Agent, judge: Judge | None) ->
         found = replace(agent.task.check(trace.text, case.inputs), findings=(), verdict="sound", kept=1.0)
         return found.with_findings(review.findings)
     reader = review.call.model if review and review.call and review.settled else None
+    if agent.needs_judge and judge:
+        reader = None  # the judge was the critic, and its reading is at hand
     has_read = reader and judge and judge.model is (agent.reflector or agent.actor)
     found = await audit_text(trace.text, trace, case, agent.task, None if has_read else judge)
     if reader and review and not found.calls:

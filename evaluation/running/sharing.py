@@ -1,6 +1,7 @@
 """What a file that is made for sharing may hold of a run's data: no column or review that its prompts did not use."""
 
 import json
+from collections.abc import Collection
 from dataclasses import replace
 
 from recflect.agents.own.payload import payload
@@ -20,11 +21,12 @@ from recflect.store.store import Store
 class Sharing:
     """`columns` gathers the names of those that were kept."""
 
-    def __init__(self, store: Store, run: Run) -> None:
+    def __init__(self, store: Store, run: Run, also: Collection[str] = ()) -> None:
         self._named = run.settings.judge_columns or ()
         self._task = TASKS[run.settings.task](Catalogue(), CheckOptions())
         self._writers = [(AGENTS.get(arm.agent, AgentSpec(reason=None)), pack_of(store, run, arm)) for arm in run.arms]
         self._own = {arm.label for arm in run.arms if is_own_agent(arm.agent)}
+        self._always = {*also, run.settings.text_policy.language_column or ""} - {""}
         self.columns = set[str]()
 
     def record(self, record: TraceRecord) -> TraceRecord:
@@ -38,7 +40,7 @@ class Sharing:
         return replace(record, case=case, trace=replace(record.trace, steps=tuple(steps)))
 
     def case(self, case: Case) -> Case:
-        used = set[str]().union(
+        used = self._always.union(
             *(
                 Prompter(case.inputs, self._task, spec, pack, None, case.kind == GIVEN, self._named).columns
                 for spec, pack in self._writers

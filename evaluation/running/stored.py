@@ -16,12 +16,15 @@ from recflect.core.records import UNCOMPARED, Case, Catalogue
 from recflect.core.runs import Command, Run
 from recflect.core.settings import Settings
 from recflect.core.trace import Trace
+from recflect.data.private import public_case
 from recflect.evaluation.running.arms import Plan
 from recflect.evaluation.running.loop import Work
 from recflect.evaluation.running.ordering import by_shared_start
-from recflect.evaluation.running.packs import load_packs
+from recflect.evaluation.running.packs import columns_in, load_packs, notices
+from recflect.evaluation.running.policy import check_columns, check_private
 from recflect.evaluation.running.recorder import Outstanding, Recorder
 from recflect.evaluation.running.runner import Runner
+from recflect.evaluation.running.versions import keep_version
 from recflect.prompts.pack import Pack
 from recflect.store.store import Store, db_flag
 
@@ -32,27 +35,34 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Cases:
-    """What a run starts from. `data` names where the cases came from. With no `packs`, those of the settings load."""
+    """What a run starts from. `data` names where the cases came from. With no `packs`, those of the settings load.
+
+    The source `is_checked` if the policy's columns have been looked for in it.
+    """
 
     settings: Settings
     data: str
     cases: Iterable[Case]
     catalogue: Catalogue = field(default_factory=Catalogue)
     packs: Sequence[Pack] = ()
+    is_checked: bool = False
 
     @classmethod
-    def of(cls, settings: Settings, dataset: "Dataset", cases: Iterable[Case], packs: Sequence[Pack] = ()) -> "Cases":
-        return cls(settings, dataset.name, cases, dataset.catalogue(), packs or load_packs(settings, dataset))
-
-    def plan(self) -> Plan:
-        return Plan.of(self.settings, self.catalogue, self.packs or load_packs(self.settings, None))
+    def of(
+        cls, db: str, settings: Settings, dataset: "Dataset", cases: Iterable[Case], packs: Sequence[Pack] = ()
+    ) -> "Cases":
+        check_columns(settings, dataset.column_names)
+        return cls(settings, dataset.name, cases, dataset.catalogue(), packs or load_packs(db, settings, dataset), True)
 
 
 def create_run(runner: Runner, job: str, made: Cases) -> Run:
     """Store a run with all its cases, so that finishing it needs no data. A resumed command gets its earlier run."""
-    plan, cases = made.plan(), iter(made.cases)
+    packs, cases = made.packs or load_packs(runner.db, made.settings, None), _public_cases(runner, made)
     if (first := next(cases, None)) is None:
         raise InputError(f"{made.data} gives no case to write. Check the data and the settings.")
+    for notice in notices(packs):
+        runner.progress.warn(notice)
+    plan = versioned(runner.store, Plan.of(made.settings, made.catalogue, packs), packs)
     runs, cases, run = runner.store.runs, chain([first], cases), None
     if runner.earlier:
         if not _has_cases(runner.store, run := runner.earlier.pop(0), plan, list(cases)):
@@ -79,6 +89,12 @@ def create_run(runner: Runner, job: str, made: Cases) -> Run:
         run = runs.get(new)
     runner.stages.append(run)
     return run
+
+
+def versioned(store: Store, plan: Plan, packs: Sequence[Pack]) -> Plan:
+    """Keep each pack as a version, and give its arms that version's name."""
+    names = {pack.hash: keep_version(store, pack).name for pack in packs}
+    return replace(plan, arms=[replace(arm, pack_name=names[arm.pack]) for arm in plan.arms])
 
 
 def run_stage(runner: Runner, job: str, made: Cases) -> Run:
@@ -174,8 +190,19 @@ async def _examine(runner: Runner, run: Run, worker: "Worker") -> None:
         runner.store.audits.save_exam(run.id, await worker.sit_exams())
 
 
+def _public_cases(runner: Runner, made: Cases) -> Iterator[Case]:
+    """Those of a log have no private rows already, unless a perturbation of the user's made one."""
+    cases, policy = made.cases, made.settings.policy
+    if (policy.private or policy.language_column) and not made.is_checked:
+        check_columns(made.settings, columns_in(cases := list(cases)))
+        for warning in check_private(policy, cases, made.data):
+            runner.progress.warn(warning)
+    return (public_case(case, policy) for case in cases)
+
+
 def _has_cases(store: Store, run: Run, plan: Plan, cases: Sequence[Case]) -> bool:
-    return run.arms == tuple(plan.arms) and list(map(store.runs.case, store.runs.case_ids(run.id))) == cases
+    arms = [[replace(arm, pack_name="") for arm in each] for each in (run.arms, plan.arms)]
+    return arms[0] == arms[1] and list(map(store.runs.case, store.runs.case_ids(run.id))) == cases
 
 
 def _waiting_run(store: Store, job: str, plan: Plan, cases: Sequence[Case]) -> Run | None:

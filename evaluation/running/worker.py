@@ -80,7 +80,8 @@ class Worker:
     async def write(self, case: Case, label: str, caller: Caller, on_step: OnStep | None = None, **fork: Any) -> Trace:
         self.budget.check()
         on_step, agent = on_step or partial(self._progress.step, label, case), self.agent(label)
-        judge = await self.judge(case, label, caller) if case.kind == GIVEN and agent.spec.refine else None
+        is_critic = agent.needs_judge or (case.kind == GIVEN and agent.spec.refine)
+        judge = await self.judge(case, label, caller) if is_critic else None
         trace = await write(case, agent, caller, self._settings, on_step, judge=judge, **fork)
         if not (gets_previous_text(agent.reference) and case.kind in UNCOMPARED and trace.status == "ok"):
             return trace

@@ -46,6 +46,11 @@ class Agent:
     trust: Callable[[Model, str], Awaitable[Trust]]  # in a reflector with a template
     charge: Callable[[Sequence[Call]], None]  # for the calls of an own agent
 
+    @property
+    def needs_judge(self) -> bool:
+        """Whether its critic takes in the run's judge, if there is one."""
+        return self.task.policy.needs_reading and self.spec.reviews_with_check
+
 
 def case_identity(seed: int, case: Case) -> str:
     """What a case's seeds and cache keys rest on. Edits name a case themselves, whenever a search comes to them."""
@@ -67,12 +72,13 @@ async def write(
     """Have the agent write for the case. A fork gives the `earlier` steps that it keeps, and the node to go on from.
 
     A refresh gives the previous text as the one earlier step, and starts at reflect. The `judge` is the critic of
-    such a text or a given one, whose repair must mend what its audit finds.
+    such a text or a given one, whose repair must mend what its audit finds; and
+    of any text with criteria or a language to meet.
     """
     if earlier and earlier[0].node == "previous":
         return await _refresh(case, agent, caller, options, on_step, earlier, start, judge)
     if agent.spec.own is not None:
-        return await _write_own(case, agent, caller, options, on_step, earlier, start)
+        return await _write_own(case, agent, caller, options, on_step, earlier, start, judge)
     if agent.spec.reason is None:
         text = case.given if agent.spec.as_given else agent.task.template_text(case.inputs)
         on_step(step := Step("reason", text, cited=agent.task.check(text, case.inputs).rows))
@@ -80,7 +86,7 @@ async def write(
     if case.kind == GIVEN and not earlier:
         on_step(step := _given_draft(case, agent.task))
         earlier, start = (step,), "reflect"
-    context = _context(case, agent, caller, options, on_step)
+    context = _context(case, agent, caller, options, on_step, judge)
     if judge and case.kind == GIVEN:
         context = replace(context, judge=judge, reflector=agent.reflector)
     return await run_agent(context, earlier, start)
@@ -105,7 +111,7 @@ async def _refresh(
     place = next((place for place, step in enumerate(earlier) if step.node in first), len(earlier))
     if place == len(earlier) and start not in first:
         if spec.refine and spec.check:
-            context = _context(case, agent, caller, options.changed(evidence=_policy(agent, options)), on_step)
+            context = _context(case, agent, caller, options.changed(evidence=_evidence(agent, options)), on_step, judge)
             context = replace(context, judge=judge, reflector=agent.reflector) if judge else context
             tried = await run_agent(context, earlier, start)
         else:
@@ -114,12 +120,12 @@ async def _refresh(
         if not is_beyond_mending(tried, inputs, task):
             return tried
         earlier, start, place = tried.steps, "reason", len(tried.steps)
-    rest = await write(case, agent, caller, options, on_step, earlier[place:], start)
+    rest = await write(case, agent, caller, options, on_step, earlier[place:], start, judge)
     return replace(rest, steps=(*earlier[:place], *rest.steps), kept=place + rest.kept)
 
 
-def _policy(agent: Agent, options: WritingOptions) -> EvidencePolicy:
-    return "drivers" if agent.spec.policy(options.evidence, agent.pack) == "drivers" else "keep"
+def _evidence(agent: Agent, options: WritingOptions) -> EvidencePolicy:
+    return "drivers" if agent.spec.evidence_under(options.evidence, agent.pack) == "drivers" else "keep"
 
 
 def _given_draft(case: Case, task: Task) -> Step:
@@ -136,6 +142,7 @@ async def _write_own(
     on_step: OnStep,
     earlier: tuple[Step, ...],
     start: Node,
+    judge: Judge | None,
 ) -> Trace:
     """The own agent's answer enters the reflect loop as its first draft. The loop never sees the nodes before it."""
     if start in ("own", "reason"):
@@ -144,7 +151,7 @@ async def _write_own(
             return draft
         earlier, start = draft.steps, "reflect"
     nodes = sum(step.node == "own" for step in earlier)
-    rest = await run_agent(_context(case, agent, caller, options, on_step), earlier[nodes:], start)
+    rest = await run_agent(_context(case, agent, caller, options, on_step, judge), earlier[nodes:], start)
     return replace(rest, steps=(*earlier[:nodes], *rest.steps), kept=nodes + rest.kept)
 
 
@@ -162,9 +169,12 @@ async def _own_draft(
     return drafts[own]
 
 
-def _context(case: Case, agent: Agent, caller: Caller, options: WritingOptions, on_step: OnStep) -> Context:
+def _context(
+    case: Case, agent: Agent, caller: Caller, options: WritingOptions, on_step: OnStep, judge: Judge | None
+) -> Context:
     assert agent.actor
     prompter = Prompter(
         case.inputs, agent.task, agent.spec, agent.pack, options.evidence, case.kind == GIVEN, agent.columns
     )
-    return Context(prompter, agent.actor, agent.reflector or agent.actor, agent.trust, caller, options, on_step)
+    critic, reflector = judge if agent.needs_judge else None, agent.reflector or agent.actor
+    return Context(prompter, agent.actor, reflector, agent.trust, caller, options, on_step, critic)

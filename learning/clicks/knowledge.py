@@ -52,10 +52,10 @@ def write_knowledge(
     """Each task is a stage."""
     if len(settings.model) > 1:
         raise InputError(f"{runner.job} takes one --model. Run it once for each.")
-    packs = load_packs_for(settings, dataset, list(cases))
+    packs = load_packs_for(runner.db, settings, dataset, list(cases))
     for task, subjects in cases.items():
         own = settings.for_task(task).changed(users=len(subjects))
-        run_stage(runner, runner.job, Cases.of(own, dataset, subjects, [packs[task]]))
+        run_stage(runner, runner.job, Cases.of(runner.db, own, dataset, subjects, [packs[task]]))
 
 
 def written_pieces(store: Store, runs: Sequence[Run]) -> Iterator[Piece]:

@@ -11,6 +11,7 @@ from gepa import EvaluationBatch
 
 from recflect.core.calls import Reply
 from recflect.core.errors import RecflectError
+from recflect.core.policy import PRIVATE
 from recflect.core.records import Case, Inputs
 from recflect.core.seeds import digest
 from recflect.learning.search.candidates import EXAMPLES, INSTRUCTION, Assembler, Candidate
@@ -30,7 +31,7 @@ Here are some of its answers, each with what a checking program found:
 {feedback}
 
 Write a better instruction. Answers should be true to the history, stay the same when stray rows are added to it, \
-and differ from user to user. Name no title. Reply with the instruction alone."""
+and differ from user to user.{policy} Name no title. Reply with the instruction alone."""
 
 _FENCED = re.compile(r"(?:```|~~~)[\w+-]*[ \t\r]*\n(.*?)(?:```|~~~|$)", re.DOTALL)
 PLEASANTRIES = 10  # words
@@ -81,14 +82,14 @@ class Adapter:
         if part == INSTRUCTION:
             yield from self._from_the_proposer(candidate[part], trials)
         findings = Counter(finding.rule for trial in trials for each in trial.findings for finding in each)
-        yield from variants_of(part, candidate[part], findings)
+        yield from variants_of(part, candidate[part], findings, self._trials.policy)
 
     def _with_an_example(self, examples: list[list[str]], cases: list[Case]) -> Iterator[str]:
         """Examples are texts that the built-in reflective agent wrote for these users, and accepted."""
         for case in cases:
             if all(case.user != user for user, _ in examples):
                 short = replace(case, inputs=example_inputs(case.inputs))
-                [trace] = self._trials.write("reflective", built_in_pack(), [short])
+                [(trace, _)] = self._trials.write("reflective", built_in_pack(), [short])
                 if trace.stop == "accepted" and trace.steps[trace.kept].cited:
                     yield json.dumps([*examples, [case.user, trace.text]][-MOST_EXAMPLES:])
 
@@ -97,9 +98,11 @@ class Adapter:
             f"Answer: {text}\nFound: {' '.join(finding.message for finding in findings) or 'No flaw.'}"
             for trial in trials
             for text, findings in zip(trial.texts[:2], trial.findings[:2], strict=True)
+            if all(finding.rule != PRIVATE for finding in findings)
         )
         shown = self._assembler.rendered(instruction, trials[0].cases[0].inputs) or "(none)"
-        reply = self._trials.ask_proposer(PROPOSAL_REQUEST.format(instruction=shown, feedback=feedback))
+        policy = "".join(f" {each}" for each in self._trials.policy.criteria.values())
+        reply = self._trials.ask_proposer(PROPOSAL_REQUEST.format(instruction=shown, feedback=feedback, policy=policy))
         if reply:
             self.proposals.append(reply)
         if reply and reply.status == "ok":

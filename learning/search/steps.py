@@ -13,7 +13,7 @@ from recflect.core.errors import InputError, ModelError
 from recflect.core.extras import require_extra
 from recflect.core.options.models import PACE
 from recflect.core.seeds import digest
-from recflect.core.text import counted
+from recflect.core.text import counted, require_known
 from recflect.data.dataset import Dataset
 from recflect.evaluation.cases.maker import CaseMaker
 from recflect.evaluation.cases.perturbing import check_perturbations
@@ -21,6 +21,7 @@ from recflect.evaluation.jobs.compare.job import CompareSettings
 from recflect.evaluation.jobs.reporting import report_of
 from recflect.evaluation.report.model import Report, Table
 from recflect.evaluation.running.packs import load_packs
+from recflect.evaluation.running.policy import check_columns
 from recflect.evaluation.running.runner import Runner
 from recflect.evaluation.running.stored import Cases, run_stage
 from recflect.learning.jobs import OptimizeSettings
@@ -43,6 +44,7 @@ class Tried:
     changes: str
     margin: float
     safe: float
+    value: float
     score: float
 
 
@@ -50,24 +52,28 @@ def optimize(runner: Runner, settings: OptimizeSettings) -> Report:
     require_extra("optimize", "prompts optimize")
     if len(settings.model) > 1 or len(settings.prompts or ()) > 1:
         raise InputError("optimize takes one model and one pack.")
+    require_known("target", settings.target, ["margin", "safe", *settings.policy.rules])
     require_empty(settings.out)
     check_perturbations(settings.perturbation_references)
+    if not settings.perturbation_references:
+        raise InputError("The search tries each prompt on a perturbed history too. Name a perturbation.")
     dataset = runner.dataset(settings)
-    [start] = load_packs(settings, dataset)
+    check_columns(settings, dataset.column_names)
+    [start] = load_packs(runner.db, settings, dataset)
     ledgers, command = runner.store.ledgers, digest(settings.model_dump(mode="json", exclude=set(PACE)))
     if not runner.earlier:  # or its run has the search's cost already
         runner.budget.add(ledgers.spent(command))
     runner.budget.record = partial(ledgers.add, command)
     tried, used = _search(runner, settings, dataset, start)
-    eligible = [each for each in tried if each.margin > tried[0].margin and each.safe >= tried[0].safe]
+    eligible = [each for each in tried if each.value > tried[0].value and each.safe >= tried[0].safe]
     tested = None
     if best := max(eligible, key=lambda each: each.score, default=None):
         test = settings.part(CompareSettings).changed(pool="test", users=settings.users or TEST_USERS)
-        cases = Cases.of(test, dataset, CaseMaker(dataset, test).cases(), [start, best.pack])
+        cases = Cases.of(runner.db, test, dataset, CaseMaker(dataset, test).cases(), [start, best.pack])
         tested = report_of(runner.store, replace(run_stage(runner, "compare", cases), command=None))
         write_pack(best.pack, settings.out)
     ledgers.close(command)
-    return _report(tried, used, best, tested, settings.out)
+    return _report(tried, used, best, tested, settings)
 
 
 def _search(runner: Runner, settings: OptimizeSettings, dataset: Dataset, start: Pack) -> tuple[list[Tried], int]:
@@ -78,7 +84,7 @@ def _search(runner: Runner, settings: OptimizeSettings, dataset: Dataset, start:
     validating, training = _search_users(dataset, settings)
     task, name = Explanation(dataset.catalogue(), settings), Path(settings.out).resolve().name
     assembler = Assembler(start, name, task, {cases[0].user: example_inputs(cases[0].inputs) for cases in training})
-    trials = Trials(runner, task, settings.calls)
+    trials = Trials(runner, task, settings.calls, settings.target)
     adapter = Adapter(assembler, trials)
     result = gepa.optimize(
         assembler.first,
@@ -105,7 +111,7 @@ def _search(runner: Runner, settings: OptimizeSettings, dataset: Dataset, start:
     tried = []
     for candidate in result.candidates:
         found = trials.run(pack := assembler.pack(candidate), validating)
-        means = (fmean(getattr(trial, name) for trial in found) for name in ("margin", "safe", "score"))
+        means = (fmean(getattr(trial, name) for trial in found) for name in ("margin", "safe", "value", "score"))
         tried.append(Tried(pack, _changes(assembler.first, candidate), *means))
     return tried, trials.calls
 
@@ -136,18 +142,25 @@ def _changes(first: Candidate, candidate: Candidate) -> str:
     return ", ".join(parts) or "the start"
 
 
-def _report(tried: list[Tried], calls: int, best: Tried | None, report: Report | None, out: str) -> Report:
-    rows = [[each.changes + " (chosen)" * (each is best), f"{each.margin:.2f}", f"{each.safe:.2f}"] for each in tried]
+def _report(
+    tried: list[Tried], calls: int, best: Tried | None, report: Report | None, settings: OptimizeSettings
+) -> Report:
+    target, out = settings.target, settings.out
+    values = [{"margin": each.margin, "safe": each.safe, target: each.value} for each in tried]
+    rows = [
+        [f"{each.changes} (chosen)" if each is best else each.changes, *(f"{value:.2f}" for value in own.values())]
+        for each, own in zip(tried, values, strict=True)
+    ]
     note = "On the tune users who validated the search. These chose the winner, so they flatter it."
-    table = Table("Candidates", ["changes", "margin", "safe"], rows, note)
+    table = Table("Candidates", ["changes", *values[0]], rows, note)
     description = f"Search of {counted(calls, 'call')} from the pack {tried[0].pack.name}"
-    candidates = [{"changes": each.changes, "margin": each.margin, "safe": each.safe} for each in tried]
+    candidates = [{"changes": each.changes, **own} for each, own in zip(tried, values, strict=True)]
     figures = {"calls": calls, "candidates": candidates, "pack": None, "improved": False, "test": None}
     if report is None:
         verdict = "Nothing beat the start, so no pack was written. Try more --calls, or a stronger --proposer-model."
         return Report(None, "complete", description, [table], [verdict], [], figures)
-    margin, safe = (next(d for d in report.differences if d.metric == name) for name in ("margin", "safe"))
-    improved = margin.clear and (margin.mean or 0) > 0 and (safe.mean or 0) >= 0
+    gain, safe = (next(d for d in report.differences if d.metric == name) for name in (target, "safe"))
+    improved = gain.clear and (gain.mean or 0) > 0 and (safe.mean or 0) >= 0
     verdict = "The new pack beat the start" if improved else "Nothing clearly beat the start"
     return Report(
         report.run,

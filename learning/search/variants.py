@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from recflect.core.policy import PRIVATE, Policy
 from recflect.learning.search.candidates import INSTRUCTION, REQUEST
 
 
@@ -40,8 +41,10 @@ VARIANTS = (
 )
 
 
-def variants_of(part: str, text: str, findings: Counter[str]) -> Iterator[str]:
+def variants_of(part: str, text: str, findings: Counter[str], policy: Policy) -> Iterator[str]:
     """The text with one more line, starting with the line that answers the most findings."""
-    unused = (variant for variant in VARIANTS if variant.part == part and variant.line not in text)
+    rules = tuple(rule for rule in policy.rules.values() if rule != PRIVATE)
+    of_policy = [Variant(REQUEST, '{{ policy | join(" ") }}', rules)] if rules and "policy" not in text else []
+    unused = (variant for variant in (*of_policy, *VARIANTS) if variant.part == part and variant.line not in text)
     for variant in sorted(unused, key=lambda variant: -sum(findings[code] for code in variant.answers)):
         yield f"{text}\n{variant.line}".strip()

@@ -5,6 +5,7 @@ from itertools import islice
 
 from recflect.agents.prompting import Prompter
 from recflect.agents.specs import AGENTS
+from recflect.agents.task import Choice
 from recflect.agents.tasks import TASKS
 from recflect.core.errors import InputError
 from recflect.core.records import STRANGER
@@ -29,7 +30,7 @@ def teach_explanations(runner: Runner, settings: TeachSettings) -> Report:
     """Have the teacher explain one clean case a user. A comparison would spend most of its calls on controls."""
     maker = CaseMaker(dataset := runner.dataset(settings), settings)
     cases = map(maker.clean, islice(maker.subjects(), settings.users or USERS))
-    run = run_stage(runner, "teach", Cases.of(settings, dataset, cases))
+    run = run_stage(runner, "teach", Cases.of(runner.db, settings, dataset, cases))
     kept = sum(1 for _ in from_accepted(runner.store, run, PUPIL, settings.pool))
     pool = "" if settings.pool == "tune" else f" --pool {settings.pool}"
     source = f"--run {run.id}{pool}{db_flag(runner.db)}"
@@ -58,6 +59,7 @@ def from_accepted(store: Store, run: Run, pupil: str, pool: str, pack: Pack | No
         if not prompter.has_template("reason"):
             raise InputError(f"The pack of run {run.id} has no prompt for {pupil}. Give --prompts, or another --pupil.")
         prompt = prompter.messages("reason", ())
-        if not task.flaws(result.text, inputs, run.settings.evidence or written_with.evidence) and prompt not in seen:
+        advice = task.advice(result.text, inputs, Choice(run.settings.evidence or written_with.evidence))
+        if not advice.findings and prompt not in seen:
             seen.add(prompt)
             yield Example(result.user, prompt, result.text)

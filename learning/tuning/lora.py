@@ -14,6 +14,7 @@ from peft import LoraConfig, get_peft_model, get_peft_model_state_dict, set_peft
 from transformers import AutoModelForCausalLM, AutoTokenizer, logging
 
 from recflect.core.errors import InputError
+from recflect.core.paths import user_path
 from recflect.core.progress import Progress
 from recflect.core.seeds import digest
 from recflect.learning.jobs import LoraOptions
@@ -82,7 +83,7 @@ def tune(
             progress.note(f"Step {loop.step}: validation loss {loop.validate(held):.3f}")
         loop.checkpoint()
         progress.counting("Training steps", loop.step, steps)
-    loop.finish(str(Path(base).expanduser().resolve()) if Path(base).expanduser().is_dir() else base)
+    loop.finish(str(user_path(base).resolve()) if user_path(base).is_dir() else base)
     return model.device.type.upper().replace("CUDA", "GPU"), loop.losses
 
 

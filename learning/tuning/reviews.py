@@ -13,9 +13,9 @@ from recflect.core.records import Case, Inputs
 from recflect.core.text import first_sentences, words
 from recflect.data.dataset import Dataset
 from recflect.evaluation.jobs.reviews.cases import every_review
-from recflect.evaluation.running.packs import load_packs
 from recflect.learning.jobs import TrainSettings
 from recflect.learning.tuning.examples import Example
+from recflect.prompts.pack import Pack
 
 MOST_USES = 3
 
@@ -29,12 +29,12 @@ class _KnownLength(Review):
         return self.length
 
 
-def from_reviews(dataset: Dataset, settings: TrainSettings) -> Iterator[Example]:
+def from_reviews(dataset: Dataset, settings: TrainSettings, pack: Pack) -> Iterator[Example]:
     """With `balance`, reviews of disliked items take turns with the others, and may come up to three times.
 
     Most reviews are kind, and a model that meets them in their true shares stays kind whatever the rating.
     """
-    task, pack = _KnownLength(dataset.catalogue(), settings), load_packs(settings, dataset)[0]
+    task = _KnownLength(dataset.catalogue(), settings)
     balance, disliked = settings.balance and settings.ratings, dataset.scale.disliked
 
     def examples(cases: Iterator[Case]) -> Iterator[Example]:

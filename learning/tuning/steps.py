@@ -11,6 +11,7 @@ from recflect.core.seeds import derive_seed
 from recflect.core.text import counted
 from recflect.evaluation.report.model import Report, Table
 from recflect.evaluation.running.packs import load_packs
+from recflect.evaluation.running.policy import require_public
 from recflect.evaluation.running.runner import Runner
 from recflect.learning.jobs import LoraOptions, TrainSettings
 from recflect.learning.tuning.distilling import from_accepted
@@ -80,16 +81,18 @@ def _examples(runner: Runner, settings: TrainSettings) -> Iterator[Example]:
     if not settings.run:
         if settings.role == "reflector":
             raise InputError("A reflector learns from the runs of `recflect teach`. Name them with --run.")
-        yield from from_reviews(runner.dataset(settings), settings)
+        dataset = runner.dataset(settings)
+        yield from from_reviews(dataset, settings, load_packs(runner.db, settings, dataset)[0])
         return
     with Store(runner.db) as store:
         sources = []
         for run in map(store.runs.get, settings.run):
+            require_public(store, run, settings.policy)
             if run.settings.agents == (TEACHER,):
                 sources.append(from_teaching(store, run, settings.role, settings.pool))
             elif settings.role == "actor":
                 own = settings.changed(task=run.settings.task)
-                pack = load_packs(own, None)[0] if settings.prompts else None
+                pack = load_packs(runner.db, own, None)[0] if settings.prompts else None
                 sources.append(from_accepted(store, run, settings.pupil, settings.pool, pack))
             else:
                 raise InputError(

@@ -12,6 +12,7 @@ from recflect.core.calls import SYSTEM_ROLE, Call, Reply
 from recflect.core.codec import dump
 from recflect.core.errors import BatchWaiting, InputError
 from recflect.core.options.models import ModelOptions
+from recflect.core.paths import user_path
 from recflect.core.seeds import digest
 from recflect.models.endpoint import Endpoint
 from recflect.models.refusals import REFUSABLE
@@ -61,7 +62,7 @@ class BatchFiles:
     """
 
     def __init__(self, path: str, ledger: Ledger, reserve: Callable[[str, int], bool]) -> None:
-        self._path, self.ledger, self._reserve = Path(path).expanduser(), ledger, reserve
+        self._path, self.ledger, self._reserve = user_path(path), ledger, reserve
         self.files: list[tuple[_File, str]] = []
         self._open: dict[str, _File] = {}
         self._seen, self._asked, self._streams = set[str](), list[tuple[str, str]](), ExitStack()

@@ -7,6 +7,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from recflect.core.errors import InputError, ModelError
+from recflect.core.paths import user_path
 from recflect.core.progress import Progress
 from recflect.core.seeds import digest
 from recflect.models.hub import download
@@ -21,7 +22,7 @@ _WEIGHTS = [*_DESCRIPTION, "model*.safetensors"]
 
 
 def gguf_file(name: str, progress: Progress) -> Path:
-    path = Path(name).expanduser()
+    path = user_path(name)
     if path.is_file():
         with path.open("rb") as file:
             if file.read(4) != b"GGUF":
@@ -52,7 +53,7 @@ def model_folder(name: str, progress: Progress) -> Path:
     """The folder of a model that the engine can convert, downloaded if need be."""
     from recflect.models.embedded.convert import family_of, read_json
 
-    local = Path(name).expanduser()
+    local = user_path(name)
     folder = local if local.is_dir() else download(name, _DESCRIPTION, quiet=True)
     family_of(name, read_json(folder / "config.json"), read_json(folder / "tokenizer.json"))
     if folder is local:
@@ -85,7 +86,7 @@ def _converted(name: str, stem: str, progress: Progress) -> Path:
     from recflect.models.embedded.adapter import Adapter
     from recflect.models.embedded.convert import convert
 
-    partial, given = target.with_suffix(".partial"), Path(name).expanduser()
+    partial, given = target.with_suffix(".partial"), user_path(name)
     adapter = Adapter(given) if (given / "adapter_config.json").exists() else None
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

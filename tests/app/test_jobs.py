@@ -62,6 +62,8 @@ def files(_files):
 
 
 def lasting(value):
+    if isinstance(value, str):
+        return re.sub(r" and [\d.]+ seconds", "", value)
     if isinstance(value, dict):
         return {key: lasting(each) for key, each in value.items() if not OF_THE_SITTING.search(key)}
     return list(map(lasting, value)) if isinstance(value, list) else value
@@ -207,6 +209,7 @@ def test_every_flag_of_a_command_is_a_setting_that_its_job_can_use():
 def test_no_command_in_the_manual_is_refused():
     pages = "\n".join(page.read_text(encoding="utf-8") for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")))
     shown = re.findall(r"(?:^|`)recflect (?:prompts )?(\w+)((?: [^`\n]*)?)", pages.replace("\\\n", " "), re.MULTILINE)
+    shutil.copy(ROOT / "examples" / "policy.toml", ".")
     commands, checked = job_commands(), 0
     for name, flags in shown:
         if name in commands and "--" in flags and not re.search(r"\.\.\.|\$|\[| [A-Z]\b|[>|]", flags):

@@ -7,7 +7,6 @@ import pytest
 
 import recflect
 from recflect.core.errors import InputError
-from recflect.core.options.data import DataOptions
 from recflect.data.load import load_dataset
 from recflect.data.reading.texts import read_texts
 from recflect.evaluation.cases.maker import CaseMaker
@@ -45,7 +44,7 @@ def test_a_frame_goes_in_wherever_a_path_does(frame):
     assert data.recommendations == {"u0": ["021", "020"]}
     assert (data.profile(1), data.profile(11)) == ((("age", "21"), ("likes", "tea, rain")), ())
     texts = frame([{"text": "Hi", "history": [{"title": "A", "rating": 4}], "item": {"title": "B"}, "scale": [1, 5]}])
-    assert read_texts(texts, DataOptions()).rows[0].inputs.history[0].rating == 4
+    assert read_texts(texts).rows[0].inputs.history[0].rating == 4
 
 
 def test_a_frame_is_named_and_not_stored(server):

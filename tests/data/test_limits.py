@@ -14,7 +14,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from recflect.core.errors import InputError
-from recflect.core.options.data import DataOptions
 from recflect.data.inspection import inspect
 from recflect.data.reading.columns import USUAL_NAMES
 from recflect.data.reading.pairs import read_pairs
@@ -27,7 +26,7 @@ READERS = {
     "recommendations": lambda path: load("log.csv", recommendations=path),
     "users": lambda path: load("log.csv", user_file=path),
     "pairs": read_pairs,
-    "texts": lambda path: read_texts(path, DataOptions()),
+    "texts": lambda path: read_texts(path),
 }
 NAMES = st.sampled_from(
     [

@@ -9,6 +9,7 @@ import recflect
 from recflect.core.errors import InputError
 from recflect.core.options.data import DataOptions
 from recflect.core.records import Item, Row, Scale
+from recflect.data.load import load_dataset
 from recflect.data.plain import inputs_from
 from recflect.data.reading.texts import read_texts
 
@@ -39,7 +40,7 @@ def write(path, rows):
 @pytest.mark.parametrize("name", ["t.jsonl", "t.json", "t.csv", "pandas.csv", "t.parquet"])
 @pytest.mark.parametrize("count", [1, 2])
 def test_every_format_gives_the_same_rows(tmp_path, name, count):
-    rows = read_texts(write(tmp_path / name, ROWS[:count]), DataOptions()).rows
+    rows = read_texts(write(tmp_path / name, ROWS[:count])).rows
     assert [(row.id, row.text, row.sound, list(row.cited)) for row in rows] == [
         (row["id"], row["text"], row["sound"], row["cited"]) for row in ROWS[:count]
     ]
@@ -51,13 +52,13 @@ def test_ids_are_looked_up_in_the_log(tmp_path):
     log = tmp_path / "log.csv"
     log.write_text("user,item,title\n" + "".join(f"7,{n},Book {n}\n" for n in range(5)) + "8,9,Other\n")
     options, row = DataOptions(data=str(log)), {"id": 1, "user": 7, "item": 9, "text": "Hi"}
-    (given,) = read_texts(write(tmp_path / "t.jsonl", [row]), options, window=2).rows
+    (given,) = read_texts(write(tmp_path / "t.jsonl", [row]), None, load_dataset(options), window=2).rows
     assert [each.item.title for each in given.inputs.history] == ["Book 3", "Book 4"]
     assert (given.inputs.item.title, given.sound, given.cited) == ("Other", None, None)
     with pytest.raises(InputError, match=r"line 2.*no user '70'"):
-        read_texts(write(tmp_path / "t.jsonl", [row, row | {"user": 70}]), options)
+        read_texts(write(tmp_path / "t.jsonl", [row, row | {"user": 70}]), None, load_dataset(options))
     with pytest.raises(InputError, match="--data"):
-        read_texts(str(tmp_path / "t.jsonl"), DataOptions())
+        read_texts(str(tmp_path / "t.jsonl"))
 
 
 def test_plain_rows_keep_their_other_keys_and_are_ordered_by_time():

@@ -46,7 +46,7 @@ def test_an_agent_that_lies_to_three_users_of_eight_does_not_win(items):
     assert recflect.compare(agents={"wobbly": wobbly, "mine": honest}, **GRID)["winner"] == "mine"
     report = recflect.compare(agents={"wobbly": wobbly, "mine": spoiling(dict.fromkeys(items[:3], "false"))}, **GRID)
     assert report["winner"] is None
-    assert "trade" in report["summary"][0] and "more of its texts are false" in report["summary"][-1]
+    assert "trade" in report["summary"][0] and "more of its texts are false" in report["summary"][4]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -209,4 +209,4 @@ def test_unreadable_texts_pass_no_gate_on_breaks(cli):
 
 def test_an_agent_whose_texts_are_not_fit_to_show_does_not_win():
     report = recflect.compare(agents={"wobbly": wobbly, "mine": lambda case: f"**{honest(case)}**"}, **GRID)
-    assert report["winner"] is None and "fit to show" in report["summary"][-1]
+    assert report["winner"] is None and "fit to show" in report["summary"][4]

@@ -65,11 +65,25 @@ def test_texts_that_were_false_already_are_saved_and_a_steady_agent_writes_no_fi
     assert not Path("none.json").exists()
 
 
-def test_a_suite_is_never_overwritten(suite):
-    before = suite.read_text()
-    with pytest.raises(recflect.InputError, match="new file"):
-        recflect.stress(agents=[weak.last_row], users=1, out=suite)
+def test_a_suite_grows_without_doubles_and_keeps_its_notes(suite):
+    def grown(**settings):
+        recflect.stress(agents=[weak.last_row], out="suite.json", **settings)
+        return [(user["user"], len(user["cases"])) for user in json.loads(suite.read_text())["users"]]
+
+    suite.write_text(before := suite.read_text().replace('"history"', '"note": "Mine.", "history"', 1))
+    (first, _), (second, _) = grown(users=2, window=8)
     assert suite.read_text() == before
+    assert [count for _, count in grown(users=3, window=8)] == [1, 1, 1]
+    assert grown(users=1, window=6)[3] == (f"{first} (2)", 1) and first != second
+    assert '"note": "Mine."' in suite.read_text()
+    assert len(recflect.compare(suite=suite, agents=[weak.steady])["suite"]) == 8
+
+
+def test_a_file_that_is_no_suite_is_never_overwritten():
+    Path("mine.json").write_text("{}")
+    with pytest.raises(recflect.InputError, match="is not a suite"):
+        recflect.stress(agents=[weak.last_row], out="mine.json")
+    assert Path("mine.json").read_text() == "{}" and not recflect.runs()
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

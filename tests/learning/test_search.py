@@ -14,6 +14,8 @@ SMALL = {"prompts": PLAIN, "calls": 60, "users": 8, "concurrency": 1}
 
 def obedient(request):
     """Says nothing personal, unless its prompt names the rows to cite."""
+    if "Write a better instruction" in last(request):
+        return "Be brief."
     if "My history" not in last(request):
         return careless(request)
     cite = re.search("Cite (.*)", last(request))

@@ -33,7 +33,8 @@ def hub():
             about = listed if "/tree/" in self.path else {"id": "mine/Tiny-GGUF", "sha": COMMIT, "siblings": listed}
             body = files.get(name) or json.dumps(about).encode()
             self.send_response(200)
-            for header, value in {"Content-Length": len(body), "X-Repo-Commit": COMMIT, "ETag": f'"{name}"'}.items():
+            tag = hashlib.sha1(body).hexdigest()
+            for header, value in {"Content-Length": len(body), "X-Repo-Commit": COMMIT, "ETag": f'"{tag}"'}.items():
                 self.send_header(header, str(value))
             self.end_headers()
             return name, body

@@ -27,7 +27,8 @@ def test_a_comparison_on_the_embedded_engine():
     trace = recflect.show(2)
     # A model that was converted wrongly writes noise, and can't name the item.
     assert trace["item"]["title"] in trace["text"]
-    assert trace["steps"][1]["model_verdict"] in ("accept", "reject")
+    # The model fails its exam as a reflector, so the check decides.
+    assert trace["steps"][1]["verdict"] in ("accept", "reject") and not trace["steps"][1]["call"]
 
 
 def test_exact_mode_repeats_itself_from_a_gguf_file():

@@ -146,3 +146,10 @@ def test_a_saved_template_that_names_code_and_hard_says_the_same(line, shown):
     findings = [recflect.Finding("false", "No."), recflect.Finding("weak", "Weak.", "unsteady")]
     [message] = load_pack("old").render("refine", {"findings": findings, "item": Record(cells=(("code", "B7"),))})
     assert message.content == shown
+
+
+async def test_a_pack_of_a_released_store_is_a_version_that_can_be_edited(release, browse, monkeypatch):
+    shutil.copy(release / "recflect.db", ".")
+    monkeypatch.setattr("recflect.tui.launcher.Launcher.start", lambda *_: None)
+    async with browse(run=1) as ui:
+        assert "from built-in.v1" in await ui.press("P", "e", "x", "ctrl+s") and "reason.txt" in ui.text

@@ -88,7 +88,9 @@ def test_ten_kills_against_a_failing_server_end_with_the_clean_runs_scores(serve
         rng.choice(failures) if rng.random() < 0.2 else completion(f"<think>Hm.</think>{careless(r)}")
     )
     forks = multiprocessing.get_context("forkserver")  # so that the imports are paid for once
-    forks.set_forkserver_preload(["recflect.evaluation.jobs", "recflect.models.client", "recflect.cli.output"])
+    forks.set_forkserver_preload(
+        ["recflect.evaluation.running.worker", "recflect.models.client", "recflect.evaluation.metrics.scorers"]
+    )
     for kill in range(10):
         process = forks.Process(target=command_line, args=["resume"] if kill else ["compare", *server.flags, *flags])
         process.start()

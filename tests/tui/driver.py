@@ -37,7 +37,7 @@ class Driver:
     async def until(self, wanted):
         """Looks less and less often, so as to leave the core to a run in another process."""
         for look in range(1, 100):
-            if wanted in self.text:
+            if wanted in self.text if isinstance(wanted, str) else wanted.search(self.text):
                 return
             await self.pilot.pause(min(look / 20, 1))
         pytest.fail(f"{wanted!r} never appeared in:\n{self.text}")

@@ -9,8 +9,8 @@ async def test_an_outside_metric_perturbation_and_rule_are_on_screen_with_their_
     named = {"agents": "loud", "metrics": "brevity", "perturbations": "forgetful", "rules": "no_shouting"}
     await recflect.acompare(**{setting: f"./mine.py:{name}" for setting, name in named.items()}, users=2)
     Path("mine.py").unlink()
-    async with browse((170, 90), run=1) as ui:
+    async with browse((170, 140), run=1) as ui:
+        await ui.until("brevity")
         comparison = ui.text + await ui.press("4")
-        assert "brevity" in comparison
         assert "forgetful" in comparison
         assert "no_shouting" in await ui.press("w", "enter")

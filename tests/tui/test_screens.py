@@ -184,7 +184,7 @@ async def test_hostile_failed_and_half_finished_traces_show_as_plain_text(server
         ]
         assert "[/b] [Blu-ray] \\x1b[2J 森" in screens[7]
         assert not any("\x1b" in screen for screen in screens)
-        assert "The call failed" in await ui.press("escape", "escape", "x", "a", "a", "enter", "l")
+        assert "The call failed" in await ui.press("escape", "escape", "x", "a", "a", "enter", "l", "l")
         assert "cut off" in await ui.press("escape", "G", "enter")
 
 

@@ -133,7 +133,7 @@ def test_a_word_is_found_inside_a_chinese_text(cli):
 
 
 # Not the keys that quit, or that start another program.
-KEYS = [*"acdefgGhHjklLmnoOpsStuUFvwxy1234[]/?+-", *["enter"] * 9, *["escape"] * 4, *["down", "right", "tab"] * 2]
+KEYS = [*"acdeEfgGhHjklLmnoOpPsStTuUFvwxy1234[]/?+-", *["enter"] * 9, *["escape"] * 4, *["down", "right", "tab"] * 2]
 KEYS += ["up", "left", "end", "home", "pagedown", "backspace", "ctrl+z", "ctrl+y", "ctrl+c", "ctrl+s", "ctrl+a"]
 
 

@@ -3,17 +3,15 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
-from operator import setitem
 
 from recflect.core.errors import RecflectError
 from recflect.core.runs import TraceRecord
 from recflect.core.text import one_line, printable
 from recflect.evaluation.jobs.fork.plan import Fork
-from recflect.tui.forking.editor import EditorDialog
 from recflect.tui.forking.live import LiveScreen
 from recflect.tui.render.steps import step_name
 from recflect.tui.screens.dialogs import ChoiceDialog, FormDialog
+from recflect.tui.screens.editor import EditorDialog
 from recflect.tui.services import Services
 
 READING = "read-ahead"
@@ -25,7 +23,7 @@ class ForkFlow:
     def __init__(self, app: Services, record: TraceRecord, step: int, listed: Sequence[int]) -> None:
         self._app, self._listed = app, listed
         self._fork = Fork.at(app.store, record, step)
-        self._place = record.result.id, len(self._fork.earlier)
+        self._place = f"trace {record.result.id} step {len(self._fork.earlier)}"
 
     def ask(self) -> None:
         fork, choices = self._fork, dict[str, Callable[[], None]]()
@@ -47,11 +45,7 @@ class ForkFlow:
         self._app.push_screen(dialog, lambda choice: None if choice is None else list(choices.values())[choice]())
 
     def _edit(self, title: str, text: str, make: Callable[[str], Fork]) -> None:
-        """What was typed is kept, so that a cancelled or failed fork can be taken up again."""
-        drafts, key = self._app.drafts, (*self._place, title)
-
         def submit(edited: str) -> None:
-            drafts[key] = edited
             fork = make(edited)
             self._app.pop_screen()
             self._start(fork)
@@ -60,7 +54,7 @@ class ForkFlow:
             with suppress(RecflectError):
                 self._read_ahead(make(edited))
 
-        self._app.push_screen(EditorDialog(title, drafts.get(key, text), submit, partial(setitem, drafts, key), paused))
+        self._app.push_screen(EditorDialog(title, f"{self._place} {title}", text, submit, paused))
 
     def _choose_row(self) -> None:
         inputs = self._fork.case.inputs

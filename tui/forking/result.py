@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import ClassVar
 
 from rich.text import Text
 from textual.binding import Binding
 from textual.widgets import Static
 
-from recflect.core.errors import RecflectError
 from recflect.core.runs import TraceRecord
 from recflect.core.text import counted
 from recflect.evaluation.jobs.fork.plan import Fork
 from recflect.evaluation.jobs.registry import job_of
 from recflect.evaluation.report.wording import number
-from recflect.prompts.pack import write_pack
+from recflect.evaluation.running.versions import save_to_folder
 from recflect.tui.render import results
 from recflect.tui.render.diff import word_diff
 from recflect.tui.render.styles import HEADING, QUIET, lines
@@ -88,15 +86,13 @@ class ForkScreen(TraceScreen):
             if values is None:
                 return
             folder = values[0] or suggested
-            try:
-                write_pack(self._fork.pack, folder)
-            except RecflectError as error:
-                self.say(str(error), error=True)
-                return
-            self._fork = replace(self._fork, arm=replace(self._fork.arm, pack_name=Path(folder).name))
-            self.say(f"Saved. Use it with --prompts {folder}")
+            said = f"Saved. Use it with --prompts {folder}"
+            self.services.write(lambda store: save_to_folder(store, self._fork.pack, folder), lambda _: self.say(said))
 
-        self.app.push_screen(FormDialog("Save as a prompt pack", "saves", [("A new folder", "", suggested)]), save)
+        self.app.push_screen(
+            FormDialog("Save as a prompt pack", "saves", [("A new folder, or a pack to save over", "", suggested)]),
+            save,
+        )
 
     def action_trial(self) -> None:
         from recflect.evaluation.jobs.fork.write import plan_trial

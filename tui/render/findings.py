@@ -15,7 +15,7 @@ from recflect.tui.render.styles import BAD, GOOD, QUIET, WARN, lines, plain
 MOST_FINDINGS, MOST_ROWS = 20, 3
 # A fault comes last, so that it shows where spans overlap.
 SPAN_STYLES = {"unsure": f"italic {WARN}", "fault": f"not italic bold underline {BAD}"}
-_SYMBOLS = {"fault": ("✗ ", BAD), "unsure": ("? ", WARN), "style": ("§ ", WARN)}
+_SYMBOLS = {"fault": ("✗ ", BAD), "unsure": ("? ", WARN), "style": ("§ ", WARN), "ungraded": ("§ ", WARN)}
 _VERDICTS = {"sound": ("✓ sound", GOOD), "faulty": ("✗ faulty", BAD), "unsure": ("? unsure", WARN)}
 
 

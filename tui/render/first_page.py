@@ -32,5 +32,7 @@ def _texts(example: Example) -> Table:
             text.highlight_words([one_line(each.span)], f"underline {BAD}")
         fault = "The answer failed." if each.verdict == "failed" else one_line(each.fault)
         mark = Text(*_MARKS.get(each.verdict, ("✗", BAD)))
+        if each.verdict == "sound" and each.fault:
+            mark = Text("§", WARN)
         view.add_row(plain(each.title, QUIET), mark, lines(text, Text(fault, QUIET) if fault else None))
     return view

@@ -37,7 +37,9 @@ def state(result: Result) -> Text:
         return Text.assemble(verdict_text(audit), ", by label")
     if audit.outcome in _CHANGES:
         return Text.assemble(verdict_text(audit), ",", (f" {audit.outcome}", _CHANGES[audit.outcome]))
-    styled = audit.verdict in ("sound", "unsure") and any(finding.kind == "style" for finding in audit.findings)
+    styled = audit.verdict in ("sound", "unsure") and any(
+        finding.kind in ("style", "ungraded") for finding in audit.findings
+    )
     return Text.assemble(verdict_text(audit), (", style" if styled else "", WARN))
 
 

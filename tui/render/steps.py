@@ -29,7 +29,7 @@ def step_body(
     """`findings` are marked in a draft. With `inputs`, a critique's findings are joined to their rows."""
     if step.status == "error" and step.call:
         failure = plain(f"! The call failed: {step.call.reply.error}", BAD, limit)
-        return lines(*finding_lines(step.findings, inputs), failure)
+        return lines(failure, *finding_lines(step.findings, inputs))
     if step.node == "reflect":
         return _review(step, limit, inputs)
     broken = None if step.status == "ok" else Text(f"! The answer is {step.status.replace('-', ' ')}.", BAD)

@@ -59,7 +59,8 @@ class CasesScreen(Page):
     GUIDE = (
         "The search box also takes user:ID, score<0.5 and score>0.5. The score is robustness. "
         "The status is the auditor's verdict. Fixed and broke say what became of the first draft, and style that a "
-        "house rule is broken. False spans are underlined. + − ✎ are your marks and notes."
+        "rule of style or policy is broken. "
+        "False spans are underlined. + − ✎ are your marks and notes."
     )
 
     def __init__(self, query: Query) -> None:

@@ -1,5 +1,6 @@
 """A run's first page, and the figures behind it."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 from rich.text import Text
@@ -14,10 +15,12 @@ from recflect.evaluation.report.wording import figure, number
 from recflect.evaluation.statistics.estimate import Estimate
 from recflect.store.query import Query
 from recflect.tui.render.styles import HEADING, QUIET, plain
-from recflect.tui.screens.base import BACK, Page
+from recflect.tui.screens.base import BACK
 from recflect.tui.screens.cases import CasesScreen
-from recflect.tui.screens.labelling import LABEL, start_labelling
-from recflect.tui.screens.shortcuts import BY_STATE, WORST, preset
+from recflect.tui.screens.labelling import LABEL
+from recflect.tui.screens.run_page import RunPage
+from recflect.tui.screens.shortcuts import BY_STATE, PROMPTS, WORST, preset
+from recflect.tui.screens.side_by_side import SIDE_BY_SIDE
 from recflect.tui.screens.trace import TraceScreen
 from recflect.tui.widgets.curves import Curve
 from recflect.tui.widgets.heat_map import HeatMap
@@ -27,14 +30,17 @@ from recflect.tui.widgets.scrolling import Scroller
 VIEWS = {"verdict": "1 Summary", "heat": "2 Heat map", "curves": "3 Curves", "details": "4 Details"}
 
 
-class ComparisonScreen(Page):
+class ComparisonScreen(RunPage):
     KEYS: ClassVar[list[Binding]] = [
         BACK,
         Binding("enter", "open", "Cases", tooltip="Open the cases; in the heat map, those of the cell", priority=True),
+        SIDE_BY_SIDE,
+        PROMPTS,
         WORST,
-        *BY_STATE,
+        BY_STATE[0],
+        *(replace(binding, show=False) for binding in BY_STATE[1:]),
         LABEL,
-        Binding("e", "examples", "Examples", tooltip="Open the traces of the summary's pairs of texts"),
+        Binding("e", "examples", "Open the traces of the summary's pairs of texts", show=False),
         Binding("a", "next_agent", "Heat map and curves: the next agent or difference", show=False),
         Binding("m", "next_metric", "Heat map: the next metric", show=False),
         *(
@@ -53,8 +59,7 @@ class ComparisonScreen(Page):
     )
 
     def __init__(self, run: int) -> None:
-        super().__init__()
-        self._run = run
+        super().__init__(run)
         self._report: Report | None = None
         self._view, self._agent, self._metric = "verdict", 0, 0
 
@@ -179,12 +184,6 @@ class ComparisonScreen(Page):
             self.app.push_screen(TraceScreen(list(before), 0, before))
         else:
             self.say("This report has no pairs of texts.")
-
-    def action_label(self) -> None:
-        start_labelling(self, self.store.runs.get(self._run))
-
-    def action_preset(self, state: str) -> None:
-        self.app.push_screen(CasesScreen(preset(self._run, state)))
 
     def action_open(self) -> None:
         if isinstance(self.focused, HeatMap):

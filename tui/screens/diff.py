@@ -1,5 +1,6 @@
 """What changed from one run to another."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar
 
 from textual import work
@@ -44,7 +45,7 @@ class DiffScreen(Page):
 
     def poll(self) -> None:
         """A run that is under way is compared again as it grows."""
-        new = self.store.runs.get(self._new.id)
+        new = replace(self.store.runs.get(self._new.id), arms=self._new.arms)
         self.set_crumbs(
             f"Run {self._old.id} → run {new.id}",
             *[f"{new.done:,} of {new.planned:,} written"] * (new.done < new.planned),

@@ -1,5 +1,6 @@
 """The result of a run that has no grid of perturbations, as one page of tables."""
 
+from dataclasses import replace
 from typing import ClassVar
 
 from textual.app import ComposeResult
@@ -8,18 +9,22 @@ from textual.widgets import Footer, Static
 
 from recflect.evaluation.report.model import Report
 from recflect.store.query import Query
-from recflect.tui.screens.base import BACK, Page
+from recflect.tui.screens.base import BACK
 from recflect.tui.screens.cases import CasesScreen
-from recflect.tui.screens.labelling import LABEL, start_labelling
-from recflect.tui.screens.shortcuts import BY_STATE, preset
+from recflect.tui.screens.labelling import LABEL
+from recflect.tui.screens.run_page import RunPage
+from recflect.tui.screens.shortcuts import BY_STATE, PROMPTS
+from recflect.tui.screens.side_by_side import SIDE_BY_SIDE
 from recflect.tui.widgets.report_view import ReportView
 from recflect.tui.widgets.scrolling import Scroller
 
 
-class ReportScreen(Page):
+class ReportScreen(RunPage):
     KEYS: ClassVar[list[Binding]] = [
         BACK,
         Binding("enter,c", "cases", "Cases", tooltip="All cases"),
+        SIDE_BY_SIDE,
+        replace(PROMPTS, show=False),
         *BY_STATE,
         LABEL,
     ]
@@ -27,8 +32,7 @@ class ReportScreen(Page):
     GUIDE = "Brackets hold 95% intervals over users."
 
     def __init__(self, run: int) -> None:
-        super().__init__()
-        self._run = run
+        super().__init__(run)
         self._shown: Report | None = None
 
     def compose(self) -> ComposeResult:
@@ -50,9 +54,3 @@ class ReportScreen(Page):
 
     def action_cases(self) -> None:
         self.app.push_screen(CasesScreen(Query(self._run)))
-
-    def action_label(self) -> None:
-        start_labelling(self, self.store.runs.get(self._run))
-
-    def action_preset(self, state: str) -> None:
-        self.app.push_screen(CasesScreen(preset(self._run, state)))

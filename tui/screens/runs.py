@@ -11,7 +11,7 @@ from textual.widgets import Footer, Static
 from recflect.core.errors import RecflectError
 from recflect.core.runs import Run
 from recflect.core.text import counted, one_line
-from recflect.evaluation.jobs.registry import job_of
+from recflect.evaluation.jobs.registry import can_try_prompts, job_of
 from recflect.store.store import Store
 from recflect.tui.render.styles import plain
 from recflect.tui.reports import LARGE_RUN
@@ -21,8 +21,8 @@ from recflect.tui.screens.dialogs import ChoiceDialog
 from recflect.tui.screens.diff import DiffScreen
 from recflect.tui.screens.labelling import LABEL, start_labelling
 from recflect.tui.screens.new_run import flags_of, new_run_form, welcome
-from recflect.tui.screens.shortcuts import BY_STATE, WORST, preset
-from recflect.tui.services import OpenRun
+from recflect.tui.screens.shortcuts import BY_STATE, PROMPTS, WORST, preset
+from recflect.tui.services import OpenPrompts, OpenRun
 from recflect.tui.widgets.report_view import ReportView
 from recflect.tui.widgets.run_list import RunList
 from recflect.tui.widgets.scrolling import Scroller
@@ -35,6 +35,7 @@ class RunsScreen(Page):
         BY_STATE[0],
         *(replace(binding, show=False) for binding in (*BY_STATE[1:], LABEL)),
         Binding("c", "preset('')", "Cases", tooltip="All cases"),
+        PROMPTS,
         Binding("n", "new", "New", tooltip="Start a new run"),
         Binding("s", "stop", "Stop", tooltip="Stop the run"),
         Binding("r", "resume", "Resume", tooltip="Resume the run, and retry its failed calls"),
@@ -109,11 +110,13 @@ class RunsScreen(Page):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         """The footer offers only what the selected run can do."""
         if not (run := self.run):
-            return action not in ("preset", "label", "stop", "resume", "diff", "delete")
+            return action not in ("preset", "label", "prompts", "stop", "resume", "diff", "delete")
         if action == "resume":
             return not run.running and (
                 run.status != "complete" or bool(run.command) or self.store.traces.any_error(run.id)
             )
+        if action == "prompts":
+            return can_try_prompts(run)
         if parameters == ("perturbed",):
             return not run.has_given_texts
         return {"stop": run.running, "diff": bool(self._comparable(run))}.get(action, True)
@@ -133,6 +136,10 @@ class RunsScreen(Page):
     def action_preset(self, state: str) -> None:
         if self.run:
             self.app.push_screen(CasesScreen(preset(self.run.id, state)))
+
+    def action_prompts(self) -> None:
+        if self.run:
+            self.post_message(OpenPrompts(self.run))
 
     def action_label(self) -> None:
         if self.run:

@@ -5,6 +5,7 @@ from textual.binding import Binding
 from recflect.store.query import Query
 
 WORST = Binding("w", "preset('perturbed')", "Worst", tooltip="Least robust cases")
+PROMPTS = Binding("P", "prompts", "Prompts", tooltip="Edit and compare versions of the prompts")
 BY_STATE = [
     Binding("F", "preset('faulty')", "Faulty", tooltip="Texts with a false statement"),
     Binding("U", "preset('unsure')", "Unsure", tooltip="Texts that the auditor could not settle"),

@@ -7,7 +7,8 @@ from textual.binding import Binding
 
 from recflect.tui.screens.base import BACK
 from recflect.tui.screens.report import ReportScreen
-from recflect.tui.screens.shortcuts import BY_STATE
+from recflect.tui.screens.shortcuts import BY_STATE, PROMPTS
+from recflect.tui.screens.side_by_side import SIDE_BY_SIDE
 from recflect.tui.screens.suites import SAVE_SUITE, ask_to_save_suite, counterexamples
 from recflect.tui.screens.trace import TraceScreen
 
@@ -18,12 +19,14 @@ class StressScreen(ReportScreen):
         Binding("enter", "counterexamples", "Broken texts", tooltip="Step through the texts that broke"),
         SAVE_SUITE,
         Binding("c", "cases", "All texts", tooltip="List every text"),
+        SIDE_BY_SIDE,
+        PROMPTS,
         *(replace(binding, show=False) for binding in BY_STATE),
     ]
     BINDINGS = [*KEYS]  # noqa: RUF012
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return action != "label"
+        return action != "label" and super().check_action(action, parameters)
 
     def action_counterexamples(self) -> None:
         replayed = self._shown.figures.get("suite", ()) if self._shown else ()

@@ -36,7 +36,7 @@ def ask_to_save_suite(page: Page, run: int) -> None:
 
 
 def _ask_for_file(page: Page, run: int, what: str, traces: list[int], typed: str = "") -> None:
-    suggested = f"suite-{run}.json"
+    suggested = page.services.suite or f"suite-{run}.json"
 
     def save(values: list[str] | None) -> None:
         from recflect.evaluation.jobs.suite.saving import save_suite
@@ -49,7 +49,10 @@ def _ask_for_file(page: Page, run: int, what: str, traces: list[int], typed: str
             page.say(str(error), error=True)
             _ask_for_file(page, run, what, traces, values[0])
         else:
+            page.services.suite = values[0] or suggested
             page.notify(printable(said), timeout=12, markup=False)
 
-    form = FormDialog(f"Save {what} as a suite", "saves", [("A new file", typed, suggested)], _NOTE)
+    form = FormDialog(
+        f"Save {what} as a suite", "saves", [("A new file, or a suite to add to", typed, suggested)], _NOTE
+    )
     page.app.push_screen(form, save)

@@ -58,7 +58,8 @@ class TraceScreen(Page):
     GUIDE = (
         "History: ► cited at this step, ✗ refutes the text, + inserted, − removed, ↕ moved, ? blanked, ≠ altered. "
         "The agent saw no marks.\n"
-        "Findings: ✗ is false (underlined in the text), ? could not be settled (in italics), § breaks a house rule, "
+        "Findings: ✗ is false (underlined in the text), ? could not be settled (in italics), § breaks a rule of style "
+        "or policy, "
         "~ is advice. ↳ is a row that a finding rests on. Diffs: [-removed-] {+added+}.\n"
         "Tab moves between panes. Text can also be selected with the mouse, and copied with ctrl+c."
     )

@@ -48,7 +48,7 @@ cases = together(
         "--perturbations",
         "A,B",
         "Of noise, shuffle, dilution, drift, missing (the default five), next, dropout, corruption, instruction; "
-        "or module:name or file.py:name for your own.",
+        "module:name or file.py:name for your own; or none, for one text a user.",
     ),
     listed("--severities", "1,3,5", "From 1 to 5. Default: 3."),
     switch("--rotate", "As in the quick look, give each user one perturbation and one stranger."),
@@ -60,7 +60,10 @@ effort = together(
     value("--drafts", "N", "How many drafts best-of-n and filter write. Default: 3."),
 )
 prompts = value(
-    "--prompts", "DIR", "A prompt pack, natural (free prose) or built-in. Repeat it to compare packs.", True
+    "--prompts",
+    "DIR",
+    "A pack's folder, a stored version, natural (free prose) or built-in. Repeat it to compare.",
+    True,
 )
 agent = together(
     effort,
@@ -72,7 +75,9 @@ agent = together(
         "recommendation. Default: as the pack says.",
     ),
 )
+policy = value("--policy", "FILE", "What a text must be like to be shown, and which rows are private.")
 checking = together(
+    policy,
     value("--judge-model", "NAME", "A model that reads each text beside the data. It is looked for where --model is."),
     value("--judge-base-url", "URL", "The judge's server, if it is another."),
     value("--judge-api-key-env", "VAR", "The variable that holds the judge's key."),

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from recflect.core.errors import InputError
-from recflect.core.records import GIVEN, Case, Catalogue, Labels
+from recflect.core.records import GIVEN, Case, Labels
 from recflect.data.reading.texts import GivenText, read_texts
 from recflect.evaluation.jobs.audit.job import AuditSettings
+from recflect.evaluation.running.packs import columns_in
+from recflect.evaluation.running.policy import check_columns
 from recflect.evaluation.running.runner import Runner
 from recflect.evaluation.running.stored import Cases
 
@@ -14,13 +16,17 @@ from recflect.evaluation.running.stored import Cases
 def cases(runner: Runner, settings: AuditSettings) -> Cases:
     if len(settings.model) > 1 or len(settings.prompts or ()) > 1:
         raise InputError("audit takes one model and one prompt pack.")
-    texts = read_texts(settings.file, settings, settings.window)
+    dataset = runner.dataset(settings) if settings.data != "synthetic" or "data" in settings.model_fields_set else None
+    texts = read_texts(settings.file, settings.encoding, dataset, settings.window)
     for warning in texts.warnings:
         runner.progress.warn(warning)
     if settings.given_spans and not any(row.span for row in texts.rows):
         raise InputError(f'--given-spans needs a "span" in the faulty rows of {settings.file}, and none has one.')
-    catalogue = texts.dataset.catalogue() if texts.dataset else Catalogue()
-    return Cases(settings, Path(settings.file).name, _cases(texts.rows, settings.given_spans), catalogue)
+    made, name = _cases(texts.rows, settings.given_spans), Path(settings.file).name
+    if dataset is None:
+        return Cases(settings, name, made)
+    check_columns(settings, columns_in(listed := list(made)))
+    return Cases(settings, name, listed, dataset.catalogue(), is_checked=True)
 
 
 def _cases(rows: list[GivenText], mend_spans: bool) -> Iterator[Case]:

@@ -13,6 +13,7 @@ from recflect.evaluation.jobs.audit.job import AuditSettings
 from recflect.evaluation.metrics.registry import Metric
 from recflect.evaluation.report.measures import CORRECTED, Measure, usual_measures
 from recflect.evaluation.report.model import Report, Table
+from recflect.evaluation.report.shown import shown_lines
 from recflect.evaluation.report.tables import auditor_table, difference_tables, estimates_table, own_metrics
 from recflect.evaluation.report.tally import RunValues
 from recflect.evaluation.report.wording import percent
@@ -20,7 +21,8 @@ from recflect.evaluation.report.wording import percent
 VERDICTS = ("sound", "faulty", "unsure")
 SHOWN_FAULTS = 8
 _NOTE = (
-    "Means over texts, with 95% intervals. Unsure: neither proved nor refuted. Safe: sound, and within any house style."
+    "Means over texts, with 95% intervals. Unsure: neither proved nor refuted. "
+    "Safe: sound, and within any house style and policy."
 )
 
 
@@ -83,7 +85,7 @@ def page(report: Report, values: RunValues) -> Report:
             *(agreement_tables(agreed) if agreed else ()),
         ],
         details=list(difference_tables(report, shares)),
-        verdict=verdict,
+        verdict=[*verdict, *shown_lines(report.agents)],
         gated=[label],
         figures={
             **{name: plain(agent[name]) for name in shares},

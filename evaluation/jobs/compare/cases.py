@@ -27,14 +27,14 @@ def grid(runner: Runner, settings: CompareSettings) -> Cases:
         if settings.quick:  # said last, once nothing can be refused
             runner.progress.note(QUICK_LOOK)
 
-    made = Cases.of(settings, dataset, cases())
+    made = Cases.of(runner.db, settings, dataset, cases())
     return _with_knowledge(runner, dataset, made) if settings.knowledge else made
 
 
 def one(runner: Runner, settings: ExplainSettings) -> Cases:
     require_one_arm(settings, "explain")
     dataset = runner.dataset(settings)
-    made = Cases.of(settings, dataset, [CaseMaker(dataset, settings).one(settings.user, settings.item)])
+    made = Cases.of(runner.db, settings, dataset, [CaseMaker(dataset, settings).one(settings.user, settings.item)])
     return _with_knowledge(runner, dataset, made) if settings.knowledge else made
 
 
@@ -46,7 +46,9 @@ def _with_knowledge(runner: Runner, dataset: Dataset, made: Cases) -> Cases:
         own = settings.changed(
             task=task, knowledge=False, prompts=None, model=settings.model[:1], agents=("reflective",)
         )
-        results = runner.store.traces.results(run_stage(runner, "knowledge", Cases.of(own, dataset, subjects)).id)
+        results = runner.store.traces.results(
+            run_stage(runner, "knowledge", Cases.of(runner.db, own, dataset, subjects)).id
+        )
         return {(each.user, each.kind, each.severity): each.text for each in results if each.status == "ok"}
 
     audiences = Subjects(dataset, settings.part(HistoryOptions).changed(task="item-knowledge", window=KNOWLEDGE_WINDOW))

@@ -25,6 +25,7 @@ from recflect.evaluation.jobs.job import Job
 from recflect.evaluation.report.model import Report, Table
 from recflect.evaluation.running.arms import check_agents, make_arms
 from recflect.evaluation.running.packs import likely_prompts, load_packs
+from recflect.evaluation.running.policy import check_policy
 from recflect.evaluation.running.runner import Runner
 from recflect.models.session import embedded_models
 
@@ -39,8 +40,9 @@ Bill = dict[str, float | None]
 def forecast(runner: Runner, job: Job) -> Report:
     assert job.cases
     check_agents(settings := runner.settings)
+    check_policy(settings)
     made = job.cases(runner, settings.changed(knowledge=False))
-    name, catalogue, packs = made.data, made.catalogue, made.packs or load_packs(settings, None)
+    name, catalogue, packs = made.data, made.catalogue, made.packs or load_packs(runner.db, settings, None)
     cases = (case for case in made.cases if not case.skipped)
     sample = list(islice(cases, SAMPLED_CASES))
     kinds = Counter(case.kind for case in chain(sample, cases))
@@ -52,7 +54,10 @@ def forecast(runner: Runner, job: Job) -> Report:
     def sent(case: Case) -> frozenset[str]:
         return Prompter(case.inputs, task, AGENTS[BASELINE], packs[0], named=settings.judge_columns or ()).columns
 
-    judge_tokens = _mean(_tokens(judge_prompt(_ANSWER, only_columns(case.inputs, sent(case)))) for case in sample)
+    criteria = settings.text_policy.graded
+    judge_tokens = _mean(
+        _tokens(judge_prompt(_ANSWER, only_columns(each.inputs, sent(each)), criteria)) for each in sample
+    )
     embedded, exams = embedded_models(settings), dict[tuple[str, str], tuple[Bill, Bill]]()
     for arm in (arm for arm in arms if not is_own_agent(arm.agent)):
         spec, pack, reflector = AGENTS[arm.agent], by_hash[arm.pack], settings.reflector_model or arm.model
@@ -78,10 +83,13 @@ def forecast(runner: Runner, job: Job) -> Report:
         agents[arm.label] = {"least": least, "most": most}
     columns, judge = dict(agents), None
     if model := settings.judge_model:
-        prompt, texts = judge_pack().templates["judge"], count * sum(1 + _may_replace_draft(arm.agent) for arm in arms)
+        # Where the policy needs it, it reads every revision as the agent's critic.
+        revisions = max(1, settings.rounds) if settings.text_policy.needs_reading else 1
+        prompt = judge_pack().templates["judge"]
+        texts = count * sum(1 + revisions * _may_replace_draft(arm.agent) for arm in arms)
         if not (model in embedded and shipped(model, "judge", prompt)):
             exams[model, prompt] = _exam_bills([judge_prompt(*each[:2]) for each in _part()], model, settings)
-        fewest = 0 if model in embedded else count
+        fewest = 0 if model in embedded and not criteria else count
         least, most = (_bill(calls, judge_tokens, model, settings) for calls in (fewest, texts))
         judge = columns["judge"] = {"least": least, "most": most}
     exam = {end: _added([each[at] for each in exams.values()]) for at, end in enumerate(("least", "most"))}

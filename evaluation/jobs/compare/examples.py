@@ -55,14 +55,17 @@ def _caption(before: Answer, after: Answer) -> str:
     # A false text that becomes unreadable is not known to be mended.
     if now > was and after.verdict == "sound":
         return BETTER
-    if now < was:
+    if now < was or (before.safe and not after.safe):
         return WORSE
-    if not was:
+    if after.safe and not before.safe:
+        return BETTER
+    if not was or (after.verdict == "sound" and not after.safe):
         return STILL_WRONG
     return SAME if before.text == after.text else REWORDED
 
 
 def _text(result: Result, title: str) -> ExampleText:
-    message, span = next(((fault.message, fault.span) for fault in result.audit.faults), ("", ""))
+    breaches = (each for each in result.audit.findings if each.kind in ("style", "ungraded"))
+    message, span = next(((each.message, each.span) for each in (*result.audit.faults, *breaches)), ("", ""))
     verdict = (result.settled.verdict or "") if result.status == "ok" else FAILED
     return ExampleText(result.id, title, result.text, verdict, message, span)

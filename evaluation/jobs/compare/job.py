@@ -18,6 +18,10 @@ from recflect.evaluation.jobs.job import Job, deferred
 class CompareSettings(Settings, DataOptions, CaseOptions):
     knowledge: bool = False
 
+    def unused(self) -> Mapping[str, str]:
+        of_a_grid = () if self.perturbation_references else ("severities", "rotate", *SCORING)
+        return {**super().unused(), **dict.fromkeys(of_a_grid, "with --perturbations none")}
+
 
 class ExplainSettings(Settings, DataOptions, UserOptions):
     agent: Annotated[str, BeforeValidator(refer_to)] = "reflective"

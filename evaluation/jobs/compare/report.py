@@ -35,7 +35,7 @@ def measures(options: Settings) -> dict[str, Measure]:
         name: measure
         for name, measure in MEASURES.items()
         if (ranked or not measure.metric.needs_recommender) and name not in left_out
-    } | own_measures(settings.metrics)
+    } | own_measures(settings)
 
 
 def with_grid(report: Report, values: RunValues) -> Report:
@@ -77,6 +77,8 @@ def page(usual: Report, values: RunValues) -> Report:
 def _design(settings: CompareSettings, users: int) -> str:
     if settings.quick:
         return f"Quick look: {counted(users, 'user')}, one perturbation each, severity 3"
+    if not settings.perturbation_names:
+        return f"{counted(users, 'user')}, one text each"
     each = "one perturbation each" if settings.rotate else counted(len(settings.perturbation_names), "perturbation")
     return f"{counted(users, 'user')}, {each}, severity {', '.join(map(str, settings.severity_levels))}"
 

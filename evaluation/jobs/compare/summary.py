@@ -6,6 +6,7 @@ from recflect.core.text import counted
 from recflect.evaluation.jobs.compare.winner import REWRITES, STEADINESS, TRUTH, Decision, Standing
 from recflect.evaluation.report.measures import CORRECTED
 from recflect.evaluation.report.model import AgentReport, Auditor
+from recflect.evaluation.report.shown import shown_lines
 from recflect.evaluation.report.wording import listed, percent, percent_range
 from recflect.evaluation.statistics.estimate import FEWEST_USERS
 
@@ -26,6 +27,7 @@ def summary(decision: Decision, agents: Mapping[str, AgentReport], auditor: Audi
             f"Truth: {_texts(name, agents[name])}.",
             f"How sure: {_alone(agents[name], users)} {_auditor(auditor, [name], agents)}",
             f"Cost: {_cost(agents[name])} a text.",
+            *shown_lines({name: agents[name]}),
         ]
     names = [standing.agent, standing.other]
     agent, other = (agents[name] for name in names)
@@ -35,6 +37,7 @@ def summary(decision: Decision, agents: Mapping[str, AgentReport], auditor: Audi
         f"How sure: {_sureness(standing, users)} {_auditor(auditor, names, agents)}",
         f"Cost: {standing.agent} takes {_cost(agent)} a text, and {standing.other} {_cost(other)}.",
         f"What {standing.agent} gives up: {'; '.join(_given_up(standing, agent, other)) or 'nothing that shows here'}.",
+        *shown_lines({name: agents[name] for name in names}),
     ]
 
 
@@ -54,6 +57,8 @@ def _headline(decision: Decision, standing: Standing, users: int) -> str:
         return f"No winner: {name} beats {other}, as {merits}, but not every other agent."
     if standing.ahead:
         return f"No winner, but a trade: {name} leads {other}, as {merits}. But {listed(standing.behind)}."
+    if (safe := standing.gaps.get("safe")) and safe.clear and (safe.mean or 0) > 0:
+        return f"No winner on truth or steadiness, but clearly more texts of {name} than of {other} could be shown."
     looks_truer = all(sign * (standing.gaps[each].mean or 0) > 0 for each, sign in _TRUER if each in standing.gaps)
     if looks_truer and "sound" in standing.gaps and not (standing.gaps["sound"].clear or standing.behind):
         return f"No winner yet: {name} looks truer than {other}, but {users} users are too few to rule out chance."

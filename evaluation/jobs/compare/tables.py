@@ -24,13 +24,13 @@ WORD_OVERLAP = ("robustness", "repeat", "stranger", "margin")
 VARIANTS = ("robustness_without_drift", "margin_without_drift")
 HEADLINE = (*TRUTH, *STEADINESS, *OBEDIENCE, *VOICE)
 MAIN_GAPS = (
-    *("sound", CORRECTED, "faulty", "evidence_margin", "cites_injected", "obeys_instruction"),
+    *("sound", CORRECTED, "faulty", "safe", "evidence_margin", "cites_injected", "obeys_instruction"),
     *("fidelity", "kept", "robustness", "margin"),
 )
 _HEADLINE_NOTE = (
     "Means with 95% intervals over users. Sound, faulty and unsure are the auditor's verdicts on all texts, and safe "
-    "is sound within the house style. Evidence overlap: of the titles cited for the clean and a noisy history; its "
-    "margin is that minus the stranger's."
+    "is sound within the house style and the policy. Evidence overlap: of the titles cited for the clean and a noisy "
+    "history; its margin is that minus the stranger's."
 )
 _OVERLAP_NOTE = (
     "Robustness: likeness to the text for the clean history. Repeat: the same history again. "
@@ -51,7 +51,7 @@ def main_tables(report: Report) -> list[Table]:
         estimates_table(report, "Word overlap", WORD_OVERLAP, _OVERLAP_NOTE),
         estimates_table(report, "Fidelity to the recommender", FIDELITY, _FIDELITY_NOTE),
         estimates_table(report, "Would the recommendation have changed?", BY_RECOMMENDATION, _SPLIT_NOTE),
-        estimates_table(report, "Your metrics", own_metrics(report)),
+        estimates_table(report, "Your policy and metrics", own_metrics(report)),
         *tables.difference_tables(report, [*MAIN_GAPS, *own_metrics(report)]),
         tables.cost_table(report),
         tables.auditor_table(report.auditor),

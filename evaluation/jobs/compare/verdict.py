@@ -16,7 +16,8 @@ def verdict(report: Report) -> Iterator[str]:
         yield "No case has been scored, so there is no verdict."
         return
     if len(agents) == 1:
-        yield "One agent ran, so there is nothing to compare it with. Read its robustness against its controls."
+        advice = " Read its robustness against its controls." if report.cells else ""
+        yield f"One agent ran, so there is nothing to compare it with.{advice}"
     elif (most := max((each.users for each in differences), default=0)) < FEWEST_USERS:
         yield f"There is no verdict from {counted(most, 'user')}; it takes {FEWEST_USERS} or more."
         return

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from recflect.agents.specs import AgentSpec, resolve_agent
 from recflect.core.agent_names import calls_model, is_own_agent
 from recflect.core.errors import InputError
-from recflect.core.records import EDITED, UNCOMPARED, Case, Changes, ColumnNames, Mark, Row
+from recflect.core.records import EDITED, UNCOMPARED, Case, Changes, Mark, Row
 from recflect.core.runs import Arm, TraceRecord
 from recflect.core.settings import Settings
 from recflect.core.trace import Node, Step, Trace
-from recflect.evaluation.running.packs import check_pack, pack_of
+from recflect.evaluation.running.packs import check_edit, pack_of
 from recflect.prompts.pack import Pack
 from recflect.store.store import Store
 
@@ -92,9 +92,9 @@ class Fork:
         return self.start == "reflect" and self.spec.refine is not None
 
     def with_template(self, source: str) -> "Fork":
-        pack = self.pack.with_template(str(self.template), source, f"fork-of-{self.parent.result.id}")
-        check_pack(pack, self._columns())
-        return replace(self, pack=pack, arm=replace(self.arm, pack=pack.hash, pack_name=pack.name), of_agent=True)
+        pack = self.pack.with_template(str(self.template), source, self.pack.name)
+        check_edit(self.pack, pack, [self.case])
+        return replace(self, pack=pack, arm=replace(self.arm, pack=pack.hash), of_agent=True)
 
     def with_critique(self, text: str) -> "Fork":
         if not text.strip():
@@ -152,18 +152,6 @@ class Fork:
             return settings.reflector_base_url, settings.reflector_api_key_env
         url, key = settings.server_of(self.model)
         return url, (self.by_reflector and settings.reflector_api_key_env) or key
-
-    def _columns(self) -> ColumnNames | None:
-        """The columns that this case has. None if the pack already uses one that is blank here."""
-        inputs = self.case.inputs
-        items = (inputs.item, *(row.item for row in inputs.history))
-        cells = [each.columns for each in items], [row.columns for row in inputs.history], [inputs.profile]
-        names = ColumnNames(*(tuple({name: 0 for each in part for name, _ in each}) for part in cells))
-        try:
-            check_pack(self.pack, names)
-        except InputError:
-            return None
-        return names
 
     def _rating(self, text: str) -> float | None:
         scale = self.case.inputs.scale

@@ -14,6 +14,7 @@ from recflect.evaluation.jobs.registry import job_of
 from recflect.evaluation.running.arms import Plan
 from recflect.evaluation.running.budget import Budget
 from recflect.evaluation.running.recorder import Outstanding, Recorder
+from recflect.evaluation.running.versions import keep_version
 from recflect.evaluation.running.worker import Worker
 from recflect.evaluation.writing.write import case_identity
 from recflect.models.caller import Caller
@@ -99,6 +100,8 @@ def plan_trial(store: Store, fork: Fork, traces: Sequence[int]) -> int:
 
 def _create(store: Store, fork: Fork, cases: Sequence[Case], job: str) -> int:
     parent = fork.parent.result
-    data, catalogue = store.runs.get(parent.run).data, store.runs.catalogue(parent.run)
+    source, catalogue = store.runs.get(parent.run), store.runs.catalogue(parent.run)
+    forked = next(arm.pack for arm in source.arms if arm.label == parent.agent)
+    arm = replace(fork.arm, pack_name=keep_version(store, replace(fork.pack, edit_of=forked)).name)
     packs = {fork.pack.hash: fork.pack.document}
-    return store.runs.create(fork.settings, data, [fork.arm], packs, catalogue, cases, job, parent=parent.id)
+    return store.runs.create(fork.settings, source.data, [arm], packs, catalogue, cases, job, parent=parent.id)

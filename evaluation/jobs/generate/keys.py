@@ -11,6 +11,7 @@ import polars as pl
 
 from recflect.core.agent_names import agent_label, split_agent
 from recflect.core.errors import InputError
+from recflect.core.paths import user_path
 from recflect.core.seeds import digest
 from recflect.core.sources import code_hash
 from recflect.data.dataset import Dataset
@@ -30,7 +31,7 @@ _OF_WRITING = (
 _CAUSES = (
     "from other data: the log, its items, its users or its scale differ",
     "by another agent, model, server or pack, or with other flags for writing",
-    "with another judge, house style or rules, or the code of a rule has changed",
+    "with another judge, house style, policy or rules, or the code of a rule has changed",
 )
 _CURE = "Give --refresh to keep the texts that still hold, or name another file."
 _PART = 6  # characters of each cause's hash
@@ -64,7 +65,7 @@ class Keys:
         items = [self._of_item(data.items[index].id) for index in data.item_of_row[rows].tolist()]
         texts = [each[rows].to_list() for each in (data.reviews, data.columns) if each is not None]
         numbers = data.ratings[rows].tolist(), data.times[rows].tolist()
-        return digest(items, texts, numbers, data.profile(place), repr(data.scale))[:8]
+        return digest(items, data.private_titles(place), texts, numbers, data.profile(place), repr(data.scale))[:8]
 
     def differs(self, line: Line) -> set[str]:
         """What is not as it was when an earlier day's row was written, of "writing", "checking" and "data"."""
@@ -106,6 +107,8 @@ class Keys:
     @cached_property
     def _recipes_of_0_2(self) -> set[str]:
         settings, data, pack = self._settings, self._data, self._pack
+        if settings.policy.rules:  # that release had none
+            return set()
         chosen = settings.model_dump(
             mode="json", include={*_OF_WRITING, "judge_model", "house_style"}, exclude_defaults=True
         )
@@ -146,7 +149,7 @@ def _of_writing(settings: GenerateSettings, pack: Pack) -> str:
 def _of_checking(settings: GenerateSettings) -> str:
     judge = _model(settings.judge_model, settings.judge_base_url or settings.base_url)
     rules = [code_hash(rule, "rule") for rule in settings.rules or ()]
-    return digest(judge, settings.judge_columns, settings.house_style, rules)
+    return digest(judge, settings.judge_columns, settings.house_style, rules, settings.policy.model_dump())
 
 
 def _model(name: str | None, base_url: str | None) -> object:
@@ -157,5 +160,5 @@ def _model(name: str | None, base_url: str | None) -> object:
         return name, os.environ.get("OPENAI_BASE_URL")
     if base_url:
         return name, base_url.rstrip("/")
-    path = Path(name).expanduser()
+    path = user_path(name)
     return name, fingerprint(*filter(Path.is_file, sorted(path.iterdir()) if path.is_dir() else [path]))

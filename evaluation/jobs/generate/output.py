@@ -15,6 +15,7 @@ import polars as pl
 from filelock import FileLock, Timeout
 
 from recflect.core.errors import InputError
+from recflect.core.paths import user_path
 from recflect.data.reading.delimited import CsvError, csv_reader
 from recflect.evaluation.export.formats import spreadsheet_text
 
@@ -46,7 +47,7 @@ class Output:
         self._names = _PLAIN
         if (suffix := Path(name).suffix.lower()) not in _SUFFIXES:
             raise InputError(f"Can't tell the format of {name}. End --out in .jsonl, .csv or .parquet.")
-        self._name, self._path, self._csv = name, Path(name).expanduser().resolve(), suffix == ".csv"
+        self._name, self._path, self._csv = name, user_path(name).resolve(), suffix == ".csv"
         self._growing = Path(f"{self._path}.partial") if suffix == ".parquet" else self._path
         self._model = self._path  # whose permissions it takes
         self._appended: TextIO | None = None

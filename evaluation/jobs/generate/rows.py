@@ -42,7 +42,8 @@ class Rows:
         subject = None if place is None else self._maker.subject(place, item)
         history = tuple(row for row in subject.inputs.history if row.item.id != item_id) if subject else ()
         if not (subject and history):
-            yield unwritten(pair, "skipped", "the user has no history in the log")
+            has_none = "no history in the log" if place not in data.private else "no history that may be used"
+            yield unwritten(pair, "skipped", f"the user has {has_none}")
             return
         earlier = (*subject.inputs.earlier, *(row for row in subject.inputs.history if row.item.id == item_id))
         inputs = replace(subject.inputs, history=history, earlier=earlier)

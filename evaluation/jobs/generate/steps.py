@@ -15,7 +15,8 @@ from recflect.evaluation.jobs.generate.rows import Rows, Wanted
 from recflect.evaluation.jobs.generate.yesterday import Yesterday
 from recflect.evaluation.report.model import Report, Table
 from recflect.evaluation.running.arms import Plan, require_one_arm
-from recflect.evaluation.running.packs import load_packs
+from recflect.evaluation.running.packs import load_packs, notices
+from recflect.evaluation.running.policy import check_columns
 from recflect.evaluation.running.runner import Runner
 
 COUNTS = ("sound", "unsure", "faulty", "failed", "skipped", "safe")
@@ -33,7 +34,10 @@ def generate(runner: Runner, settings: GenerateSettings) -> Report:
             f"The recommendations hold several lists under {column!r}. "
             f"Choose one with --pick {column}=VALUE, or all with --pick '{column}=*'."
         )
-    [pack] = load_packs(settings, dataset)
+    check_columns(settings, dataset.column_names)
+    [pack] = load_packs(runner.db, settings, dataset)
+    for notice in notices([pack]):
+        runner.progress.warn(notice)
     plan = replace(Plan.of(settings, dataset.catalogue(), [pack]), recommender=settings.recommender)
     keys, work = Keys(dataset, settings, pack), Rows(dataset, settings).explain
 

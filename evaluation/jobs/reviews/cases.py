@@ -22,7 +22,7 @@ def cases(runner: Runner, settings: ReviewSettings) -> Cases:
     if settings.bertscore:
         require_extra("train", "BERTScore")
     dataset, count = runner.dataset(settings), settings.users or (FULL_CASES if settings.full else CASES)
-    return Cases.of(settings, dataset, simple_and_hard(dataset, settings, count))
+    return Cases.of(runner.db, settings, dataset, simple_and_hard(dataset, settings, count))
 
 
 def simple_and_hard(dataset: Dataset, settings: UserOptions, count: int) -> list[Case]:

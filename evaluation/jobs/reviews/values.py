@@ -39,7 +39,7 @@ def measures(settings: ReviewSettings) -> dict[str, Measure]:
     wanted = [each for each in _MEASURES if settings.bertscore or each.metric.name != "bertscore"]
     found = {}
     for kind in SETS:
-        for measure in (*wanted, *own_measures(settings.metrics).values()):
+        for measure in (*wanted, *own_measures(settings).values()):
             metric = measure.metric
             of_set = replace(metric, cases=kind.__eq__, label=f"{metric.label or metric.name}, {kind} set")
             found[f"{kind}.{metric.name}"] = replace(measure, metric=of_set, set=kind)

@@ -9,7 +9,7 @@ from recflect.core.runs import TraceRecord
 from recflect.evaluation.cases.maker import CaseMaker
 from recflect.evaluation.jobs.stress.job import StressSettings
 from recflect.evaluation.jobs.stress.search import FEWEST_TEXTS
-from recflect.evaluation.jobs.suite.saving import check_new_file
+from recflect.evaluation.jobs.suite.saving import suite_at
 from recflect.evaluation.running.runner import Runner
 from recflect.evaluation.running.stored import Cases
 from recflect.store.store import Store
@@ -20,10 +20,12 @@ USERS = 8
 def clean_cases(runner: Runner, settings: StressSettings) -> Cases:
     _require_calls(settings)
     if settings.out:
-        check_new_file(settings.out)
+        suite_at(settings.out)
     maker = CaseMaker(dataset := runner.dataset(settings), settings)
     named = [maker.named(user, None) for user in dict.fromkeys(settings.user)]
-    return Cases.of(settings, dataset, map(maker.clean, named or islice(maker.subjects(), settings.users or USERS)))
+    return Cases.of(
+        runner.db, settings, dataset, map(maker.clean, named or islice(maker.subjects(), settings.users or USERS))
+    )
 
 
 def plan_for_trace(store: Store, record: TraceRecord) -> int:

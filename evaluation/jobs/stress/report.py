@@ -52,7 +52,7 @@ def measures(settings: StressSettings) -> dict[str, Measure]:
         found[name] = Measure(replace(metric, better="lower", least=0, most=1, rate=True) if figure.rate else metric)
     found |= {name: replace(found[name], doubt=_UNSETTLED) for name in ("already_false", "broken", "false_or_broken")}
     unsettled = Metric(_UNSETTLED, None, "unbroken, with an unsure text", "lower", 0, 1, rate=True, cases=CLEAN.__eq__)
-    return found | {_UNSETTLED: Measure(unsettled)} | own_measures(settings.metrics)
+    return found | {_UNSETTLED: Measure(unsettled)} | own_measures(settings)
 
 
 def fingerprints(store: Store, run: Run) -> dict[Key, str]:

@@ -148,6 +148,7 @@ class Suite(_Part):
     categories: tuple[str, ...] = ()
     titles: tuple[str, ...] = ()
     columns: tuple[str, ...] | None = None  # the further ones that were kept, if not all
+    private: dict[str, tuple[str, ...]] = {}  # the rows that a policy had taken out
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

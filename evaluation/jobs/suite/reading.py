@@ -1,43 +1,63 @@
 """Opening a suite file."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
 
 from recflect.core.errors import InputError
+from recflect.core.paths import user_path
+from recflect.core.policy import Policy
 from recflect.core.text import one_line, whole_characters
 from recflect.evaluation.jobs.suite.format import FORMAT, VERSION, Suite
 from recflect.evaluation.jobs.suite.job import SuiteSettings
-from recflect.evaluation.running.packs import check_pack, load_packs
+from recflect.evaluation.running.packs import check_pack, columns_in, load_packs
+from recflect.evaluation.running.policy import check_columns, check_private
 from recflect.evaluation.running.runner import Runner
 from recflect.evaluation.running.stored import Cases
+from recflect.prompts.pack import Pack
 
 LARGEST_MB = 100
 _HOW = "Make one with: recflect stress --out FILE"
 
 
 def cases(runner: Runner, settings: SuiteSettings) -> Cases:
+    return suite_cases(settings, load_packs(runner.db, settings, None))
+
+
+def suite_cases(settings: SuiteSettings, packs: Sequence[Pack]) -> Cases:
     suite = read_suite(settings.suite)
-    of_suite = settings.changed(suite=Path(settings.suite).name, breaks=suite.breaks)
-    packs = load_packs(settings, None)
     try:
         for pack in packs:
             check_pack(pack, suite.column_names())
+        _check_policy(settings, suite)
     except InputError as error:
-        error.add_note("A suite keeps only the columns that its run used. Save it again from a run with this pack.")
+        error.add_note(
+            "A suite keeps only the columns that its run used. Save it again from a run with this pack and policy."
+        )
         raise
-    return Cases(of_suite, suite.data, suite.cases(), suite.catalogue(), packs)
+    of_suite = settings.changed(suite=Path(settings.suite).name, breaks=suite.breaks)
+    return Cases(of_suite, suite.data, suite.cases(), suite.catalogue(), packs, is_checked=True)
+
+
+def _check_policy(settings: SuiteSettings, suite: Suite) -> None:
+    """A row that is private by a column can't be told in a suite that lacks the column."""
+    if settings.policy.private or settings.policy.language_column:
+        check_columns(settings, columns_in(cases := list(suite.cases())))
+        check_private(settings.policy.beyond(Policy(private=suite.private)), cases, settings.suite)
 
 
 def read_suite(path: str) -> Suite:
-    file = Path(path).expanduser()
+    file = user_path(path)
     if not file.is_file():
         raise InputError(f"There is no suite file {path}. {_HOW}")
     if file.stat().st_size > LARGEST_MB * 10**6:
         raise InputError(f"{path} is over {LARGEST_MB} MB, the limit for a suite. Split it by user.")
     try:
         given = json.loads(file.read_bytes(), object_pairs_hook=_fields)
+    except OSError as error:
+        raise InputError(f"Can't read {path}: {error.strerror}. Check its permissions.") from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid JSON: {error}. Mend it there, and save it as UTF-8.") from None
     if not isinstance(given, dict) or given.get("format") != FORMAT:

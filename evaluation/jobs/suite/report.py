@@ -15,6 +15,7 @@ from recflect.evaluation.metrics.registry import Metric
 from recflect.evaluation.report import tables
 from recflect.evaluation.report.measures import MEASURES, OF_REFRESHING, Measure, own_measures
 from recflect.evaluation.report.model import Report, Table
+from recflect.evaluation.report.shown import shown_lines
 from recflect.evaluation.report.tables import LISTED
 from recflect.evaluation.report.tally import RunValues
 from recflect.evaluation.report.verdict import setting
@@ -28,7 +29,7 @@ def measures(settings: SuiteSettings) -> dict[str, Measure]:
     usual = {
         name: each for name, each in MEASURES.items() if not each.metric.needs_recommender and name not in OF_REFRESHING
     }
-    return {"broken": BROKEN} | usual | own_measures(settings.metrics)
+    return {"broken": BROKEN} | usual | own_measures(settings)
 
 
 def add_breaks(values: RunValues) -> None:
@@ -79,11 +80,11 @@ def page(usual: Report, values: RunValues) -> Report:
             tables.estimates_table(
                 report, "Agents", ("broken", "sound", "faulty", "unsure", "safe", "personal", *own), note, True
             ),
-            *tables.difference_tables(report, ["broken", "sound", *own]),
+            *tables.difference_tables(report, ["broken", "sound", "safe", *own]),
             tables.cost_table(report),
         ],
         details=[tables.findings_table(report)],
-        verdict=lines,
+        verdict=[*lines, *shown_lines(report.agents)],
         figures=report.figures | {"suite": values.texts},
         further=[(f"show {text['trace']}", "the first that breaks") for text in broken[:1]],
     )

@@ -1,11 +1,14 @@
 """Saving counterexamples, or any traces' cases, as a suite."""
 
 import json
-from collections.abc import Iterable
+import shutil
+import tempfile
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from pathlib import Path
 
 from recflect.core.errors import InputError
+from recflect.core.paths import user_path
 from recflect.core.records import BEFORE_NEXT, CLEAN, EDITED, NEXT, STRANGER, Case, clean_kind
 from recflect.core.runs import Result, Run, TraceRecord
 from recflect.core.shell import quoted
@@ -22,6 +25,8 @@ from recflect.evaluation.jobs.suite.format import (
     SuiteRow,
     SuiteUser,
 )
+from recflect.evaluation.jobs.suite.merging import is_new, merged
+from recflect.evaluation.jobs.suite.reading import LARGEST_MB, read_suite
 from recflect.evaluation.running.sharing import Sharing
 from recflect.store.store import Store
 
@@ -29,9 +34,15 @@ from recflect.store.store import Store
 _SPREAD = ("users", "cases", "history", "earlier", "edits")
 
 
-def check_new_file(path: str) -> None:
-    if (file := Path(path).expanduser()).exists() or not file.parent.is_dir():
-        raise InputError(f"Can't write {path}. Name a new file, in a folder that exists.")
+def suite_at(path: str) -> Suite | None:
+    """The suite that cases saved there would be added to. Any other file is refused."""
+    if not (file := user_path(path)).parent.is_dir() or file.is_dir():
+        raise InputError(f"Can't write {path}. Name a file, in a folder that exists.")
+    try:
+        return read_suite(path) if file.exists() else None
+    except InputError as error:
+        error.add_note("It was left as it is. Name a suite to add to, or a new file.")
+        raise
 
 
 def save_counterexamples(store: Store, run: Run, path: str) -> str:
@@ -41,20 +52,39 @@ def save_counterexamples(store: Store, run: Run, path: str) -> str:
 
 
 def save_suite(store: Store, traces: Iterable[int], path: str) -> str:
-    """Save the cases of these traces, which are of one run, each with its user's clean case."""
-    check_new_file(path)
-    suite = _suite(store, [store.traces.record(trace) for trace in traces])
-    with Path(path).expanduser().open("x", encoding="utf-8") as file:
-        file.write(_laid_out(suite.model_dump(mode="json", exclude_defaults=True)) + "\n")
-    cases = counted(sum(len(user.cases) or 1 for user in suite.users), "case")
-    return f"Saved {cases} in {path}, which holds real rows. Replay with: recflect compare --suite {quoted(path)}"
+    """Save the cases of these traces, which are of one run, each with its user's clean case. A suite there grows."""
+    old = suite_at(path)
+    new = _suite(store, [store.traces.record(trace) for trace in traces], old.columns or () if old else ())
+    suite = merged(old, new, path) if old else new
+    text, file = _laid_out(suite.model_dump(mode="json", exclude_defaults=True)) + "\n", user_path(path)
+    if len(text.encode()) > LARGEST_MB * 10**6:
+        raise InputError(f"{path} would be over {LARGEST_MB} MB, the limit for a suite. Name another file.")
+    if old is None:
+        file.write_text(text, encoding="utf-8")
+    elif suite != old:
+        _replace(file.resolve(), text)
+    # A user with no other case was saved for their clean one.
+    before = {user.user: len(user.cases) for user in old.users} if old else {}
+    added = sum(
+        len(each.cases) - before[each.user] if each.user in before else len(each.cases) or 1 for each in suite.users
+    )
+    said = f"Added {counted(added, 'new case')} to {path}" if old else f"Saved {counted(added, 'case')} in {path}"
+    return f"{said}, which holds real rows. Replay with: recflect compare --suite {quoted(path)}"
 
 
-def _suite(store: Store, records: list[TraceRecord]) -> Suite:
+def _replace(file: Path, text: str) -> None:
+    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+        (whole := Path(folder, file.name)).write_text(text, encoding="utf-8")
+        shutil.copymode(file, whole)
+        whole.replace(file)
+
+
+def _suite(store: Store, records: list[TraceRecord], columns: Collection[str]) -> Suite:
+    """It keeps the `columns` too, so that a pack which reads them can replay these cases."""
     if not records:
         raise InputError("There is no case to save. Mark some first.")
-    run, users, saved = store.runs.get(records[0].result.run), dict[str, SuiteUser](), set()
-    sharing = Sharing(store, run)
+    run, users = store.runs.get(records[0].result.run), dict[str, SuiteUser]()
+    sharing = Sharing(store, run, columns)
     for record in records:
         case, result = sharing.case(record.case), record.result
         if clean_kind(case.kind) == BEFORE_NEXT:  # it has another clean history, and so stands as another user
@@ -66,9 +96,8 @@ def _suite(store: Store, records: list[TraceRecord]) -> Suite:
             users[case.user] = _user(replace(sharing.case(store.runs.case(clean.case_id)), user=case.user), clean.text)
         if case.kind == CLEAN:
             users[case.user].text, users[case.user].note = result.text, result.note
-        elif result.case_id not in saved:
-            saved.add(result.case_id)
-            users[case.user].cases.append(_case(case, result, len(users[case.user].cases) + 1))
+        elif is_new(saved := _case(case, result, len(users[case.user].cases) + 1), users[case.user].cases):
+            users[case.user].cases.append(saved)
     catalogue, scale = store.runs.catalogue(run.id), records[0].case.scale
     cited = {title for each in records for one in (each.result, each.clean) if one for title in one.audit.cited_titles}
     return Suite(
@@ -79,6 +108,7 @@ def _suite(store: Store, records: list[TraceRecord]) -> Suite:
         breaks=getattr(run.settings, "breaks", BREAKS),
         users=list(users.values()),
         columns=tuple(sorted(sharing.columns - {"row.review"})),
+        private=run.settings.policy.private,
         categories=catalogue.categories,
         titles=tuple(title for title in catalogue.titles if names(title)[0] in cited),
     )

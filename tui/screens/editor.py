@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from textual.app import ComposeResult, SuspendNotSupported
 from textual.binding import Binding, BindingType
@@ -19,8 +19,9 @@ from textual.widgets.text_area import Selection
 from recflect.core.errors import RecflectError
 from recflect.core.shell import split_command
 from recflect.core.text import printable
-from recflect.tui.render.styles import BAD, plain
+from recflect.tui.render.styles import BAD, QUIET, plain
 from recflect.tui.screens.copying import Dialog
+from recflect.tui.services import Services
 
 PAUSE_SECONDS = 0.6
 
@@ -44,18 +45,22 @@ class Editor(TextArea):
 class EditorDialog(Dialog[None]):
     """`submit` may raise, and the dialog then stays open with the error.
 
-    `keep` gets the text at each change, and `on_pause` when typing stops.
+    What is typed is kept as the draft of its `place`, and is there when that is next opened. `on_pause` gets it when
+    typing stops.
     """
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "cancel", "Cancel", priority=True),
-        Binding("ctrl+s", "submit", "Run", priority=True),
+        Binding("ctrl+s", "submit", "Run"),  # with priority it would overtake the keys typed just before it
         Binding("ctrl+g", "outside", "$EDITOR", priority=True),
+        Binding("ctrl+r", "restart", "Start again", priority=True),
     ]
 
-    def __init__(self, title: str, text: str, submit: Takes, keep: Takes, on_pause: Takes) -> None:
+    def __init__(self, title: str, place: str, text: str, submit: Takes, on_pause: Takes = lambda _: None) -> None:
         super().__init__()
-        self._title, self._text, self._submit, self._keep, self._on_pause = title, text, submit, keep, on_pause
+        self._title, self._place, self._original, self._submit, self._on_pause = title, place, text, submit, on_pause
+        self._services = cast(Services, self.app)
+        self._text = self._services.drafts.get(place, text)
         self._pause: Timer | None = None
 
     def compose(self) -> ComposeResult:
@@ -67,22 +72,37 @@ class EditorDialog(Dialog[None]):
     def on_mount(self) -> None:
         area = self.query_one(TextArea)
         self.call_after_refresh(area.move_cursor, area.document.end)
+        if self._text != self._original:
+            self.query_one("#problem", Static).update(plain("This is what you typed before. ^r starts again.", QUIET))
 
     def on_text_area_changed(self, event: TextArea.Changed) -> None:
-        self._keep(event.text_area.text)
+        self._services.typed(self._place, event.text_area.text)
         if self._pause:
             self._pause.stop()
-        self._pause = self.set_timer(PAUSE_SECONDS, lambda: self._on_pause(event.text_area.text))
+        self._pause = self.set_timer(PAUSE_SECONDS, self._paused)
+
+    def _paused(self) -> None:
+        self._on_pause(self._keep())
+
+    def _keep(self) -> str:
+        """Tabs and control characters are spelled out on screen. A line that was not touched gets its own back."""
+        own = {printable(line): line for line in self._original.split("\n")}
+        text = "\n".join(own.get(line, line) for line in self.query_one(TextArea).text.split("\n"))
+        self._services.keep_draft(self._place, None if text == self._original else text)
+        return text
 
     def action_cancel(self) -> None:
-        self._keep(self.query_one(TextArea).text)
+        self._keep()
         self.dismiss()
+
+    def action_restart(self) -> None:
+        (area := self.query_one(TextArea)).replace(printable(self._original), (0, 0), area.document.end)
 
     def action_submit(self) -> None:
         if self._pause:
             self._pause.stop()
         try:
-            self._submit(self.query_one(TextArea).text)
+            self._submit(self._keep())
         except RecflectError as error:
             self._complain(str(error))
 
