@@ -3,6 +3,7 @@
 import os
 import re
 import tomllib
+import unicodedata
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
@@ -129,7 +130,9 @@ def cell_values(cell: str) -> set[str]:
 
 
 def plain_value(text: str) -> str:
-    parts = (" ".join(part.casefold().split()) for part in _PARTS.split(text))
+    parts = (
+        " ".join(part.split()).rstrip(".") for part in _PARTS.split(unicodedata.normalize("NFKC", text).casefold())
+    )
     return ">".join(_SAME.get(part, part.removesuffix(".0")) for part in parts)
 
 

@@ -72,8 +72,8 @@ async def write(
     """Have the agent write for the case. A fork gives the `earlier` steps that it keeps, and the node to go on from.
 
     A refresh gives the previous text as the one earlier step, and starts at reflect. The `judge` is the critic of
-    such a text or a given one, whose repair must mend what its audit finds; and
-    of any text with criteria or a language to meet.
+    such a text or a given one, whose repair must mend what its audit finds. It is also that of any text with criteria
+    or a language to meet.
     """
     if earlier and earlier[0].node == "previous":
         return await _refresh(case, agent, caller, options, on_step, earlier, start, judge)

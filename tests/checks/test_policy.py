@@ -84,6 +84,11 @@ def test_a_text_that_names_a_private_row_is_not_safe_and_not_false(said, span):
     assert not [each for each in audit.findings if "regnancy" in each.message or "carf" in each.message]
 
 
+@pytest.mark.parametrize("typed", ["Hygie\u0300ne", "ＨＹＧＩÈＮＥ", " hygiène. ", "Soins, Hygiène"])
+def test_a_private_value_is_known_however_it_is_typed(typed):
+    assert read_policy({"private": {"aisle": "Hygiène"}}).hides("Aisle", typed)
+
+
 def test_a_private_path_covers_what_is_under_it_and_a_short_title_no_everyday_word():
     history = [HISTORY[0], {"title": "Love", "categories": ["Health > Tests > Pregnancy"]}]
     policy = {"private": {"category": "health/tests"}}

@@ -103,3 +103,9 @@ async def test_two_forks_of_a_trace_are_two_versions_of_its_pack(run, browse, cl
     assert (first["name"], second["name"]) == ("mine.v1", "mine.v2") and first["parent"] == second["parent"] == shipped[
         "hash"
     ]
+
+
+async def test_a_reflector_that_fails_its_exam_is_named(server, browse):
+    await recflect.acompare(**server.settings, perturbations="none", users=1)
+    async with browse() as ui:
+        assert "failed its exam" in await ui.press("P")

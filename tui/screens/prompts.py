@@ -21,7 +21,7 @@ from recflect.evaluation.running.versions import keep_version, pack_of_version, 
 from recflect.prompts.pack import Pack
 from recflect.store.prompts import Version
 from recflect.store.store import Store
-from recflect.tui.render.styles import GOOD, HEADING, QUIET, lines, plain
+from recflect.tui.render.styles import GOOD, HEADING, QUIET, WARN, lines, plain
 from recflect.tui.render.versions import diff_lines, edited, tree
 from recflect.tui.screens.base import BACK, Page
 from recflect.tui.screens.dialogs import ChoiceDialog, FormDialog
@@ -138,9 +138,16 @@ class PromptsScreen(Page):
             parts.append(Text.assemble(("Withheld: ", HEADING), plain(withheld)))
         elif row.trial and row.trial.run.problem:
             parts.append(plain(f"Stopped: {one_line(row.trial.run.problem, 300)} Press r to go on."))
+        if row.trial and self._failed_exam(row.trial):
+            parts.append(Text("The reflector failed its exam with this reflect prompt, and was not asked.", WARN))
         self.query_one("#version").border_title = plain(one_line(version.name, 60))
         changes = diff_lines(parent, self._packs[version.hash]) if parent else ()
         self.query_one("#version Static", Static).update(lines(*parts, *changes))
+
+    def _failed_exam(self, trial: Trial) -> bool:
+        exam = self.store.audits.exam(trial.run.id)
+        sat = exam.of_reflectors if exam else ()
+        return bool(sat) and not any(each.trust and each.trust.passed for each in sat)
 
     @property
     def _selected(self) -> VersionRow:
