@@ -24,7 +24,7 @@ def verdict(report: Report) -> Iterator[str]:
     for (name, baseline), group in groupby(differences, lambda each: (each.agent, each.baseline)):
         agent, gaps = agents[name], list(group)
         if agent.control:
-            yield f"{name} against {baseline}: it has no model, so whatever it wins is no sign of a good explanation."
+            yield f"{name} against {baseline}: it is a control, so whatever it wins is no sign of a good explanation."
             continue
         hollow = [each for each in gaps if _is_hollow(each, agents)]
         said, aside = findings((each for each in gaps if each not in hollow), measures), ""
