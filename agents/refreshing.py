@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from recflect.agents.basis import SAFE, UNREAD, UNSURE, Basis, has_tried, row_hash
+from recflect.agents.basis import SAFE, UNFIT, UNREAD, UNSURE, Basis, has_tried, row_hash
 from recflect.agents.task import Task
 from recflect.checks.judge import Judge
 from recflect.core.audit import Audit, Finding
@@ -57,8 +57,11 @@ def is_beyond_mending(trace: Trace, inputs: Inputs, task: Task) -> bool:
         return False
     if answer.node != "cut" and any(each.kind == "fault" or each.rule == REASON_GONE for each in review.findings):
         return True
-    lost = any(each.rule in _POINTLESS for each in task.check(answer.text, inputs).findings)
-    return lost and review.verdict == "reject"
+    lacking, previous = _lacking(answer.text, inputs, task), trace.steps[0]
+    # What the text never had is not the change's doing, and a writer that left it out once mostly does so again.
+    if Basis.unpacked(previous.saved).verdict == UNFIT:
+        lacking -= _lacking(previous.text, inputs, task)
+    return bool(lacking) and review.verdict == "reject"
 
 
 def basis_of(trace: Trace, audit: Audit, inputs: Inputs, task: Task) -> str:
@@ -67,6 +70,10 @@ def basis_of(trace: Trace, audit: Audit, inputs: Inputs, task: Task) -> str:
     basis = Basis.of(trace.text, audit.findings, inputs, task, known)
     failed = any(call.reply.status == "error" for call in (*trace.calls, *audit.calls))
     return (replace(basis, verdict=UNREAD) if failed and not audit.safe else basis).packed()
+
+
+def _lacking(text: str, inputs: Inputs, task: Task) -> set[str]:
+    return {each.rule for each in task.check(text, inputs).findings if each.rule in _POINTLESS}
 
 
 def _broken_citations(previous: Step, inputs: Inputs, task: Task) -> Iterator[Finding]:

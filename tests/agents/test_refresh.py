@@ -81,6 +81,16 @@ def test_a_text_that_cannot_be_mended_is_written_anew(refresh):
     assert refresh(text, [*OTHERS, HEAT], text)[0].text == ANEW
 
 
+@pytest.mark.parametrize(("revision", "change", "safe"), [("Try Fargo.", "kept", False), (ONE, "mended", True)])
+def test_a_text_that_never_gave_a_reason_gets_one_revision_and_is_not_written_anew(server, revision, change, safe):
+    server.script = lambda request: "Try Fargo."
+    with recflect.Explainer(**server.settings, prompts="natural") as explainer:
+        first = explainer.explain(HISTORY, FARGO)
+        server.script, before = lambda request: revision, len(server.requests)
+        result = explainer.explain([*HISTORY, JAWS], FARGO, previous=first)
+    assert (first.safe, result.change, result.safe, len(server.requests) - before) == (False, change, safe, 1)
+
+
 @pytest.mark.parametrize(
     ("text", "history", "calls"),
     [
