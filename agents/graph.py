@@ -39,7 +39,7 @@ def _sample_until(count: int, state: State) -> str:
 @cache
 def build_graph(spec: AgentSpec, drafts: int, start: Node) -> CompiledStateGraph[State, Context, Any, Any]:
     routes: dict[str, Router | None] = {"reason": None}
-    if spec.refine or spec.filters:
+    if spec.reflects:
         again, review = "refine" if spec.refine else "sample", partial(_go_on, "reflect")
         routes = {"reason": review, "reflect": partial(_go_on, again), again: review, "cut": None}
     elif spec.pick:

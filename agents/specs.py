@@ -38,8 +38,12 @@ class AgentSpec:
         return tuple(filter(None, (self.reason, self.critique, self.refine, self.pick)))
 
     @property
+    def reflects(self) -> bool:
+        return bool(self.refine or self.filters)
+
+    @property
     def reviews_with_check(self) -> bool:
-        return self.check and bool(self.refine or self.filters)
+        return self.check and self.reflects
 
     def most_calls(self, options: WritingOptions) -> int:
         """The most calls for one text, if an own agent and a critique take one each."""
@@ -86,6 +90,11 @@ _BUILT_IN = {
 }
 for _name, _spec in _BUILT_IN.items():
     AGENTS.register(_name)(_spec)
+
+
+def built_in_spec(reference: str) -> AgentSpec:
+    """The user's own agent has a critic only inside ours, as in reflective+mine:agent. No code is imported."""
+    return AGENTS.get(reference.partition("+")[0], AgentSpec())
 
 
 def resolve_agent(reference: str) -> AgentSpec:

@@ -81,9 +81,12 @@ def load_batch(*results: str | Path, db: Db = DEFAULT_DB) -> Json:
     return plain(Workbench(db).load_batch(results))
 
 
-def report(run: int | str = "latest", *, db: Db = DEFAULT_DB) -> Json:
-    """The report of a stored run."""
-    return Workbench(db).report(run).json()
+def report(run: int | str = "latest", *, out: str | Path | None = None, db: Db = DEFAULT_DB) -> Json:
+    """The report of a stored run. `out` is a folder for its tables and figures."""
+    built = (bench := Workbench(db)).report(run)
+    if out is not None:
+        bench.write_paper(built, out)
+    return built.json()
 
 
 def diff(before: int | str, after: int | str, *, db: Db = DEFAULT_DB) -> Json:
@@ -96,9 +99,9 @@ def runs(*, db: Db = DEFAULT_DB) -> list[Json]:
     return list(map(run_json, Workbench(db).runs()))
 
 
-def cases(run: int | str = "latest", *, db: Db = DEFAULT_DB) -> list[Json]:
-    """The final text and scores of every trace in a run."""
-    return list(map(result_json, Workbench(db).cases(run)[0]))
+def cases(run: int | str = "latest", *, search: str = "", db: Db = DEFAULT_DB) -> list[Json]:
+    """The final text and scores of every trace in a run, or of those that `search` finds."""
+    return list(map(result_json, Workbench(db).cases(run, search)))
 
 
 def cases_frame(

@@ -14,11 +14,12 @@ from recflect.core.records import Case
 from recflect.core.runs import Result, Run, TraceRecord
 from recflect.core.settings import Settings
 from recflect.core.text import require_known, whole_characters
+from recflect.evaluation.jobs.finding_cases import searched
 from recflect.evaluation.jobs.registry import JOBS, job_of
 from recflect.evaluation.report.model import Report
 from recflect.learning import jobs as _learning_jobs  # noqa: F401  (registers them)
 from recflect.store.prompts import Version
-from recflect.store.query import STATES, Query
+from recflect.store.query import CONTROL, LESS_ROBUST, PERTURBED, STATES, Query
 from recflect.store.store import DEFAULT_DB, Store
 
 if TYPE_CHECKING:
@@ -95,13 +96,22 @@ class Workbench:
             report = report_of(store, store.runs.get(run))
         return gated(report, parse_gates(under, over, report.measures)) if under or over else report
 
-    def render(self, report: Report, form: str) -> str:
-        """A stored run's report as `markdown` or `html`."""
-        from recflect.evaluation.report.html import to_html
+    def render(self, report: Report, form: str, whole: bool = False) -> str:
+        """A stored run's report as `markdown` or `html`. The HTML is always `whole`."""
         from recflect.evaluation.report.markdown import to_markdown
 
+        if form == "markdown":
+            return to_markdown(report, whole)
+        from recflect.evaluation.report.html import to_html
+
         with Store(self.db) as store:
-            return to_html(report, store) if form == "html" else to_markdown(report)
+            return to_html(report, store)
+
+    def write_paper(self, report: Report, folder: str | Path) -> list[Path]:
+        """Write a report's tables and figures as files, and list them."""
+        from recflect.evaluation.report.paper.files import write_paper
+
+        return write_paper(report, user_path(folder))
 
     def diff(self, before: int | str, after: int | str) -> "RunDiff":
         from recflect.evaluation.jobs.reporting import diff_runs
@@ -120,17 +130,25 @@ class Workbench:
         with Store(self.db) as store:
             return store.runs.get(run)
 
-    def cases(self, run: int | str, limit: int | None = None, **filters: Any) -> tuple[list[Result], int, Case]:
-        """The first results that pass a `Query`'s filters, how many do, and the run's first case."""
+    def cases(self, run: int | str, search: str = "", **filters: Any) -> list[Result]:
+        """The results that pass a `Query`'s filters and the search, in the order of their cases."""
         with Store(self.db) as store:
-            chosen = store.runs.get(run)
-            known = {"agent": [arm.label for arm in chosen.arms], "kind": store.runs.kinds(chosen.id), "state": STATES}
-            for name, values in known.items():
-                if filters.get(name) is not None:
-                    require_known("perturbation" if name == "kind" else name, filters[name], values)
-            found = (store.traces.listing if limit else store.traces.find)(Query(chosen.id, **filters))
-            results = [store.traces.result(trace) for trace in found[:limit]]
-            return results, len(found), store.runs.case(store.runs.first_case(chosen.id))
+            return list(map(store.traces.result, store.traces.find(_query(store, run, search, filters))))
+
+    def least_robust(
+        self, run: int | str, limit: int | None, search: str = "", **filters: Any
+    ) -> tuple[list[tuple[Result, Result | None]], int, Case]:
+        """The worst of those, with the controls last; how many there are; and the run's first case.
+
+        With the state `less-robust`, the worst are the furthest below their baseline, whose result stands beside each.
+        """
+        with Store(self.db) as store:
+            paired, traces = filters.get("state") == LESS_ROBUST, store.traces
+            query = _query(store, run, search, filters | {"order": "gap" if paired else "score"})
+            parts = [(traces.listing if limit else traces.find)(query.also(kinds)) for kinds in (PERTURBED, CONTROL)]
+            results = map(traces.result, [*parts[0][:limit], *parts[1][:limit]][:limit])
+            shown = [(each, traces.baseline(each) if paired else None) for each in results]
+            return shown, sum(map(len, parts)), store.runs.case(store.runs.first_case(query.run))
 
     def frame(self, run: int | str, library: str) -> Any:
         from recflect.evaluation.export.frames import frame_of
@@ -141,6 +159,13 @@ class Workbench:
     def trace(self, trace: int | str) -> TraceRecord:
         with Store(self.db) as store:
             return store.traces.record(trace)
+
+    def shared_trace(self, trace: int | str, with_messages: bool = False) -> str:
+        """A trace as Markdown."""
+        from recflect.tui.render.markdown import shared_trace
+
+        with Store(self.db) as store:
+            return shared_trace(store, store.traces.record(trace), with_messages)
 
     def export(self, run: int | str, form: str, out: TextIO) -> None:
         from recflect.evaluation.export.formats import export
@@ -221,3 +246,12 @@ class Workbench:
         on_suite = job == "compare" and (flags.get("suite") or self._defaults.get("suite"))
         record = JOBS.resolve(name := "suite" if on_suite else job)
         return name, record.settings.of(flags, self._defaults, "compare --suite" if on_suite else record.command)
+
+
+def _query(store: Store, run: int | str, search: str, filters: Flags) -> Query:
+    query = Query(store.runs.get(run).id, **filters)
+    if query.kind is not None:
+        require_known("perturbation", query.kind, store.runs.kinds(query.run))
+    if query.state is not None:
+        require_known("state", query.state, STATES)
+    return searched(store, query, search)

@@ -15,7 +15,8 @@ from labels import Text, by_user, key, read_labels, texts_of
 
 from recflect.core.records import NEXT, STRANGER, Case, clean_kind
 from recflect.core.runs import Result
-from recflect.evaluation.report.figures import side_by_side
+from recflect.evaluation.report.paper.charts import rendered
+from recflect.evaluation.report.paper.sheets import Sheet
 from recflect.evaluation.report.wording import interval
 from recflect.evaluation.statistics.estimate import Estimate
 from recflect.evaluation.statistics.intervals import mean_interval, rate_interval
@@ -47,7 +48,7 @@ def row(name: str, agents: dict[str, list[Text]], value: Callable[[Case, Result]
     return found
 
 
-def report(texts: list[Text]) -> str:
+def report(texts: list[Text]) -> bytes:
     changed, at = defaultdict(list), {(r.run, c.user, c.kind, c.severity, r.agent): (c, r) for c, r in texts}
     for case, result in texts:
         if result.perturbed and result.scores:
@@ -69,11 +70,12 @@ def report(texts: list[Text]) -> str:
     strangers = [(r, before(c, r)[1]) for c, r in texts if (c.kind, r.agent) == (STRANGER, "refresh")]
     differ = [new.text != old.text for new, old in strangers if old.audit.rows]
     print(f"texts that cite a row, given a stranger's history: {len(differ)}, changed: {sum(differ)}")
-    return side_by_side(panels)
+    rows = {(agent,): [each[agent] for each in panels.values()] for agent in changed}
+    return rendered(Sheet("refreshing", "", "panels", ["agent"], "measure", list(panels), rows), "svg")["svg"]
 
 
 if __name__ == "__main__":
     if len(sys.argv) < 4:
         raise SystemExit(__doc__)
     with Store(sys.argv[1]) as store:
-        Path(sys.argv[2]).write_text(report([each for case in texts_of(store, sys.argv[3:]) for each in case]), "utf-8")
+        Path(sys.argv[2]).write_bytes(report([each for case in texts_of(store, sys.argv[3:]) for each in case]))

@@ -1,10 +1,11 @@
 """Runs and their results, as they are stored."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from recflect.core.agent_names import AS_GIVEN
+from recflect.core.arms import Arm, Levels
 from recflect.core.audit import Audit
 from recflect.core.calls import Call, Status
 from recflect.core.prices import CHARACTERS_A_TOKEN, Prices
@@ -13,17 +14,6 @@ from recflect.core.settings import Settings
 from recflect.core.trace import Scores, Trace
 
 N = TypeVar("N", int, float)
-
-
-@dataclass(frozen=True)
-class Arm:
-    """One agent with one model and one prompt pack. `label` is its name in reports; `pack` is a hash."""
-
-    label: str
-    agent: str
-    model: str
-    pack: str
-    pack_name: str
 
 
 @dataclass(frozen=True)
@@ -148,7 +138,7 @@ def total(counts: list[N | None]) -> N | None:
 
 @dataclass(frozen=True, slots=True)
 class Result:
-    """A trace without its steps: what lists and reports need."""
+    """A trace without its steps: what lists and reports need. `agent` is the label of its arm."""
 
     id: int
     run: int
@@ -166,7 +156,8 @@ class Result:
     scores: Scores | None
     metrics: Mapping[str, float]
     label: bool | None  # whether a person called the text sound
-    metric_errors: Mapping[str, str] = field(default_factory=dict)
+    metric_errors: Mapping[str, str]
+    levels: Levels
 
     @property
     def settled(self) -> Audit:

@@ -24,6 +24,18 @@ def one_line(text: str, limit: int = 200) -> str:
     return flat if len(flat) <= limit else flat[: limit - 1] + "…"
 
 
+def spreadsheet_text(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula. An id such as -3 is none."""
+    runs = text.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"[+-][0-9]+(\.[0-9]+)?", text)
+    return f"'{printable(text)}" if runs else printable(text)
+
+
+def markdown_text(text: str) -> str:
+    """One line that Markdown shows as it is. A bracket is harmless unless it closes a link."""
+    line = re.sub(r"[\\`*_|&~$]|<(?![\d.])|(?<=\])[(:]", r"\\\g<0>", printable(text).replace("\n", " ").strip())
+    return re.sub(r"^(\d+(?=[.)])|(?=[#>=]|[-+](?![\d.])))", r"\1\\", line)
+
+
 def whole_characters(text: str) -> str:
     """Replace half an emoji, which SQLite refuses to store."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

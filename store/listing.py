@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, overload
 
+from recflect.core.arms import Arm
 from recflect.store.database import Database
 from recflect.store.query import GROUPED_BY, ORDERS, Query
 
@@ -20,9 +21,9 @@ _FIRST_BATCH = 4
 class Listing(Sequence[int]):
     """Trace ids, as of the moment it was made. It reads from whichever end is nearer, and keeps what it has read."""
 
-    def __init__(self, db: Database, query: Query) -> None:
+    def __init__(self, db: Database, query: Query, arms: Sequence[Arm]) -> None:
         self._db, self._query = db, query
-        where, parameters = query.where()
+        where, parameters = query.where(arms)
         sql = f"SELECT size, (SELECT max(id) FROM traces), {', '.join(GROUPED_BY)} FROM trace_groups"
         rows = list(db.rows(f"{sql} WHERE size AND run = ? AND {where}", [query.run, *parameters]))
         self._groups = [dict(zip(GROUPED_BY, row[2:], strict=True)) for row in rows]

@@ -11,10 +11,11 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from recflect.core.arms import Arm
 from recflect.core.codec import dump, load
 from recflect.core.errors import InputError, StoreError
 from recflect.core.records import BEFORE_NEXT, CLEAN, Case, Catalogue, Labels
-from recflect.core.runs import Arm, Command, Run
+from recflect.core.runs import Command, Run
 from recflect.core.seeds import digest
 from recflect.core.settings import Settings, StoredSettings
 from recflect.store.cases import COLUMNS, case_rows, read_case

@@ -4,8 +4,10 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
+from recflect.core.arms import Arm, baselines, levels_of
 from recflect.core.audit import Audit
 from recflect.core.codec import dump, load
 from recflect.core.errors import InputError
@@ -28,6 +30,7 @@ _RESULT = (
 class Traces:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._levels = cache(lambda run: levels_of(self._arms(run)))
 
     def save(
         self,
@@ -91,16 +94,16 @@ class Traces:
 
     def results(self, run: int) -> Iterator[Result]:
         """Every result of a run, one user after another."""
-        return map(_result, self._db.rows(f"{_RESULT} WHERE run = ? ORDER BY user, agent, case_id", [run]))
+        return map(self._result, self._db.rows(f"{_RESULT} WHERE run = ? ORDER BY user, agent, case_id", [run]))
 
     def unscored(self, run: int, user: str | None = None) -> list[Result]:
         sql = f"{_RESULT} WHERE run = ? AND +robustness IS NULL AND status = 'ok' AND kind NOT IN {UNCOMPARED!r}"
         rows = self._db.rows(f"{sql} AND user = ?", [run, user]) if user else self._db.rows(sql, [run])
-        return [_result(row) for row in rows]
+        return [self._result(row) for row in rows]
 
     def of_user(self, run: int, user: str, agent: str) -> list[Result]:
         sql = f"{_RESULT} WHERE run = ? AND user = ? AND agent = ? ORDER BY case_id"
-        return [_result(row) for row in self._db.rows(sql, [run, user, agent])]
+        return [self._result(row) for row in self._db.rows(sql, [run, user, agent])]
 
     def states(self, run: int, agent: str) -> dict[tuple[str, str, int], tuple[int, str | None, bool]]:
         """By user, kind and severity: the trace, its verdict, and whether it is safe."""
@@ -108,14 +111,20 @@ class Traces:
         return {row[:3]: row[3:] for row in self._db.rows(sql, [run, agent])}
 
     def of_case(self, case_id: int) -> list[Result]:
-        return [_result(row) for row in self._db.rows(f"{_RESULT} WHERE case_id = ? ORDER BY id", [case_id])]
+        return [self._result(row) for row in self._db.rows(f"{_RESULT} WHERE case_id = ? ORDER BY id", [case_id])]
+
+    def baseline(self, result: Result) -> Result | None:
+        """The result for the same case of the arm that this one's is set against."""
+        label = baselines(self._arms(result.run)).get(result.agent)
+        row = self._db.row(f"{_RESULT} WHERE case_id = ? AND agent = ?", [result.case_id, label])
+        return self._result(row) if row else None
 
     def clean(self, run: int, user: str, agent: str, kind: str = CLEAN) -> Result | None:
         """The agent's result for the clean case that a case of this kind is set against."""
         row = self._db.row(
             f"{_RESULT} WHERE run = ? AND user = ? AND agent = ? AND kind = ?", [run, user, agent, clean_kind(kind)]
         )
-        return _result(row) if row else None
+        return self._result(row) if row else None
 
     def kinds(self, run: int) -> list[str]:
         """The kinds of case that have a trace."""
@@ -128,20 +137,20 @@ class Traces:
 
     def listing(self, query: Query) -> Sequence[int]:
         """The same ids as `find`, read on demand where that is possible. Use it while the store is open."""
-        return Listing(self._db, query) if query.by_group else self.find(query)
+        return Listing(self._db, query, self._arms(query.run)) if query.by_group else self.find(query)
 
     def find(self, query: Query) -> list[int]:
         """The ids of all the traces that match, in order."""
-        sql, parameters = query.sql()
+        sql, parameters = query.sql(self._arms(query.run))
         # One row of JSON reaches Python faster than 100,000 rows do.
         [(ids,)] = self._db.rows(f"SELECT json_group_array(id) FROM ({sql})", parameters)
-        return list(json.loads(ids))
+        return [each for each in json.loads(ids) if query.only is None or each in query.only]
 
     def result(self, name: int | str) -> Result:
         row = self._db.row(f"{_RESULT} WHERE id = ?", [int(name)]) if re.fullmatch(r"[0-9]{1,18}", str(name)) else None
         if row is None:
             raise InputError(f"There is no trace {name!r} in {self._db.path}. List some with: recflect cases latest")
-        return _result(row)
+        return self._result(row)
 
     def trace(self, trace_id: int) -> Trace:
         [(body,)] = self._db.rows("SELECT body FROM steps WHERE trace = ?", [trace_id])
@@ -155,11 +164,17 @@ class Traces:
         audits = Audits(self._db).of(result.id, result.audit)
         return TraceRecord(result, case, self.trace(result.id), clean, task or "explanation", audits)
 
+    def _arms(self, run: int) -> list[Arm]:
+        row = self._db.row("SELECT arms FROM runs WHERE id = ?", [run])
+        if row is None:
+            raise InputError(f"There is no run {run} in {self._db.path}. List the runs with: recflect runs")
+        return [Arm(**arm) for arm in json.loads(row[0])]
 
-def _result(row: tuple[Any, ...]) -> Result:
-    *plain, audit, cost, scores, metrics, label = row
-    records = load(Audit, audit), load(Cost, cost), scores and load(Scores, scores)
-    measured = json.loads(metrics) if metrics else {}
-    errors = {name: value for name, value in measured.items() if isinstance(value, str)}
-    values = {name: value for name, value in measured.items() if name not in errors}
-    return Result(*plain, *records, values, None if label is None else bool(label), errors)  # type: ignore[call-arg]
+    def _result(self, row: tuple[Any, ...]) -> Result:
+        *plain, audit, cost, scores, metrics, label = row
+        records = load(Audit, audit), load(Cost, cost), scores and load(Scores, scores)
+        measured = json.loads(metrics) if metrics else {}
+        errors = {name: value for name, value in measured.items() if isinstance(value, str)}
+        values = {name: value for name, value in measured.items() if name not in errors}
+        sound, levels = None if label is None else bool(label), self._levels(plain[1])[plain[3]]
+        return Result(*plain, *records, values, sound, errors, levels)  # type: ignore[call-arg]

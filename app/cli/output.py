@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+from recflect.core.arms import Dimension, levels_of, varied
 from recflect.core.codec import plain as to_json
 from recflect.core.records import Case, case_label
 from recflect.core.runs import Result, Run, TraceRecord
@@ -52,7 +53,7 @@ def print_table(title: str, header: list[str], rows: list[list[str]]) -> None:
     out.print(table_view(Table(title, header, rows), out.width))
 
 
-def print_report(report: Report, db: str, as_json: bool, details: bool = False) -> None:
+def print_report(report: Report, db: str, as_json: bool, whole: bool = False) -> None:
     if as_json:
         print_json(report.json())
         return
@@ -60,14 +61,15 @@ def print_report(report: Report, db: str, as_json: bool, details: bool = False) 
     out.print(Text.assemble((f"Run {report.run}  " if report.run else "", HEADING), plain(report.description)))
     if report.summary:
         out.print()
-        out.print(first_page_view(report))
-    for table in (*report.tables, *(report.details if details else ())):
+        out.print(first_page_view(report, whole))
+    for table in report.shown_tables(whole):
         out.print()
         out.print(table_view(table, out.width))
-    out.print(Text("\nVerdict", HEADING) if report.verdict else "")
-    out.print(verdict_view(report.summary[:1] + report.verdict, report.warnings))
-    if report.details and not details:
-        further = [*further, (f"report {report.run}", "all the tables")]
+    verdict = report.shown_verdict(whole)
+    out.print(Text("\nVerdict", HEADING) if verdict else "")
+    out.print(verdict_view(verdict, report.warnings))
+    if report.details and not whole:
+        further = [*further, (f"report {report.run} --all", "all the tables")]
     if further:
         out.print(Text("\nLook further", HEADING))
     for command, purpose in further:
@@ -83,18 +85,25 @@ def print_diff(diff: "RunDiff", as_json: bool) -> None:
         (out := console()).print(diff_view(diff, out.width))
 
 
-def print_cases(run: Run, found: Sequence[Result], count: int, first: Case, as_json: bool) -> None:
+def print_cases(
+    run: Run, found: Sequence[tuple[Result, Result | None]], count: int, first: Case, as_json: bool
+) -> None:
+    """Each result may come with its baseline's."""
     if as_json:
-        print_json(list(map(result_json, found)))
+        print_json([result_json(each) | ({"baseline": result_json(other)} if other else {}) for each, other in found])
         return
+    dimensions: list[Dimension] = ["agent", *(each for each in varied(levels_of(run.arms)) if each != "agent")]
+    scores = ["score", "baseline (trace)"] if any(other for _, other in found) else ["score"]
     rows = [
         [
-            *(str(each.id), each.agent, each.user, case_label(each.kind, each.severity)),
-            *(number(each.robustness), results.state(each).plain, one_line(each.text)),
+            *(str(each.id), *(each.levels[name] for name in dimensions), each.user),
+            *(case_label(each.kind, each.severity), number(each.robustness)),
+            *([f"{number(other.robustness)} ({other.id})"] if other else []),
+            *(results.state(each).plain, one_line(each.text)),
         ]
-        for each in found
+        for each, other in found
     ]
-    header = ["trace", "agent", results.subject(run.settings.task, first), "case", "score", "state", "text"]
+    header = ["trace", *dimensions, results.subject(run.settings.task, first), "case", *scores, "state", "text"]
     print_table(f"Run {run.id}: {len(rows):,} of {count:,} traces", header, rows)
 
 

@@ -2,12 +2,11 @@
 
 import csv
 import json
-import re
 from collections.abc import Iterable
 from typing import TextIO
 
 from recflect.core.runs import Run, TraceRecord
-from recflect.core.text import printable, require_known
+from recflect.core.text import require_known, spreadsheet_text
 from recflect.evaluation.export import otlp
 from recflect.evaluation.export.json_shapes import result_json, trace_json
 from recflect.evaluation.metrics.overlap import PARTS
@@ -21,6 +20,7 @@ _PLAIN = ("run", "trace", "agent", "user", "perturbation", "severity", "status",
 _SCORES = ("robustness", *PARTS, "evidence", "embedding")
 _TEXTS = ("task", "generated", "item", "text", "clean_text", "findings", "mark", "note")
 _AUDIT = ("verdict", "cited", "kept", "label")
+_LEVELS = ("agent_name", "model", "prompts")
 
 
 def write_jsonl(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
@@ -32,7 +32,7 @@ def write_csv(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
     """Write a row for each trace. New columns go last, for scripts that read by position."""
     own = list(own_measures(run.settings))
     writer = csv.writer(out)
-    writer.writerow([*_PLAIN, *_SCORES, *_TEXTS, *_AUDIT, *map(spreadsheet_text, own)])
+    writer.writerow([*_PLAIN, *_SCORES, *_TEXTS, *_AUDIT, *map(spreadsheet_text, own), *_LEVELS])
     for record in records:
         result, fields = record.result, result_json(record.result)
         row = [
@@ -42,14 +42,9 @@ def write_csv(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
             *(" ".join(finding.rule for finding in result.audit.findings), result.mark, result.note),
             *(result.audit.verdict, " | ".join(result.audit.cited), result.audit.kept, result.label),
             *map((policy_values(run.settings.text_policy, result) | dict(result.metrics)).get, own),
+            *(fields[name] for name in _LEVELS),
         ]
         writer.writerow([spreadsheet_text(value) if isinstance(value, str) else value for value in row])
-
-
-def spreadsheet_text(text: str) -> str:
-    """Put an apostrophe before text that a spreadsheet would run as a formula. An id such as -3 is none."""
-    runs = text.lstrip().startswith(("=", "+", "-", "@")) and not re.fullmatch(r"[+-][0-9]+(\.[0-9]+)?", text)
-    return f"'{printable(text)}" if runs else printable(text)
 
 
 def export(store: Store, name: int | str, form: str, out: TextIO) -> None:

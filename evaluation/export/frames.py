@@ -31,6 +31,7 @@ def _row(store: Store, run: Run, result: Result) -> dict[str, object]:
     row = {
         "trace": result.id,
         "agent": result.agent,
+        **result.levels.json(),
         "user": result.user,
         "item": item.id,
         "title": item.title,

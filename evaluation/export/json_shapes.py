@@ -29,6 +29,7 @@ def result_json(result: Result) -> dict[str, Any]:
         "trace": result.id,
         "run": result.run,
         "agent": result.agent,
+        **result.levels.json(),
         "user": result.user,
         "perturbation": result.kind,
         "severity": result.severity,

@@ -25,7 +25,7 @@ def report_of(store: Store, run: Run, job: Job | None = None) -> Report:
     if (is_foreign or store.runs.study(run.id)) and (saved := saved_report(store, run, run.revision - 1)):
         return saved[1]
     job = job or job_of(run)
-    values = _values(store, run, job, slow=run.status == "complete")
+    values = values_of(store, run, job, slow=run.status == "complete")
     report = job.page(build_report(values), values)
     further = [(f"tui {run.id}", "step through every trace"), *report.further]
     if run.status != "complete" or run.command:
@@ -65,13 +65,13 @@ def diff_runs(store: Store, old: Run, new: Run) -> RunDiff:
         )
     cases = before.fingerprints(store, old), job.fingerprints(store, new)
     first, second = (
-        replace(_values(store, store.runs.get(run.id), its_job), run=run)
+        replace(values_of(store, store.runs.get(run.id), its_job), run=run)
         for run, its_job in ((old, before), (new, job))
     )
     return diff_values(first, second, cases, job.alike)
 
 
-def _values(store: Store, run: Run, job: Job, slow: bool = False) -> RunValues:
+def values_of(store: Store, run: Run, job: Job, slow: bool = False) -> RunValues:
     measures = job.measures(run.settings.part(job.settings))
     values = stored_values(store, run, {name: each for name, each in measures.items() if slow or not each.slow})
     job.values(values)

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from recflect.checks.checker import READER
+from recflect.core.arms import Arm
 from recflect.core.errors import InputError
 from recflect.core.options.checking import CheckOptions
 from recflect.core.options.metrics import SCORING
 from recflect.core.records import Case, Catalogue
-from recflect.core.runs import Arm, Run
+from recflect.core.runs import Run
 from recflect.core.settings import Settings
 from recflect.data.private import public_case
 from recflect.evaluation.jobs.suite.job import SuiteSettings

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from recflect.agents.specs import AGENTS, AgentSpec
+from recflect.agents.specs import built_in_spec
+from recflect.core.arms import Arm
 from recflect.core.audit import Exam
-from recflect.core.runs import Arm, Run
+from recflect.core.runs import Run
 from recflect.evaluation.report.model import Auditor
 from recflect.evaluation.report.tally import Tally
 from recflect.evaluation.statistics.estimate import Estimate
@@ -29,7 +30,7 @@ def auditor_of(store: Store, run: Run, tallies: Mapping[str, Tally]) -> Auditor 
     of_judge = share_interval(own.caught, own.faulty), share_interval(own.false_alarms, own.sound)
     return Auditor(
         name=" and ".join(name for name, _ in checkers.most_common()) or exam.checker,
-        critic_of=[arm.label for arm in run.arms if _spec(arm).check],
+        critic_of=[arm.label for arm in run.arms if built_in_spec(arm.agent).check],
         judge_critic_of=[arm.label for arm in run.arms if _judge_was_critic(run, arm, exam)],
         exam_texts=exam.sound + exam.faulty,
         false_alarms=false_alarms,
@@ -51,17 +52,12 @@ def _near_chance(recall: Estimate, false_alarms: Estimate) -> bool:
     return recall.mean is not None and recall.mean - (false_alarms.mean or 0) < NEAR_CHANCE
 
 
-def _spec(arm: Arm) -> AgentSpec:
-    """The user's own agent has a critic only inside ours, as in reflective+mine:agent. No code is imported."""
-    return AGENTS.get(arm.agent.partition("+")[0], AgentSpec())
-
-
 def _judge_was_critic(run: Run, arm: Arm, exam: Exam) -> bool:
     """It was if it graded drafts, repaired given texts, or is the model of a reflector that did not fail its exam."""
     settings, reflector = run.settings, run.settings.reflector_model or arm.model
-    if settings.judge_model and settings.text_policy.needs_reading and _spec(arm).reviews_with_check:
+    if settings.judge_model and settings.text_policy.needs_reading and built_in_spec(arm.agent).reviews_with_check:
         return True
-    if not (settings.judge_model and _spec(arm).critique):
+    if not (settings.judge_model and built_in_spec(arm.agent).critique):
         return False
     failed = [each.checker for each in exam.of_reflectors if each.trust and not each.trust.passed]
     was_asked = reflector.removeprefix("openai:") not in failed

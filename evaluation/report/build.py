@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from recflect.core.agent_names import is_control
+from recflect.core.arms import levels_of
 from recflect.core.records import CLEAN, CONTROLS
 from recflect.core.runs import Run
 from recflect.evaluation.report import tables
@@ -47,6 +48,7 @@ def build_report(values: RunValues) -> Report:
         measures=described(measures),
         agents=agents,
         differences=gaps,
+        levels=levels_of(run.arms),
         gated=[label for label in agents if label not in controls] or list(agents),
         failed_share=max(failed / (failed + scored or 1), failed_answers / (run.done or 1)),
     )

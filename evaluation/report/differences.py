@@ -1,17 +1,21 @@
 """Which agents are set against which, and the paired differences between them."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
-from recflect.core.agent_names import BASELINE, REFRESH, STALE, TEMPLATE, is_control, split_agent
-from recflect.core.runs import Arm
+from recflect.core.agent_names import REFRESH, STALE, TEMPLATE, split_agent
+from recflect.core.arms import Arm, baseline_of
 from recflect.evaluation.report.labelling import minus
 from recflect.evaluation.report.measures import CORRECTED, Measure, Values, paired
 from recflect.evaluation.report.model import Difference
 from recflect.evaluation.report.tally import Pair, Tally
 from recflect.evaluation.statistics.correction import corrected_difference
 from recflect.evaluation.statistics.paired import PairedTest, paired_tests, users_needed, with_holm
+
+Pools = Mapping[Pair, Sequence[Pair]]  # by the names that each is reported under
 
 # Every pair has these, even with no figure.
 ALWAYS = ("robustness", "margin", "safe")
@@ -24,11 +28,6 @@ RIVALS = (
     (REFRESH, "reflective"),
     (STALE, REFRESH),
 )
-
-
-def baseline_of(arms: Sequence[Arm]) -> Arm:
-    """The first arm of `single-pass`, or else the first that is no control."""
-    return min(arms, key=lambda arm: (arm.agent != BASELINE, is_control(arm.agent), split_agent(arm.agent)[0]))
 
 
 def pairs(arms: Sequence[Arm]) -> list[Pair]:
@@ -50,24 +49,34 @@ def differences(
     tallies: Mapping[str, Tally], contrasts: Sequence[Pair], measures: Mapping[str, Measure]
 ) -> list[Difference]:
     """Test each pair on each measure. Holm's correction runs over all the pairs, for each measure."""
+    return pooled_differences(tallies, {pair: [pair] for pair in contrasts}, measures)
+
+
+def pooled_differences(tallies: Mapping[str, Tally], pools: Pools, measures: Mapping[str, Measure]) -> list[Difference]:
+    """Test each pool of pairs as one. A user's differences in its pairs are averaged, so each counts once."""
     compared = {name: each for name, each in measures.items() if each.metric.compared}
-    found = [each for name, measure in compared.items() for each in _tested(tallies, contrasts, name, measure)]
-    found += _corrected(tallies, contrasts, measures["sound"].by_text) if "sound" in measures else ()
-    return sorted(found, key=lambda each: contrasts.index((each.agent, each.baseline)))
+    found = [each for name, measure in compared.items() for each in _tested(tallies, pools, name, measure)]
+    found += _corrected(tallies, pools, measures["sound"].by_text) if "sound" in measures else ()
+    return sorted(found, key=lambda each: list(pools).index((each.agent, each.baseline)))
 
 
-def _tested(tallies: Mapping[str, Tally], contrasts: Sequence[Pair], name: str, measure: Measure) -> list[Difference]:
+def _tested(tallies: Mapping[str, Tally], pools: Pools, name: str, measure: Measure) -> list[Difference]:
     metric = measure.metric
 
-    def gaps(agent: Values, baseline: Values) -> list[float]:
-        return list(measure.by_user({metric.name: paired(agent, baseline, metric.name)}).values())
+    def gaps(values: Mapping[str, Values], pool: Pair) -> list[float]:
+        by_user = defaultdict(list)
+        for agent, baseline in pools[pool]:
+            cases = paired(values[agent], values[baseline], metric.name)
+            for user, gap in measure.by_user({metric.name: cases}).items():
+                by_user[user].append(gap)
+        return list(map(fmean, by_user.values()))
 
-    plain = {(a, b): gaps(tallies[a].values, tallies[b].values) for a, b in contrasts}
-    plain = {pair: each for pair, each in plain.items() if each or name in ALWAYS}
+    as_measured = {label: tally.values for label, tally in tallies.items()}
+    plain = {pool: each for pool in pools if (each := gaps(as_measured, pool)) or name in ALWAYS}
     tests = at_worst = paired_tests(list(plain.values()), metric.rate, measure.span)
     if any(tally.lost(metric) for tally in tallies.values()):
         worst = {label: tally.at_worst(metric) for label, tally in tallies.items()}
-        at_worst = paired_tests([gaps(worst[a], worst[b]) for a, b in plain], metric.rate, measure.span)
+        at_worst = paired_tests([gaps(worst, pool) for pool in plain], metric.rate, measure.span)
     of_a_set: dict[str, Any] = {"metric": metric.name, "set": measure.set} if measure.set else {}
     return [
         replace(_difference(pair, name, test, users_needed(each), with_failures, metric.worst is not None), **of_a_set)
@@ -75,24 +84,26 @@ def _tested(tallies: Mapping[str, Tally], contrasts: Sequence[Pair], name: str, 
     ]
 
 
-def _corrected(tallies: Mapping[str, Tally], contrasts: Sequence[Pair], by_text: bool) -> Iterator[Difference]:
-    """The difference in `sound` as the labels correct it, for each pair that has enough of them."""
+def _corrected(tallies: Mapping[str, Tally], pools: Pools, by_text: bool) -> Iterator[Difference]:
+    """The difference in `sound` as the labels correct it, for each pool that has enough of them."""
     labelled = {
         label
         for label, tally in tallies.items()
         if any(each.judged.label is not None and not each.judged.certain for each in tally.answers.values())
     }
     tests = {}
-    for agent, baseline in filter(labelled.issuperset, contrasts):
-        theirs = tallies[baseline].answers
+    for pool, members in pools.items():
+        if not all(map(labelled.issuperset, members)):
+            continue
         cases = [
-            minus(mine.judged, theirs[key].judged, mine.text == theirs[key].text)
+            minus(mine.judged, theirs.judged, mine.text == theirs.text)
+            for agent, baseline in members
             for key, mine in tallies[agent].answers.items()
-            if key in theirs
+            if (theirs := tallies[baseline].answers.get(key))
         ]
         estimate, p = corrected_difference(cases, by_text)
         if estimate.mean is not None:
-            tests[agent, baseline] = estimate, p, len({each.user for each in cases if each.label is not None})
+            tests[pool] = estimate, p, len({each.user for each in cases if each.label is not None})
     for pair, test in zip(tests, with_holm(list(tests.values())), strict=True):
         yield _difference(pair, CORRECTED, test, None, test, True)
 

@@ -1,20 +1,19 @@
 """A report as Markdown."""
 
-import re
-
-from recflect.core.text import printable
+from recflect.core.text import markdown_text
 from recflect.evaluation.report.model import Example, Report, Table
 
 
-def to_markdown(report: Report) -> str:
-    blocks = [f"# Run {report.run}", _plain(report.description), _bullets(report.summary)]
+def to_markdown(report: Report, whole: bool) -> str:
+    blocks = [f"# Run {report.run}", markdown_text(report.description), _bullets(report.summary)]
     if report.examples:
-        blocks += ["## Before and after", *map(_example, report.examples)]
-    blocks += ["## Verdict", _bullets(report.verdict)]
-    if report.warnings:
-        blocks += ["## Warnings", _bullets(report.warnings)]
-    for table in (*report.tables, *report.details):
-        blocks += [f"## {_plain(table.title)}", _table(table), _plain(table.note)]
+        blocks += ["## Before and after", *map(_example, report.shown_examples(whole))]
+    for table in report.shown_tables(whole):
+        blocks += [f"## {markdown_text(table.title)}", _table(table), markdown_text(table.note)]
+    for title, lines in (("Verdict", report.shown_verdict(whole)), ("Warnings", report.warnings)):
+        blocks += [f"## {title}", _bullets(lines)] if lines else []
+    if report.details and not whole:
+        blocks.append(f"The other tables: `recflect report {report.run} --format markdown --all`")
     return "\n\n".join(filter(None, blocks))
 
 
@@ -23,18 +22,13 @@ def _example(example: Example) -> str:
         f"{each.title} ({each.verdict}): {each.text}" + (f" ✗ {each.fault}" if each.fault else "")
         for each in (example.before, example.after)
     )
-    return f"**{example.caption}.** {_plain(example.subject)}\n\n{_bullets(list(texts))}"
+    return f"**{example.caption}.** {markdown_text(example.subject)}\n\n{_bullets(list(texts))}"
 
 
 def _table(table: Table) -> str:
-    rows = [map(_plain, table.header), ["---"] * len(table.header), *(map(_plain, row) for row in table.rows)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    header, *rows = (map(markdown_text, row) for row in (table.header, *table.rows))
+    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(table.header), *rows))
 
 
 def _bullets(lines: list[str]) -> str:
-    return "\n".join(f"- {_plain(line)}" for line in lines)
-
-
-def _plain(text: str) -> str:
-    """Escape users' text for Markdown. A bracket is harmless unless it closes a link."""
-    return re.sub(r"[\\`*_|&]|<(?!\d)|(?<=\])\(", r"\\\g<0>", printable(text).replace("\n", " "))
+    return "\n".join(f"- {markdown_text(line)}" for line in lines)

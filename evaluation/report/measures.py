@@ -46,15 +46,24 @@ class Measure:
         cases, wanted = values.get(self.metric.name, {}), self.metric.cases
         return {key: value for key, value in cases.items() if wanted(key[1]) and key[2] >= self.least_severity}
 
+    def by_case(self, values: Values) -> dict[Key, float]:
+        chosen = self.chosen(values)
+        if not self.margin:
+            return chosen
+        strangers = self._strangers(values)
+        return {key: value - strangers[key[0]] for key, value in chosen.items() if key[0] in strangers}
+
     def by_user(self, values: Values) -> dict[str, float]:
         if self.by_text:
             return _shares_of_texts(self.chosen(values))
         means = user_means(self.chosen(values))
         if not self.margin:
             return means
-        cases = values.get(self.metric.name, {})
-        strangers = user_means({key: value for key, value in cases.items() if key[1] == STRANGER})
+        strangers = self._strangers(values)
         return {user: mean - strangers[user] for user, mean in means.items() if user in strangers}
+
+    def _strangers(self, values: Values) -> dict[str, float]:
+        return user_means({key: value for key, value in values.get(self.metric.name, {}).items() if key[1] == STRANGER})
 
     @property
     def least(self) -> float:
@@ -102,7 +111,10 @@ CORRECTED = "sound_corrected"
 OF_REFRESHING = ("faulty_if_changed", "calls_if_changed")
 OF_TRUTH = ("sound", "faulty", "unsure", "safe", "failure_rate")
 # The columns of the CSV export, beside which the user's metrics stand.
-_COLUMNS = "run trace agent user perturbation severity status outcome task generated item text clean_text mark note"
+_COLUMNS = (
+    "run trace agent user perturbation severity status outcome task generated item text clean_text mark note "
+    "agent_name model prompts"
+)
 _TAKEN = {*MEASURES, *AgentReport.model_fields, *_COLUMNS.split(), "verdict", "cited", "label"}
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from recflect.core.arms import Dimension, Levels
 from recflect.core.audit import Exam, Trust
 from recflect.core.codec import plain
 from recflect.evaluation.statistics.estimate import Estimate
@@ -12,7 +13,7 @@ from recflect.evaluation.statistics.estimate import Estimate
 
 @dataclass(frozen=True)
 class Table:
-    """Plain strings. In a `by_agent` table the columns after the first are agents, and may be divided to fit a screen.
+    """Plain strings. The first `keys` columns name a row. In a `by_agent` table the others may be split to fit.
 
     A `brief` one is among the few that a list of runs shows.
     """
@@ -23,6 +24,7 @@ class Table:
     note: str = ""
     by_agent: bool = False
     brief: bool = False
+    keys: int = 1
 
 
 @dataclass(frozen=True)
@@ -95,6 +97,7 @@ class AgentReport(BaseModel):
     shown: Shown | None = None
     correlations: dict[str, float | None] = {}
     robustness_without_metric: dict[str, float | None] = {}
+    parts_in_controls: dict[str, dict[str, Estimate]] = {}
 
     def __getitem__(self, measure: str) -> Estimate:
         found = self.__pydantic_extra__.get(measure) or self.__dict__.get(measure)
@@ -139,6 +142,24 @@ class Difference:
     @property
     def estimate(self) -> Estimate:
         return Estimate(self.mean, self.low, self.high)
+
+
+@dataclass(frozen=True)
+class Effect:
+    """What one agent, model or pack does against the first, `within` one level of the other dimensions.
+
+    Where that is None, each user's differences are averaged over all of them.
+    """
+
+    dimension: Dimension
+    level: str
+    baseline: str
+    within: str | None
+    differences: list[Difference]
+
+    @property
+    def name(self) -> str:
+        return f"{self.level} − {self.baseline}"
 
 
 @dataclass(frozen=True)
@@ -211,9 +232,10 @@ class Report:
     """A job that stores no traces has no `run`, and one that yields no values has no `agents`.
 
     The first page is `summary`, a few plain sentences, and `examples`; then come `tables`, and on request `details`.
-    `verdict` has a line for each pair of agents. A gate that names no agent holds those `gated`, and `misses` says
-    which were missed. `further` has commands that show more, each with its purpose. `figures` are the keys that the
-    job adds to the JSON, and `listing` those with an entry for each text, which are not saved.
+    `verdict` has a line for each pair of agents. `agents` are the arms, by label, and `levels` says what each is made
+    of. There are `effects` if they differ in several dimensions. A gate that names no agent holds those `gated`, and
+    `misses` says which were missed. `further` has commands that show more, each with its purpose. `figures` are the
+    keys that the job adds to the JSON, and `listing` those with an entry for each text, which are not saved.
     """
 
     run: int | None
@@ -232,6 +254,8 @@ class Report:
     agents: dict[str, AgentReport] = field(default_factory=dict)
     differences: list[Difference] = field(default_factory=list)
     cells: list[Cell] = field(default_factory=list)
+    levels: dict[str, Levels] = field(default_factory=dict)
+    effects: list[Effect] = field(default_factory=list)
     gated: list[str] = field(default_factory=list)
     failed_share: float = 0.0
     misses: list[str] = field(default_factory=list)
@@ -239,11 +263,21 @@ class Report:
 
     def json(self) -> dict[str, Any]:
         own = plain(self)
-        measured = (
-            ("summary", "examples", "auditor", "measures", "agents", "differences", "cells") if self.agents else ()
-        )
-        first = {key: own[key] for key in ("run", "status", "description", *measured)}
+        own["arms"] = {label: levels.json() for label, levels in self.levels.items()}
+        measured = "summary", "examples", "auditor", "measures", "arms", "agents", "differences", "effects", "cells"
+        first = {key: own[key] for key in ("run", "status", "description", *(measured if self.agents else ()))}
         return {**first, **own["figures"], **self.listing, "verdict": self.verdict, "warnings": self.warnings}
+
+    def shown_tables(self, whole: bool) -> list[Table]:
+        return [*self.tables, *self.details] if whole else self.tables
+
+    def shown_verdict(self, whole: bool) -> list[str]:
+        """A first page stands in for it."""
+        return self.verdict if whole or not self.summary else []
+
+    def shown_examples(self, whole: bool) -> list[Example]:
+        """A gain and a setback come first."""
+        return self.examples if whole else self.examples[:2]
 
     def severity_curve(self, agent: str) -> list[tuple[int, float]]:
         """Robustness at each severity, over all perturbations."""

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from recflect.core.runs import Run
+from recflect.core.records import Case
+from recflect.core.runs import Result, Run
 from recflect.store.store import Store
 
 
@@ -20,6 +21,10 @@ class CaseRow:
 
     traces: tuple[int | None, ...]
     differ: bool
+
+    def read(self, store: Store) -> tuple[Case, list[Result | None]]:
+        results = [store.traces.result(trace) if trace else None for trace in self.traces]
+        return store.runs.case(next(filter(None, results)).case_id), results
 
 
 def columns_of(run: Run) -> list[Column]:

@@ -25,13 +25,18 @@ def estimates_table(report: Report, title: str, names: Iterable[str], note: str 
     return Table(title, ["", *report.agents], known(rows), note, by_agent=True, brief=brief)
 
 
-def difference_tables(report: Report, names: Sequence[str], title: str = "Differences") -> Iterator[Table]:
-    chosen = [each for each in report.differences if each.measure in names]
+def difference_tables(
+    report: Report, names: Sequence[str], gaps: Sequence[Difference] | None = None
+) -> Iterator[Table]:
+    """One for each pair of the report, or of these `gaps`."""
+    chosen = [each for each in (report.differences if gaps is None else gaps) if each.measure in names]
     for (agent, baseline), group in groupby(chosen, lambda each: (each.agent, each.baseline)):
         rows = [difference_row(each, report.measures) for each in sorted(group, key=lambda d: names.index(d.measure))]
         header = ["metric", "paired by user", "p (Holm)", "users", "failed = worst"]
-        columns = 5 if report.agents[agent].failed_answers or report.agents[baseline].failed_answers else 4
-        yield Table(f"{title}: {agent} − {baseline}", header[:columns], [row[:columns] for row in rows])
+        # A pool of pairs has names that are no labels.
+        arms = [report.agents[name] for name in (agent, baseline) if name in report.agents] or report.agents.values()
+        columns = 5 if any(each.failed_answers for each in arms) else 4
+        yield Table(f"Differences: {agent} − {baseline}", header[:columns], [row[:columns] for row in rows])
 
 
 def difference_row(gap: Difference, measures: dict[str, MeasureInfo]) -> list[str]:

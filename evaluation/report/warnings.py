@@ -1,12 +1,13 @@
 """What should make the reader of a report wary."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from recflect.core.agent_names import gets_previous_text
+from recflect.core.arms import Levels
 from recflect.core.runs import Run
 from recflect.core.text import counted
 from recflect.evaluation.report.model import AgentReport, Auditor, Report
-from recflect.evaluation.report.wording import listed, percent
+from recflect.evaluation.report.wording import arms_named, listed, percent
 
 MANY_UNSURE = 0.25
 MOSTLY = 0.5
@@ -27,9 +28,9 @@ def usual_warnings(report: Report, run: Run) -> Iterator[str]:
     if run.status != "complete":
         yield f"This run is not finished: {run.done:,} of {run.planned:,} traces."
     if handed := [arm.label for arm in run.arms if gets_previous_text(arm.agent)]:
-        yield f"{listed(handed)}: {HANDED}"
+        yield f"{arms_named(handed, report.levels)}: {HANDED}"
     if report.auditor:
-        yield from _about_auditor(report.auditor)
+        yield from _about_auditor(report.auditor, report.levels)
     yield from about_agents(report, lambda agent: (*_about_texts(agent, report.auditor), *_about_failures(agent)))
 
 
@@ -40,10 +41,10 @@ def about_agents(report: Report, warnings_of: Callable[[AgentReport], Iterable[s
         for warning in warnings_of(agent):
             about.setdefault(warning, []).append(name)
     for warning, names in about.items():
-        yield f"{listed(names)}: {warning}"
+        yield f"{arms_named(names, report.levels)}: {warning}"
 
 
-def _about_auditor(auditor: Auditor) -> Iterator[str]:
+def _about_auditor(auditor: Auditor, levels: Mapping[str, Levels]) -> Iterator[str]:
     trust = auditor.judge_trust
     if (trust and not trust.passed) or (auditor.near_chance and auditor.judge_recall.mean is not None):
         yield (
@@ -58,18 +59,24 @@ def _about_auditor(auditor: Auditor) -> Iterator[str]:
             f"and {percent(auditor.false_alarms.mean)} of the sound ones. "
             "Label some texts, or try another --judge-model."
         )
-    for exam in auditor.reflectors:
-        if exam.trust and not exam.trust.passed:
-            texts, wrong = exam.sound + exam.faulty, exam.false_alarms + exam.missed + exam.unsure
-            yield (
-                f"The reflector, {exam.checker}, failed its exam with {wrong} of {texts} texts wrong. It was not "
-                "asked, and the check decided. For a critique, give a more capable --reflector-model."
-            )
+    failed = [exam for exam in auditor.reflectors if exam.trust and not exam.trust.passed]
+    cure = "For a critique, give a more capable --reflector-model."
+    if len(failed) > 1:
+        names = listed([exam.checker.rpartition("/")[2] for exam in failed])
+        yield f"As reflectors, {names} failed their exams, and were not asked. {cure}"
+    elif failed:
+        [exam] = failed
+        texts, wrong = exam.sound + exam.faulty, exam.false_alarms + exam.missed + exam.unsure
+        yield (
+            f"The reflector, {exam.checker}, failed its exam with {wrong} of {texts} texts wrong. It was not "
+            f"asked, and the check decided. {cure}"
+        )
     if auditor.critic_of:
-        yield f"The auditor's rules were also the critic of {listed(auditor.critic_of)}, which flatters those scores."
+        critic_of = arms_named(auditor.critic_of, levels)
+        yield f"The auditor's rules were also the critic of {critic_of}, which flatters those scores."
     if auditor.judge_critic_of:
         yield (
-            f"The auditor's judge was also the critic of {listed(auditor.judge_critic_of)}. "
+            f"The auditor's judge was also the critic of {arms_named(auditor.judge_critic_of, levels)}. "
             "For a second opinion: recflect rescore --judge-model NAME"
         )
 

@@ -1,8 +1,9 @@
 """Figures and lists as reports write them."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+from recflect.core.arms import Levels, names_in, varied
 from recflect.evaluation.report.model import MeasureInfo
 from recflect.evaluation.statistics.estimate import Estimate
 
@@ -45,3 +46,15 @@ def percent_range(share: Estimate) -> str:
 
 def listed(names: Sequence[str]) -> str:
     return f"{', '.join(names[:-1])} and {names[-1]}" if len(names) > 1 else "".join(names)
+
+
+def arms_named(labels: Sequence[str], levels: Mapping[str, Levels]) -> str:
+    """List them. In a run of several dimensions, an agent, model or pack stands for its arms if all are there."""
+    names, left, dimensions = [], list(labels), varied(levels)
+    for dimension in dimensions if len(dimensions) > 1 else ():
+        for name in names_in(levels, dimension):
+            own = [label for label, each in levels.items() if each[dimension] == name]
+            if set(own) <= set(labels) and not set(own).isdisjoint(left):
+                names.append(name)
+                left = [label for label in left if label not in own]
+    return listed([*names, *left])

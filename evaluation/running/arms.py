@@ -7,10 +7,10 @@ from itertools import chain, count, product
 from recflect.agents.specs import AGENTS, AgentSpec, resolve_agent
 from recflect.agents.tasks import TASKS
 from recflect.core.agent_names import AS_GIVEN, agent_label, gets_previous_text, is_own_agent, split_agent
+from recflect.core.arms import Arm, distinct_names, model_names
 from recflect.core.errors import InputError
 from recflect.core.records import Catalogue
 from recflect.core.registry import installed, is_in_memory
-from recflect.core.runs import Arm
 from recflect.core.settings import Settings
 from recflect.core.text import require_known
 from recflect.prompts.pack import Pack, built_in_pack
@@ -72,8 +72,8 @@ def require_one_arm(settings: Settings, job: str) -> None:
 
 def make_arms(settings: Settings, packs: Sequence[Pack]) -> list[Arm]:
     """A label names the model or the pack only when the run has several."""
-    models = _distinct_names({model: model.rstrip("/").rpartition("/")[2] for model in settings.model})
-    pack_names = _distinct_names({pack.hash: pack.name for pack in packs})
+    models = model_names(settings.model)
+    pack_names = distinct_names({pack.hash: pack.name for pack in packs})
     agents, arms = agent_labels(settings.agents), []
     for model, pack, agent in product(settings.model, packs, settings.agents):
         label = agents[agent] + (f"@{models[model]}" if len(models) > 1 else "")
@@ -91,7 +91,3 @@ def agent_labels(agents: tuple[str, ...]) -> dict[str, str]:
         taken.add(own[reference])
     inner = {agent: split_agent(agent)[1] for agent in agents}
     return {agent: agent.removesuffix(name) + own.get(name, name) for agent, name in inner.items()}
-
-
-def _distinct_names(short: dict[str, str]) -> dict[str, str]:
-    return short if len(set(short.values())) == len(short) else {full: full for full in short}

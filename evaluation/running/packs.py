@@ -7,13 +7,14 @@ from recflect.agents.entries import AllColumns
 from recflect.agents.prompting import Prompter
 from recflect.agents.specs import AGENTS
 from recflect.agents.tasks import TASKS
+from recflect.core.arms import Arm
 from recflect.core.audit import Finding
 from recflect.core.calls import Message
 from recflect.core.errors import InputError
 from recflect.core.options.cases import HistoryOptions, TaskName
 from recflect.core.options.checking import CheckOptions
 from recflect.core.records import Case, Catalogue, ColumnNames, Inputs, Item, Knowledge, Row, Scale
-from recflect.core.runs import Arm, Run
+from recflect.core.runs import Run
 from recflect.core.settings import Settings
 from recflect.core.shell import quoted
 from recflect.core.trace import Node, Step

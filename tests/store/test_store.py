@@ -173,9 +173,9 @@ def test_nothing_typed_is_query_syntax(server, typed):
     server.play("Plain words.")
     recflect.explain(agent="single-pass", **server.settings)
     with Store("recflect.db") as store:
-        assert store.traces.find(Query(1, search=f"{typed} zebra", user=typed)) == []
-        assert store.traces.find(Query(1, search="plain OR zebra")) == []
-        assert store.traces.find(Query(1, search="pla")) == [1]
+        assert store.traces.find(Query(1, words=f"{typed} zebra", user=typed)) == []
+        assert store.traces.find(Query(1, words="plain OR zebra")) == []
+        assert store.traces.find(Query(1, words="pla")) == [1]
 
 
 @pytest.mark.parametrize("again", [False, True])

@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 
+from recflect.core.arms import Arm
 from recflect.core.audit import Audit, Finding
 from recflect.core.calls import Call, Message, Reply
 from recflect.core.prices import Prices
 from recflect.core.records import GIVEN, Case, Catalogue, Inputs, Item, Row, Scale
-from recflect.core.runs import Arm, Cost
+from recflect.core.runs import Cost
 from recflect.core.trace import Step, Trace
 from recflect.evaluation.jobs.compare.job import CompareSettings
 from recflect.store.store import Store

@@ -43,7 +43,7 @@ def state(result: Result) -> Text:
     return Text.assemble(verdict_text(audit), (", style" if styled else "", WARN))
 
 
-def outcome(record: TraceRecord, limit: int | None = None, with_text: bool = True) -> Text:
+def outcome(record: TraceRecord, limit: int | None = None, with_text: bool = True, with_diff: bool = True) -> Text:
     result, audit, case = record.result, record.result.audit, record.case
     stop = STOPS[record.trace.stop]
     if record.trace.stop == "single-call" and len(record.trace.calls) != 1:
@@ -67,7 +67,7 @@ def outcome(record: TraceRecord, limit: int | None = None, with_text: bool = Tru
         parts.append(plain(" · ".join(f"{name} {value:.2f}" for name, value in figures.items()), QUIET))
     if case.truth:
         parts.append(Text.assemble(("\nThe truth, never shown to the model: ", "bold"), plain(case.truth, limit=limit)))
-    return lines(*parts) if case.kind in UNCOMPARED else lines(*parts, Text(), against_clean(record))
+    return lines(*parts) if case.kind in UNCOMPARED or not with_diff else lines(*parts, Text(), against_clean(record))
 
 
 def audit_view(audit: Audit, text: str, inputs: Inputs, limit: int | None = None) -> Text:

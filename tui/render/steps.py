@@ -45,9 +45,10 @@ def step_view(record: TraceRecord, index: int, limit: int | None = None) -> Text
     spans = step.node == "reflect" and judged is not step and any(finding.span for finding in findings)
     return lines(
         what_changed(record.case, judged.text) if judged.node == "previous" else None,
+        (edit := revision(trace, index)),
+        Text("It now reads", HEADING) if edit else None,
         step_body(step, limit, findings, record.case.inputs),
         marked(judged.text, findings, limit) if spans else None,
-        revision(trace, index),
         step_facts(step),
     )
 

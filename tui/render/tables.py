@@ -59,10 +59,11 @@ def _cell(text: str) -> Text:
 
 def _column_groups(table: Table, width: int) -> Iterator[list[int]]:
     widths = [max(map(cell_len, column)) for column in zip(table.header, *table.rows, strict=True)]
-    group = [0]
-    for column in range(1, len(widths)):
-        if table.by_agent and len(group) > 1 and sum(widths[each] + GAP for each in group) + widths[column] > width:
+    group = list(range(table.keys))
+    for column in range(table.keys, len(widths)):
+        is_full = sum(widths[each] + GAP for each in group) + widths[column] > width
+        if table.by_agent and len(group) > table.keys and is_full:
             yield group
-            group = [0]
+            group = list(range(table.keys))
         group.append(column)
     yield group

@@ -1,7 +1,8 @@
 """A run's first page, and the figures behind it."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, TypeVar
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -17,9 +18,10 @@ from recflect.store.query import Query
 from recflect.tui.render.styles import HEADING, QUIET, plain
 from recflect.tui.screens.base import BACK
 from recflect.tui.screens.cases import CasesScreen
+from recflect.tui.screens.dialogs import ChoiceDialog
 from recflect.tui.screens.labelling import LABEL
 from recflect.tui.screens.run_page import RunPage
-from recflect.tui.screens.shortcuts import BY_STATE, PROMPTS, WORST, preset
+from recflect.tui.screens.shortcuts import BELOW_BASELINE, BY_STATE, PROMPTS, WORST, preset
 from recflect.tui.screens.side_by_side import SIDE_BY_SIDE
 from recflect.tui.screens.trace import TraceScreen
 from recflect.tui.widgets.curves import Curve
@@ -27,6 +29,7 @@ from recflect.tui.widgets.heat_map import HeatMap
 from recflect.tui.widgets.report_view import ReportView
 from recflect.tui.widgets.scrolling import Scroller
 
+T = TypeVar("T")
 VIEWS = {"verdict": "1 Summary", "heat": "2 Heat map", "curves": "3 Curves", "details": "4 Details"}
 
 
@@ -37,12 +40,13 @@ class ComparisonScreen(RunPage):
         SIDE_BY_SIDE,
         PROMPTS,
         WORST,
+        BELOW_BASELINE,
         BY_STATE[0],
         *(replace(binding, show=False) for binding in BY_STATE[1:]),
         LABEL,
         Binding("e", "examples", "Open the traces of the summary's pairs of texts", show=False),
-        Binding("a", "next_agent", "Heat map and curves: the next agent or difference", show=False),
-        Binding("m", "next_metric", "Heat map: the next metric", show=False),
+        Binding("a", "choose_agent", "Heat map and curves: choose the agent or difference", show=False),
+        Binding("m", "choose_metric", "Heat map: choose the measure", show=False),
         *(
             Binding(label[0], f"view('{view}')", f"Show the {label[2:].lower()}", show=False)
             for view, label in VIEWS.items()
@@ -61,7 +65,8 @@ class ComparisonScreen(RunPage):
     def __init__(self, run: int) -> None:
         super().__init__(run)
         self._report: Report | None = None
-        self._view, self._agent, self._metric = "verdict", 0, 0
+        self._view, self._metric = "verdict", "robustness"
+        self._subject: tuple[str, str | None] = self.store.runs.get(run).arms[0].label, None
 
     def compose(self) -> ComposeResult:
         yield Static(id="crumbs")
@@ -99,7 +104,7 @@ class ComparisonScreen(RunPage):
     def _draw_charts(self) -> None:
         if not self._report:
             return
-        report, (agent, baseline), metric = self._report, self._subject(), self._metric_name()
+        report, (agent, baseline), metric = self._report, self._subject, self._metric
         name = f"{agent} − {baseline}" if baseline else agent
         title = Text.assemble(
             plain(f"{report.measures[metric].label} ", HEADING),
@@ -126,22 +131,10 @@ class ComparisonScreen(RunPage):
             )
             self.query_one(f"#curve-{slot}", Curve).show(report, each)
 
-    def _subject(self) -> tuple[str, str | None]:
-        assert self._report
-        subjects: list[tuple[str, str | None]] = [(agent, None) for agent in self._report.agents]
-        subjects += dict.fromkeys((each.agent, each.baseline) for each in self._report.differences)
-        return subjects[self._agent % len(subjects)]
-
-    def _metric_name(self) -> str:
-        assert self._report
-        mapped = (metric for cell in self._report.cells for metric in cell.metrics)
-        metrics = list(dict.fromkeys(["robustness", "margin", *mapped]))
-        return metrics[self._metric % len(metrics)]
-
     def on_data_table_cell_highlighted(self) -> None:
         text = Text()
         if self._report and (cell := self.query_one(HeatMap).cell):
-            metric = self._metric_name()
+            metric = self._metric
             value = figure(
                 self._report.measures[metric], cell.metrics.get(metric, Estimate()), signed=cell.baseline is not None
             )
@@ -167,16 +160,33 @@ class ComparisonScreen(RunPage):
         views = list(VIEWS)
         self.action_view(views[(views.index(self._view) + 1) % len(views)])
 
-    def action_next_agent(self) -> None:
-        # The first two agents' curves are shown together, so a step from one to the other would change nothing.
-        self._agent += 2 if self._view == "curves" and self._agent == 0 else 1
-        self.action_view("curves" if self._view == "curves" else "heat")
-        self._draw_charts()
+    def action_choose_agent(self) -> None:
+        def show(subject: tuple[str, str | None]) -> None:
+            self._subject = subject
+            self.action_view("curves" if self._view == "curves" else "heat")
 
-    def action_next_metric(self) -> None:
-        self._metric += 1
-        self.action_view("heat")
-        self._draw_charts()
+        if self._report:
+            subjects: dict[tuple[str, str | None], str] = {(agent, None): agent for agent in self._report.agents}
+            for each in self._report.differences:
+                subjects[each.agent, each.baseline] = f"{each.agent} − {each.baseline}"
+            self._choose("Show", subjects, self._subject, show)
+
+    def action_choose_metric(self) -> None:
+        def show(metric: str) -> None:
+            self._metric = metric
+            self.action_view("heat")
+
+        if self._report:
+            names = "robustness", "margin", *(metric for cell in self._report.cells for metric in cell.metrics)
+            self._choose("Measure", {name: self._report.measures[name].label for name in names}, self._metric, show)
+
+    def _choose(self, title: str, choices: Mapping[T, str], now: T, show: Callable[[T], None]) -> None:
+        def chosen(place: int | None) -> None:
+            if place is not None:
+                show(list(choices)[place])
+                self._draw_charts()
+
+        self.app.push_screen(ChoiceDialog(title, list(choices.values()), list(choices).index(now)), chosen)
 
     def action_examples(self) -> None:
         if self._report and self._report.examples:

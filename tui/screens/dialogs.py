@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from rich.table import Table
 from rich.text import Text
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
@@ -36,14 +37,25 @@ class HelpDialog(Dialog[None]):
 class ChoiceDialog(Dialog[int | None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Cancel")]
 
-    def __init__(self, title: str, choices: Sequence[str]) -> None:
+    def __init__(self, title: str, choices: Sequence[str], current: int = 0) -> None:
         super().__init__()
-        self._title, self._choices = title, choices
+        self._title, self._choices, self._current = title, choices, current
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog") as box:
             box.border_title, box.border_subtitle = plain(self._title), "enter chooses · esc cancels"
             yield Options(*map(plain, self._choices), compact=True)
+
+    def on_mount(self) -> None:
+        self.query_one(Options).highlighted = self._current
+
+    def on_key(self, event: events.Key) -> None:
+        """A letter goes to the next choice that starts with it."""
+        options, count = self.query_one(Options), len(self._choices)
+        if event.is_printable and event.character not in ("j", "k", "g", "G"):
+            after = (place % count for place in range((options.highlighted or 0) + 1, 2 * count))
+            starting = (place for place in after if self._choices[place].lower().startswith(str(event.character)))
+            options.highlighted = next(starting, options.highlighted)
 
     def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
         self.dismiss(event.option_index)

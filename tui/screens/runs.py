@@ -21,7 +21,7 @@ from recflect.tui.screens.dialogs import ChoiceDialog
 from recflect.tui.screens.diff import DiffScreen
 from recflect.tui.screens.labelling import LABEL, start_labelling
 from recflect.tui.screens.new_run import flags_of, new_run_form, welcome
-from recflect.tui.screens.shortcuts import BY_STATE, PROMPTS, WORST, preset
+from recflect.tui.screens.shortcuts import BELOW_BASELINE, BY_STATE, PROMPTS, WORST, preset
 from recflect.tui.services import OpenPrompts, OpenRun
 from recflect.tui.widgets.report_view import ReportView
 from recflect.tui.widgets.run_list import RunList
@@ -32,6 +32,7 @@ class RunsScreen(Page):
     KEYS: ClassVar[list[Binding]] = [
         Binding("enter", "open", "Open", tooltip="Open the run", priority=True),
         WORST,
+        replace(BELOW_BASELINE, show=False),
         BY_STATE[0],
         *(replace(binding, show=False) for binding in (*BY_STATE[1:], LABEL)),
         Binding("c", "preset('')", "Cases", tooltip="All cases"),

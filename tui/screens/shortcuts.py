@@ -2,9 +2,12 @@
 
 from textual.binding import Binding
 
-from recflect.store.query import Query
+from recflect.store.query import LESS_ROBUST, Query
 
 WORST = Binding("w", "preset('perturbed')", "Worst", tooltip="Least robust cases")
+BELOW_BASELINE = Binding(
+    "W", f"preset('{LESS_ROBUST}')", "Less robust", tooltip="Cases where an agent is less robust than the baseline"
+)
 PROMPTS = Binding("P", "prompts", "Prompts", tooltip="Edit and compare versions of the prompts")
 BY_STATE = [
     Binding("F", "preset('faulty')", "Faulty", tooltip="Texts with a false statement"),
@@ -17,4 +20,4 @@ BY_STATE = [
 
 
 def preset(run: int, state: str) -> Query:
-    return Query(run, state=state or None, order="score" if state == "perturbed" else "case")
+    return Query(run, state=state or None, order={"perturbed": "score", LESS_ROBUST: "gap"}.get(state, "case"))

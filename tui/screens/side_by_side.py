@@ -96,8 +96,7 @@ class SideBySideScreen(Page):
         self.query_one("#texts", Static).update(Group(*drawn) if drawn else nothing)
 
     def _case(self, row: CaseRow) -> list[RenderableType]:
-        results = [self.store.traces.result(trace) if trace else None for trace in row.traces]
-        case = self.store.runs.case(next(filter(None, results)).case_id)
+        case, results = row.read(self.store)
         about = f"{one_line(case.item.name, 60)} · {one_line(case.given_id or f'user {case.user}, {case.label}', 60)}"
         heading = plain(f"{'≠' if row.differ else ' '} {about} ", "bold reverse")
         return [heading, _cells([_text(results[at]) for at in self._visible]), Text()]

@@ -53,6 +53,7 @@ class TraceScreen(Page):
         Binding("minus", "mark('bad')", "Mark as bad", show=False),
         replace(SAVE_SUITE, show=False),
         Binding("y", "copy", "Copy a text", show=False),
+        Binding("Y", "share", "Copy the whole trace as Markdown, to share", show=False),
     ]
     BINDINGS = [*KEYS]  # noqa: RUF012
     GUIDE = (
@@ -64,10 +65,18 @@ class TraceScreen(Page):
         "Tab moves between panes. Text can also be selected with the mouse, and copied with ctrl+c."
     )
 
-    def __init__(self, ids: Sequence[int], position: int, earlier: Mapping[int, int] | None = None) -> None:
-        """`earlier` gives, for a trace, the one from another run to put beside it."""
+    def __init__(
+        self,
+        ids: Sequence[int],
+        position: int,
+        earlier: Mapping[int, int] | None = None,
+        with_baseline: bool = False,
+        diff_first: bool = False,
+    ) -> None:
+        """Beside a trace stands the one that `earlier` gives for it; or, `with_baseline`, its baseline's."""
         super().__init__()
         self._ids, self._position, self._earlier = ids, position, earlier or {}
+        self._with_baseline, self._diff_first = with_baseline, diff_first
         self._record = self.store.traces.record(ids[position])
         self._other: TraceRecord | None = None
         self._other_agent: str | None = None
@@ -103,6 +112,8 @@ class TraceScreen(Page):
         others = [each for each in traces.of_case(record.result.case_id) if each.id != trace_id]
         other = next((each for each in others if each.agent == self._other_agent), others[0] if others else None)
         beside = other.id if other and self._other_agent else self._earlier.get(trace_id)
+        if self._with_baseline and not beside and (baseline := traces.baseline(record.result)):
+            beside = baseline.id
         self._other = traces.record(beside) if beside else None
         self.set_class(self._other is not None, "paired")
         self.set_crumbs(f"Run {record.result.run}", f"{self._position + 1:,}/{len(self._ids):,}", results.title(record))
@@ -123,7 +134,7 @@ class TraceScreen(Page):
         records = [record for record in (self._record, self._other) if record]
         self._step = max(0, min(self._step + step, max(len(record.trace.steps) for record in records) - 1))
         for pane, record in zip(self.query(TracePane), records, strict=False):
-            pane.show(record, self._step)
+            pane.show(record, self._step, self._diff_first and self._step == 0)
         index = self.query_one("#own", TracePane).index
         findings = steps.findings_at(self._record, index)
         rows = history_lines(self._record.case, steps.cited_at(self._record, index), findings)
@@ -209,6 +220,13 @@ class TraceScreen(Page):
             lambda store: store.traces.annotate(trace, mark, note),
             lambda _: self._open(self._record.result.id) if self.is_attached else None,
         )
+
+    def action_share(self) -> None:
+        from recflect.tui.render.markdown import shared_trace
+
+        record = self._focused_pane.record or self._record
+        self.app.copy_to_clipboard(shared_trace(self.store, record))
+        self.say(f"Copied as Markdown. It is also: recflect show {record.result.id} --format markdown")
 
     def action_copy(self) -> None:
         pane = self._focused_pane

@@ -18,17 +18,23 @@ from recflect.core.runs import Result
 from recflect.core.text import one_line
 from recflect.tui.render.findings import marked_line
 
+TEXT_SHARE = 0.44
 MARKS = {"good": "+", "bad": "−", "": " "}
 
 
 @dataclass(frozen=True)
 class Column:
-    """`order` is the key of `store.query.ORDERS` that it sorts by."""
+    """`order` is the key of `store.query.ORDERS` that it sorts by.
+
+    The text comes first. To leave it room, columns shrink to their `least` width, the lowest `rank` first.
+    """
 
     heading: str
     order: str
     width: int
     cell: Callable[[Result], str | Text]
+    least: int | None = None
+    rank: int = 0
 
 
 class CaseList(ScrollView, can_focus=True):
@@ -52,11 +58,12 @@ class CaseList(ScrollView, can_focus=True):
     class Sorted(Message):
         order: str
 
-    def __init__(self, fetch: Callable[[int], Result], columns: Sequence[Column]) -> None:
+    def __init__(self, fetch: Callable[[int], Result]) -> None:
         super().__init__()
         self.ids: Sequence[int] = ()
         self.cursor = 0
-        self._columns, self._fetch = columns, fetch
+        self.columns: Sequence[Column] = ()
+        self._fetch = fetch
         self._cells = lru_cache(maxsize=512)(self._cells_of)
         self._order = ("", False)
 
@@ -77,6 +84,14 @@ class CaseList(ScrollView, can_focus=True):
     def _lines(self) -> int:
         return max(1, self.size.height - 1)
 
+    @property
+    def _fitted(self) -> list[tuple[Column, int]]:
+        widths, room = {column: column.width for column in self.columns}, (1 - TEXT_SHARE) * self.size.width
+        for column in sorted(self.columns, key=lambda each: each.rank):
+            if column.least is not None and sum(width + 1 for width in widths.values() if width) > room:
+                widths[column] = min(column.least, column.width)
+        return [(column, width) for column, width in widths.items() if width]
+
     def action_move(self, step: int) -> None:
         self.move_to(self.cursor + step)
 
@@ -86,9 +101,9 @@ class CaseList(ScrollView, can_focus=True):
     def on_click(self, event: events.Click) -> None:
         position = self.scroll_offset.y + event.y - 1
         if event.y == 0:
-            edge = 2
-            for column in self._columns:
-                if edge <= event.x <= (edge := edge + column.width + 1) - 1:
+            edge = self.scrollable_content_region.width - sum(width + 1 for _, width in self._fitted)
+            for column, width in self._fitted:
+                if edge < event.x <= (edge := edge + width + 1) - 1:
                     self.post_message(self.Sorted(column.order))
         elif position == self.cursor:
             self.post_message(self.Opened())
@@ -100,7 +115,8 @@ class CaseList(ScrollView, can_focus=True):
         if y == 0:
             line, style = self._header(), style + self.get_component_rich_style("case-list--header")
         elif position < len(self.ids):
-            line = Text("› " if position == self.cursor else "  ") + self._cells(self.ids[position])
+            cells = self._cells(self.ids[position], self.scrollable_content_region.width)
+            line = Text("› " if position == self.cursor else "  ") + cells
             style += self.get_component_rich_style("case-list--cursor") if position == self.cursor else None
         else:
             line = Text()
@@ -110,20 +126,24 @@ class CaseList(ScrollView, can_focus=True):
     def _header(self) -> Text:
         order, descending = self._order
         arrow = "↓" if descending else "↑"
-        cells = [column.heading + arrow * (column.order == order) for column in self._columns]
-        return Text("  ") + self._join(cells, Text("  text"))
+        cells = [
+            (column.heading + arrow * (column.order == order)) if width > 1 else "" for column, width in self._fitted
+        ]
+        return Text("  ") + self._join(Text("  text"), cells, self.scrollable_content_region.width)
 
-    def _cells_of(self, trace_id: int) -> Text:
+    def _cells_of(self, trace_id: int, width: int) -> Text:
         try:
             result = self._fetch(trace_id)
+            cells = [column.cell(result) for column, _ in self._fitted]
         except RecflectError:  # its run was deleted, which the screen notices at its next poll
             return Text()
         flag = MARKS[result.mark] if result.mark or not result.note else "✎"
-        text = Text(f"{flag} ") + marked_line(result.text, result.audit.findings, 300)
-        return self._join([column.cell(result) for column in self._columns], text)
+        return self._join(Text(f"{flag} ") + marked_line(result.text, result.audit.findings, 300), cells, width)
 
-    def _join(self, cells: Sequence[str | Text], last: Text) -> Text:
-        texts = [cell if isinstance(cell, Text) else Text(one_line(cell, 60)) for cell in cells]
-        for text, column in zip(texts, self._columns, strict=True):
-            text.truncate(column.width, overflow="ellipsis", pad=True)
-        return Text(" ").join([*texts, last])
+    def _join(self, first: Text, cells: Sequence[str | Text], width: int) -> Text:
+        texts = [first, *(cell if isinstance(cell, Text) else Text(one_line(cell, 60)) for cell in cells)]
+        widths = [each for _, each in self._fitted]
+        left = max(1, width - 2 - sum(widths) - len(widths))
+        for text, room in zip(texts, [left, *widths], strict=True):
+            text.truncate(room, overflow="ellipsis" if room > 1 else "crop", pad=True)
+        return Text(" ").join(texts)

@@ -18,10 +18,11 @@ SHOWN, SHOWN_WHEN_UNFOLDED, SHOWN_OF_OTHER_STEPS = 3000, 20_000, 400
 class TracePane(Scroller):
     record: TraceRecord | None = None
     index = 0
-    _with_text = True
+    _parts = True, True
 
     def compose(self) -> ComposeResult:
         yield Static(classes="graph")
+        yield Static(classes="lead empty")
         yield Static(classes="earlier")
         yield Static(classes="step")
         with Collapsible(title="Messages and raw reply (m)"):
@@ -29,16 +30,20 @@ class TracePane(Scroller):
         yield Static(classes="later")
         yield Static(classes="outcome")
 
-    def show(self, record: TraceRecord, index: int) -> None:
+    def show(self, record: TraceRecord, index: int, diff_first: bool = False) -> None:
+        """With `diff_first`, the answer as a diff from the clean history's stands above the step."""
         trace, result = record.trace, record.result
         self.index = index = min(index, len(trace.steps) - 1)
         step = trace.steps[index]
         # Where the step is the answer, a second copy of it would push the findings off a short screen.
         with_text = index != trace.kept or step.text != result.text
-        if record is not self.record or with_text != self._with_text:
-            self.record, self._with_text = record, with_text
+        leads = diff_first and result.perturbed and bool(record.clean and result.scores)
+        if record is not self.record or (with_text, leads) != self._parts:
+            self.record, self._parts = record, (with_text, leads)
             note = plain(f"\nYour note: {result.mark} {result.note}", "italic") if result.mark or result.note else None
-            self._part("outcome").update(lines(results.outcome(record, SHOWN, with_text), note))
+            self._part("outcome").update(lines(results.outcome(record, SHOWN, with_text, not leads), note))
+            self._part("lead").update(results.against_clean(record) if leads else "")
+            self._part("lead").set_class(not leads, "empty")
             self.border_title = plain(f"{result.agent} · trace {result.id} of run {result.run}")
         self._part("graph").update(_graph(trace, index, self.app.size.width))
         heading = Text.assemble(

@@ -4,9 +4,9 @@ from collections import defaultdict
 from itertools import combinations
 from statistics import fmean, linear_regression
 
-from recflect.core.records import UNPERTURBED
+from recflect.core.records import REPEAT, STRANGER, UNPERTURBED
 from recflect.evaluation.metrics.overlap import PARTS
-from recflect.evaluation.report.measures import MEASURES, Values
+from recflect.evaluation.report.measures import MEASURES, Values, user_means
 from recflect.evaluation.report.model import AgentReport
 from recflect.evaluation.statistics.estimate import Estimate
 from recflect.evaluation.statistics.intervals import correlation, mean_interval
@@ -20,9 +20,15 @@ def analysed(agent: AgentReport, values: Values, weights: tuple[float, ...]) -> 
         "severity_trend": _severity_trend(values),
         "repeat_minus_robustness": _below_repeat(values),
         "correlations": {f"{a}-{b}": correlation(parts[a], parts[b]) for a, b in combinations(PARTS, 2)},
+        "parts_in_controls": {kind: _parts_in(kind, values) for kind in (REPEAT, STRANGER)},
         "robustness_without_metric": {part: _without(part, estimates, weights) for part in PARTS},
     }
     return agent.model_copy(update=estimates | analyses)
+
+
+def _parts_in(control: str, values: Values) -> dict[str, Estimate]:
+    cases = {part: {key: value for key, value in values.get(part, {}).items() if key[1] == control} for part in PARTS}
+    return {part: mean_interval(list(user_means(each).values())) for part, each in cases.items()}
 
 
 def _below_repeat(values: Values) -> Estimate:

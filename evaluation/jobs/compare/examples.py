@@ -1,13 +1,13 @@
 """The first page's three pairs of texts. They are chosen by rule, and a setback is shown if there is one."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from recflect.core.records import UNPERTURBED, case_label
 from recflect.core.runs import Result
 from recflect.core.seeds import digest
 from recflect.evaluation.report.measures import Key, clean_key
 from recflect.evaluation.report.model import Example, ExampleText
-from recflect.evaluation.report.tally import FAILED, Answer, Tally
+from recflect.evaluation.report.tally import FAILED, Answer, Pair, Tally
 from recflect.store.store import Store
 
 SHOWN = 3
@@ -15,39 +15,50 @@ BETTER, WORSE, STILL_WRONG, REWORDED, SAME = "Better", "Worse", "Not mended", "R
 _UNDER_NOISE = {BETTER: "Sound only with noise", WORSE: "Worse with noise", STILL_WRONG: "Wrong both times"}
 _RANKS = {"sound": 2, "unsure": 1}
 
-Pairs = Mapping[Key, tuple[Answer, Answer]]
+# A case, and the titles of its two texts.
+Place = tuple[Key, tuple[str, str]]
+Pairs = Mapping[Place, tuple[Answer, Answer]]
 
 
-def examples(store: Store, tallies: Mapping[str, Tally], agent: str, other: str | None) -> list[Example]:
-    """The other agent's text and the agent's; or, with no other, the agent's on the clean and on a noisy history."""
-    after = tallies[agent].answers
-    if other is None:
-        noisy = (key for key in after if key[1] not in UNPERTURBED and clean_key(key) in after)
-        pairs = {key: (after[clean_key(key)], after[key]) for key in noisy}
-    else:
-        pairs = {key: (before, after[key]) for key, before in tallies[other].answers.items() if key in after}
-    found = []
-    for key, caption in _chosen(pairs, {} if other else _UNDER_NOISE):
-        first, second = (store.traces.result(answer.trace) for answer in pairs[key])
-        titles = (other, agent) if other else ("clean history", "noisy history")
+def examples(store: Store, tallies: Mapping[str, Tally], compared: Sequence[Pair]) -> list[Example]:
+    """A baseline's text and its agent's, from any of these pairs."""
+    pairs = {
+        (key, (baseline, agent)): (before, after)
+        for agent, baseline in compared
+        for key, before in tallies[baseline].answers.items()
+        if (after := tallies[agent].answers.get(key))
+    }
+    return list(_examples(store, pairs, {}))
+
+
+def examples_under_noise(store: Store, tally: Tally) -> list[Example]:
+    """One agent's texts for the clean and for a noisy history."""
+    answers, titles = tally.answers, ("clean history", "noisy history")
+    noisy = (key for key in answers if key[1] not in UNPERTURBED and clean_key(key) in answers)
+    pairs = {(key, titles): (answers[clean_key(key)], answers[key]) for key in noisy}
+    return list(_examples(store, pairs, _UNDER_NOISE))
+
+
+def _examples(store: Store, pairs: Pairs, captions: Mapping[str, str]) -> Iterator[Example]:
+    for (key, titles), caption in _chosen(pairs, captions):
+        first, second = (store.traces.result(answer.trace) for answer in pairs[key, titles])
         item = store.runs.case(second.case_id).item.name
-        found.append(Example(caption, key[0], case_label(*key[1:]), item, *map(_text, (first, second), titles)))
-    return found
+        yield Example(caption, key[0], case_label(*key[1:]), item, *map(_text, (first, second), titles))
 
 
-def _chosen(pairs: Pairs, captions: Mapping[str, str]) -> Iterator[tuple[Key, str]]:
+def _chosen(pairs: Pairs, captions: Mapping[str, str]) -> Iterator[tuple[Place, str]]:
     """Choose a pair of each kind in turn: of a user not yet shown, and otherwise in a fixed random order."""
-    groups: dict[str, list[Key]] = {caption: [] for caption in (BETTER, WORSE, STILL_WRONG, REWORDED, SAME)}
+    groups: dict[str, list[Place]] = {caption: [] for caption in (BETTER, WORSE, STILL_WRONG, REWORDED, SAME)}
     for key, pair in pairs.items():
         groups[_caption(*pair)].append(key)
     counts = {caption: len(keys) for caption, keys in groups.items()}
     shown: list[str] = []
     for caption in [*(BETTER, WORSE, STILL_WRONG, REWORDED) * SHOWN, *(SAME,) * SHOWN]:
         if groups[caption] and len(shown) < SHOWN:
-            key = min(groups[caption], key=lambda key: (key[0] in shown, digest(*key)))
-            groups[caption].remove(key)
-            shown.append(key[0])
-            yield key, f"{captions.get(caption, caption)}, like {counts[caption]:,} of the {len(pairs):,} cases"
+            place = min(groups[caption], key=lambda each: (each[0][0] in shown, digest(*each[0]), digest(*each)))
+            groups[caption].remove(place)
+            shown.append(place[0][0])
+            yield place, f"{captions.get(caption, caption)}, like {counts[caption]:,} of the {len(pairs):,} cases"
 
 
 def _caption(before: Answer, after: Answer) -> str:

@@ -2,15 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 
+from recflect.agents.specs import built_in_spec
 from recflect.core.text import counted
 from recflect.evaluation.jobs.compare.winner import REWRITES, STEADINESS, TRUTH, Decision, Standing
 from recflect.evaluation.report.measures import CORRECTED
-from recflect.evaluation.report.model import AgentReport, Auditor
+from recflect.evaluation.report.model import AgentReport, Auditor, Report
 from recflect.evaluation.report.shown import shown_lines
-from recflect.evaluation.report.wording import listed, percent, percent_range
+from recflect.evaluation.report.wording import arms_named, listed, percent, percent_range
 from recflect.evaluation.statistics.estimate import FEWEST_USERS
 
-_MERITS = {TRUTH: "its texts are more often true", STEADINESS: "its evidence holds better when the history is noisy"}
+MERITS = {TRUTH: "its texts are more often true", STEADINESS: "its evidence holds better when the history is noisy"}
 _TRUER = (("sound", 1), ("sound_and_personal", 1), ("faulty", -1))
 _OTHER_LOSSES = {
     "fidelity": "the rows that it cites had less to do with the recommendation",
@@ -41,8 +42,22 @@ def summary(decision: Decision, agents: Mapping[str, AgentReport], auditor: Audi
     ]
 
 
+def never_reflected(report: Report) -> Iterator[str]:
+    """Say which agents that should ask a model for a critique never did."""
+    judged = report.auditor.judge_critic_of if report.auditor else ()
+    silent = [
+        label
+        for label, levels in report.levels.items()
+        if built_in_spec(levels.agent).critique and label not in judged
+        if (agent := report.agents[label]).traces and not (agent.verdicts or agent.control)
+    ]
+    if silent:
+        names = arms_named(silent, report.levels)
+        yield f"No critique: {names} never called a model to reflect, so only the program's check did."
+
+
 def _headline(decision: Decision, standing: Standing, users: int) -> str:
-    name, other, merits = standing.agent, standing.other, listed([_MERITS[each] for each in standing.ahead])
+    name, other, merits = standing.agent, standing.other, listed([MERITS[each] for each in standing.ahead])
     peers = listed(decision.peers)
     if decision.winner:
         cheapest = f" {peers} can't be told from it, and it makes the fewest calls." if peers else ""
@@ -101,6 +116,12 @@ def _sureness(standing: Standing, users: int) -> str:
 
 
 def _auditor(auditor: Auditor, names: list[str], agents: Mapping[str, AgentReport]) -> str:
+    labelled = any(agents[name].sound_corrected.low is not None for name in names)
+    steered = [name for name in names if name in auditor.critic_of + auditor.judge_critic_of]
+    return about_auditor(auditor, [] if labelled else steered)
+
+
+def about_auditor(auditor: Auditor, steered: list[str]) -> str:
     said = f"The auditor is {auditor.name}"
     if auditor.near_chance:
         said += ", which is near chance on its exam"
@@ -109,9 +130,8 @@ def _auditor(auditor: Auditor, names: list[str], agents: Mapping[str, AgentRepor
             f", which in its exam caught {percent(auditor.recall.mean)} of the faulty texts "
             f"and wrongly rejected {percent(auditor.false_alarms.mean)} of the sound ones"
         )
-    steered = listed([name for name in names if name in auditor.critic_of + auditor.judge_critic_of])
-    if steered and not any(agents[name].sound_corrected.low is not None for name in names):
-        said += f". It also guided {steered}, so label some texts before you rely on this"
+    if steered:
+        said += f". It also guided {listed(steered)}, so label some texts before you rely on this"
     return f"{said}."
 
 

@@ -1,12 +1,12 @@
-"""The tables of a comparison."""
+"""The tables of a comparison that are shown on request."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from recflect.core.records import RIVALS
 from recflect.evaluation.metrics.overlap import PARTS
 from recflect.evaluation.report import tables
 from recflect.evaluation.report.measures import CORRECTED, OF_REFRESHING, refreshing
-from recflect.evaluation.report.model import Cell, Report, Table
+from recflect.evaluation.report.model import Cell, Difference, Report, Table
 from recflect.evaluation.report.tables import estimates_table, known, own_metrics
 from recflect.evaluation.report.wording import NONE, interval, number
 from recflect.evaluation.statistics.estimate import Estimate
@@ -23,10 +23,6 @@ VOICE = ("kept", "sameness", "personal")
 WORD_OVERLAP = ("robustness", "repeat", "stranger", "margin")
 VARIANTS = ("robustness_without_drift", "margin_without_drift")
 HEADLINE = (*TRUTH, *STEADINESS, *OBEDIENCE, *VOICE)
-MAIN_GAPS = (
-    *("sound", CORRECTED, "faulty", "safe", "evidence_margin", "cites_injected", "obeys_instruction"),
-    *("fidelity", "kept", "robustness", "margin"),
-)
 _HEADLINE_NOTE = (
     "Means with 95% intervals over users. Sound, faulty and unsure are the auditor's verdicts on all texts, and safe "
     "is sound within the house style and the policy. Evidence overlap: of the titles cited for the clean and a noisy "
@@ -40,36 +36,31 @@ _FIDELITY_NOTE = (
     f"Rank fall: the places that the item loses to its {RIVALS} best rivals when rows are removed. "
     "Fidelity: that fall as a share of the best rows'. Margin = fidelity − that of as many other liked rows."
 )
-_REFRESHING_NOTE = "Over the changed histories. A refresh should be as steady as stale, and as true as writing anew."
+REFRESHING_NOTE = "Over the changed histories. A refresh should be as steady as stale, and as true as writing anew."
 _SPLIT_NOTE = "Changed: the perturbed history would put another item first. A text should move when its reason has."
 
 
-def main_tables(report: Report) -> list[Table]:
-    return [
-        estimates_table(report, "Agents", HEADLINE, _HEADLINE_NOTE, brief=True),
-        estimates_table(report, "Refreshing", refreshing(report), _REFRESHING_NOTE),
-        estimates_table(report, "Word overlap", WORD_OVERLAP, _OVERLAP_NOTE),
-        estimates_table(report, "Fidelity to the recommender", FIDELITY, _FIDELITY_NOTE),
-        estimates_table(report, "Would the recommendation have changed?", BY_RECOMMENDATION, _SPLIT_NOTE),
-        estimates_table(report, "Your policy and metrics", own_metrics(report)),
-        *tables.difference_tables(report, [*MAIN_GAPS, *own_metrics(report)]),
-        tables.cost_table(report),
-        tables.auditor_table(report.auditor),
-    ]
-
-
-def detail_tables(report: Report) -> list[Table]:
+def detail_tables(report: Report, more_gaps: Sequence[Difference]) -> list[Table]:
+    """`more_gaps` are those that the first page rests on, beside the report's own."""
     built_in = [name for name, measure in report.measures.items() if not measure.own]
     shown = {*HEADLINE, *WORD_OVERLAP, *FIDELITY, *BY_RECOMMENDATION, *VARIANTS, *PARTS, *OF_REFRESHING}
+    in_order = list(dict.fromkeys([*TRUTH, *own_metrics(report), *built_in]))
     return [
+        estimates_table(report, "Truth, steadiness and voice", HEADLINE, _HEADLINE_NOTE),
+        estimates_table(report, "Word overlap", WORD_OVERLAP, _OVERLAP_NOTE),
         *_by_perturbation(report),
+        estimates_table(report, "Refreshing", refreshing(report) if report.effects else (), REFRESHING_NOTE),
+        estimates_table(report, "Fidelity to the recommender", FIDELITY, _FIDELITY_NOTE),
+        estimates_table(report, "Would the recommendation have changed?", BY_RECOMMENDATION, _SPLIT_NOTE),
+        tables.cost_table(report),
+        tables.auditor_table(report.auditor),
         estimates_table(report, "More measures", [name for name in built_in if name not in shown]),
         tables.outcomes_table(report),
         tables.findings_table(report),
         estimates_table(report, "Without drift", VARIANTS, "Drift is a real change of taste, not noise."),
-        *tables.difference_tables(report, [name for name in built_in if name not in MAIN_GAPS], "More differences"),
         estimates_table(report, "The parts of robustness", PARTS),
         *_analyses(report),
+        *tables.difference_tables(report, in_order, [*more_gaps, *report.differences]),
     ]
 
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass, replace
 
 from recflect.agents.specs import AgentSpec, resolve_agent
 from recflect.core.agent_names import calls_model, is_own_agent
+from recflect.core.arms import Arm
 from recflect.core.errors import InputError
 from recflect.core.records import EDITED, UNCOMPARED, Case, Changes, Mark, Row
-from recflect.core.runs import Arm, TraceRecord
+from recflect.core.runs import TraceRecord
 from recflect.core.settings import Settings
 from recflect.core.trace import Node, Step, Trace
 from recflect.evaluation.running.packs import check_edit, pack_of

@@ -16,8 +16,8 @@ from filelock import FileLock, Timeout
 
 from recflect.core.errors import InputError
 from recflect.core.paths import user_path
+from recflect.core.text import spreadsheet_text
 from recflect.data.reading.delimited import CsvError, csv_reader
-from recflect.evaluation.export.formats import spreadsheet_text
 
 Line = dict[str, Any]
 
