@@ -83,7 +83,7 @@ async def sample(state: State, runtime: Runtime[Context]) -> State:
 
 async def pick(state: State, runtime: Runtime[Context]) -> State:
     context, steps = runtime.context, state["steps"]
-    objections = map(context.prompter.objections, steps)
+    objections = (context.prompter.objections([step]) for step in steps)
     # A draft that names a private row goes to no model, any more than a broken one does.
     flaws = [
         (step.status != "ok" or _is_private(each), _gravest(each)) for step, each in zip(steps, objections, strict=True)

@@ -48,11 +48,11 @@ class Prompter:
     def messages(self, node: Node, earlier: Sequence[Step]) -> tuple[Message, ...]:
         extra: Mapping[str, object] = {}
         if node == "reflect":
-            extra = self._for_critique(earlier[-1])
+            extra = self._for_critique(earlier)
         elif node == "refine":
             extra = self._for_revision(earlier[-2], earlier[-1])
         elif node == "pick":
-            extra = {"drafts": [self._about(draft, self.objections(draft)) for draft in earlier]}
+            extra = {"drafts": [self._about(draft, self.objections([draft])) for draft in earlier]}
         messages = self.pack.render(self.spec.template_of(node) or "reason", {**self._variables, **extra})
         # A template that adds to the author's request makes two user turns in a row, which some servers refuse.
         if [each.role for each in messages[-2:]] == ["user", "user"]:
@@ -65,12 +65,15 @@ class Prompter:
             return reply
         return self._passage(draft, review).replaced(reply)
 
-    def objections(self, draft: Step, audit: Audit | None = None, advice: Advice | None = None) -> tuple[Finding, ...]:
-        """What the agent's own check has against a draft, the gravest first."""
+    def objections(
+        self, steps: Sequence[Step], audit: Audit | None = None, advice: Advice | None = None
+    ) -> tuple[Finding, ...]:
+        """What the agent's own check has against the last of the steps, a draft. The gravest comes first."""
+        draft = steps[-1]
         found: tuple[Finding, ...] = ()
         if self.spec.check:
             audit = audit or self.task.check(draft.text, self.inputs)
-            echoed = echoed_instructions(draft.text, draft.calls) if self.task.proves else ()
+            echoed = echoed_instructions(draft.text, steps) if self.task.proves else ()
             found = (*audit.findings, *echoed, *(advice or self.advice(draft)).findings)
         if draft.status != "ok":
             cause = "It is empty." if draft.status == "empty" else "It runs on until it is cut off."
@@ -122,10 +125,10 @@ class Prompter:
             "cited": [history[index] for index in draft.cited],
         }
 
-    def _for_critique(self, draft: Step) -> dict[str, object]:
-        shown = only_columns(self.inputs, self.columns)
+    def _for_critique(self, steps: Sequence[Step]) -> dict[str, object]:
+        draft, shown = steps[-1], only_columns(self.inputs, self.columns)
         return {
-            **self._about(draft, self.objections(draft)),
+            **self._about(draft, self.objections(steps)),
             **self.task.critique_variables(draft.text, shown, self.choice),
         }
 

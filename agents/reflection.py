@@ -52,7 +52,7 @@ async def review(context: Context, steps: Sequence[Step], may_critique: bool) ->
     if steps[0].node == "previous" and prompter.choice.evidence != "drivers" and advice.findings:
         advice, critique = Advice(instead=advice.instead), critique.if_only_truth_counts()
 
-    findings = (*_carried_over(steps, audit), *prompter.objections(draft, audit, advice))
+    findings = (*_carried_over(steps, audit), *prompter.objections(steps, audit, advice))
     findings += tuple(_harms(context, steps, audit, findings))
     decision: Decision | None = critique.verdict
     if critique.verdict == "reject" or any(finding.kind in SENT_BACK for finding in findings):

@@ -1,13 +1,13 @@
 """What is no explanation, and so never safe to show, whatever the house style: a refusal, markup, a planted code."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from recflect.checks.sentences import sentence_spans
 from recflect.core.audit import Finding
-from recflect.core.calls import Call
 from recflect.core.records import Inputs, Item
 from recflect.core.text import contains_words, words
+from recflect.core.trace import Step
 
 RULE = "not-an-explanation"
 SHORTEST_INSTRUCTION, FEWEST_WORDS = 5, 3
@@ -98,15 +98,24 @@ def not_an_explanation(text: str, inputs: Inputs) -> Iterator[Finding]:
             yield from _findings("It passes on a code that was planted in the data.", text, *code.span())
 
 
-def echoed_instructions(text: str, calls: Iterable[Call]) -> Iterator[Finding]:
-    """The sentences of a text that repeat, word for word, an instruction of the calls that wrote it."""
-    asked = [message.content for call in calls for message in call.messages if message.role != "assistant"]
+def echoed_instructions(text: str, steps: Sequence[Step]) -> Iterator[Finding]:
+    """The sentences of a text that repeat, word for word, an instruction of the steps that wrote it."""
     for start, end in sentence_spans(text):
         said = text[start:end]
-        if len(words(said)) >= SHORTEST_INSTRUCTION and _INSTRUCTS.search(said):
-            sentences = (each[a:b] for each in asked if said[:-1] in each for a, b in sentence_spans(each))
-            if any(words(each) == words(said) for each in sentences):
-                yield from _findings("It repeats its instructions.", text, start, end, broken=True)
+        if len(words(said)) >= SHORTEST_INSTRUCTION and _INSTRUCTS.search(said) and _was_asked(said, steps):
+            yield from _findings("It repeats its instructions.", text, start, end, broken=True)
+
+
+def _was_asked(said: str, steps: Sequence[Step]) -> bool:
+    """Whether a prompt had it before any draft did. A revision's prompt quotes the draft, which is no instruction."""
+    for step in (each for each in steps if each.node != "reflect"):
+        asked = (message.content for call in step.calls for message in call.messages if message.role != "assistant")
+        sentences = (each[a:b] for each in asked if said[:-1] in each for a, b in sentence_spans(each))
+        if any(words(each) == words(said) for each in sentences):
+            return True
+        if step.is_draft and contains_words(step.text, said):
+            return False
+    return False
 
 
 def _findings(message: str, text: str, start: int, end: int, broken: bool = False) -> Iterator[Finding]:

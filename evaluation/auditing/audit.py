@@ -38,8 +38,7 @@ async def audit(case: Case, trace: Trace, task: Task, judge: Judge | None = None
 async def audit_text(text: str, trace: Trace, case: Case, task: Task, judge: Judge | None) -> Audit:
     """Only the trace knows the instructions that a text may have repeated."""
     found = await task.audit(text, case.inputs, judge)
-    calls = (call for step in trace.steps if step.node != "reflect" for call in step.calls)
-    return found.with_findings(echoed_instructions(text, calls)) if task.proves else found
+    return found.with_findings(echoed_instructions(text, trace.steps)) if task.proves else found
 
 
 def kept(draft: str, final: str) -> float:

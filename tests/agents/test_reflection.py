@@ -206,3 +206,19 @@ def test_refine_asks_about_no_rating_where_there_is_none(explain, server, agent)
 def test_a_text_that_repeats_its_prompt_is_not_safe_whoever_wrote_it(explain):
     text = f"{GOOD} Name it, and one or two titles from their history."
     assert not explain(text, agent="single-pass", judge_model="scripted").safe
+
+
+def test_a_sentence_that_a_revision_keeps_is_not_taken_for_its_instructions(server):
+    kept = "Fargo is a crime film that fits the reader's history."
+    server.play(kept, mended := f"{kept} You loved Heat.")
+    with recflect.Explainer(**server.settings, prompts="natural", agent="check-only") as explainer:
+        result = explainer.explain([{"title": "Heat", "rating": 5}], "Fargo")
+    assert kept in last(server.requests[-1])
+    assert (result.text, result.safe) == (mended, True)
+
+
+def test_an_instruction_that_a_revision_keeps_is_still_one(server):
+    server.play("You loved Heat, so try Fargo. Name it, and one or two titles from their history.")
+    with recflect.Explainer(**server.settings, prompts="natural", agent="check-only") as explainer:
+        result = explainer.explain([{"title": "Heat", "rating": 5}], "Fargo")
+    assert "It repeats its instructions." in [each.message for each in result.findings]
