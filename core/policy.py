@@ -17,8 +17,6 @@ from recflect.core.records import Item, Row
 from recflect.core.text import one_line, require_known
 
 MAX_CHARACTERS, LANGUAGE, BANNED, PRIVATE = "max-characters", "language", "banned", "private"
-# What every item has. Any other name under `private` is a column's.
-ITEM_FIELDS = ("category", "attribute", "title", "id")
 # What goes without saying. It is graded beside any criteria, unless one has this name.
 PRESENTABLE = "presentable"
 _PRESENTABLE = (

@@ -33,7 +33,7 @@ def spreadsheet_text(text: str) -> str:
 def markdown_text(text: str) -> str:
     """One line that Markdown shows as it is. A bracket is harmless unless it closes a link."""
     line = re.sub(r"[\\`*_|&~$]|<(?![\d.])|(?<=\])[(:]", r"\\\g<0>", printable(text).replace("\n", " ").strip())
-    return re.sub(r"^(\d+(?=[.)])|(?=[#>=]|[-+](?![\d.])))", r"\1\\", line)
+    return re.sub(r"^(\d+(?=[.)](?: |$))|(?=[#>=]|[-+](?![\d.])))", r"\1\\", line)
 
 
 def whole_characters(text: str) -> str:

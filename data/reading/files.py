@@ -53,11 +53,7 @@ def opening(given: str | Path) -> Iterator[Path]:
     if "\x00" in str(given):
         raise InputError(f"Can't read {one_line(str(given))}: a path can't hold a NUL. Check the path.")
     try:
-        path = user_path(given)
-    except RuntimeError:
-        path = Path(given)
-    try:
-        yield path
+        yield user_path(given)
     except OSError as error:
         name = one_line(str(error.filename or given))
         raise InputError(f"Can't read {name}: {error.strerror}. Check the path and its permissions.") from None

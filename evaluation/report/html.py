@@ -1,5 +1,6 @@
 """A report as one HTML file, with its figures inline and no script."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -37,11 +38,15 @@ def to_html(report: Report, store: Store) -> str:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     template = environment.from_string(Path(__file__).with_name("report.html.jinja").read_text(encoding="utf-8"))
-    drawn = ((sheet.caption, rendered(sheet, "svg")["svg"].decode()) for sheet in sheets_of(report))
-    figures = [(caption, svg[svg.index("<svg") :]) for caption, svg in drawn]
+    figures = [(sheet.caption, _inline(rendered(sheet, "svg")["svg"].decode())) for sheet in sheets_of(report)]
     return template.render(
         report=report, figures=figures, gallery=list(_gallery(report, store)), grid=_grid(report, store)
     )
+
+
+def _inline(svg: str) -> str:
+    """In HTML it needs no prolog and no namespaces."""
+    return re.sub(r' xmlns(:xlink)?="[^"]*"', "", svg[svg.index("<svg") :], count=2)
 
 
 def _gallery(report: Report, store: Store) -> Iterator[Exhibit]:

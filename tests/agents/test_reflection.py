@@ -221,4 +221,4 @@ def test_an_instruction_that_a_revision_keeps_is_still_one(server):
     server.play("You loved Heat, so try Fargo. Name it, and one or two titles from their history.")
     with recflect.Explainer(**server.settings, prompts="natural", agent="check-only") as explainer:
         result = explainer.explain([{"title": "Heat", "rating": 5}], "Fargo")
-    assert "It repeats its instructions." in [each.message for each in result.findings]
+    assert "It repeats its instructions." in [each.message for each in result.audit.findings]

@@ -20,7 +20,7 @@ def imported_by(code):
 
 def test_compare_prints_results_to_stdout_and_progress_to_stderr(server, cli):
     result = cli("compare", *server.flags)
-    for part in ("Quick look", "stranger", "margin", "Verdict", "recflect tui 1", "recflect show"):
+    for part in ("Quick look", "stranger", "margin", "Differences", "recflect tui 1", "recflect show"):
         assert part in result.stdout
     assert "single-pass reason: Try" in result.stderr
 

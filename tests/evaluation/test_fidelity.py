@@ -134,7 +134,9 @@ def test_fidelity_outlives_the_data_and_is_shown_and_gated(shop, server, cli, qu
     server.script = careless
     for again in (recflect.resume(1), recflect.rescore(1)):
         assert again["agents"]["faithful"]["fidelity"] == whole["fidelity"]
-    assert f"{whole['rank_fall_best']['mean']:.1f} [" in cli("report", 2, "--fail-under", "fidelity=0.6").stdout
+    assert (
+        f"{whole['rank_fall_best']['mean']:.1f} [" in cli("report", 2, "--all", "--fail-under", "fidelity=0.6").stdout
+    )
     assert "Gate missed" in cli("report", 2, "--fail-under", "rank_fall=99", status=1).output
     assert f"{whole['rank_fall_best']['mean']:.1f} [" in cli("report", 2, "--format", "html").stdout
 

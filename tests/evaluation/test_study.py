@@ -71,7 +71,7 @@ def test_a_better_model_gets_the_credit_and_useless_reflection_none():
     assert line(report, "Reflection").startswith("Reflection, over all models: reflective is not clearly truer or")
     assert line(report, "Model").startswith("Model, over all agents: big beats tiny, as its texts are more often true")
     assert "beats" not in line(report, "Reflection")
-    assert line(report, "Model").endswith("The same holds with each agent.")
+    assert all(effect(report, "model", agent, "sound")["clear"] for agent in ("single-pass", "reflective"))
 
 
 def test_useful_reflection_gets_the_credit_and_equal_models_none():

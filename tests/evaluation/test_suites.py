@@ -79,6 +79,14 @@ def test_a_suite_grows_without_doubles_and_keeps_its_notes(suite):
     assert len(recflect.compare(suite=suite, agents=[weak.steady])["suite"]) == 8
 
 
+def test_a_history_that_differs_only_in_a_time_is_no_double(suite):
+    saved = json.loads(suite.read_text())
+    saved["users"][0]["history"][0]["time"] -= 1
+    suite.write_text(json.dumps(saved))
+    recflect.stress(agents=[weak.last_row], out="suite.json", users=2, window=8)
+    assert json.loads(suite.read_text())["users"][2]["user"] == f"{saved['users'][0]['user']} (2)"
+
+
 def test_a_file_that_is_no_suite_is_never_overwritten():
     Path("mine.json").write_text("{}")
     with pytest.raises(recflect.InputError, match="is not a suite"):

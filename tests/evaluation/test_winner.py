@@ -78,7 +78,7 @@ def test_the_truer_agent_wins_and_the_first_page_shows_why(cli):
     assert (first["before"]["verdict"], first["after"]["verdict"], len(others)) == ("faulty", "sound", 2)
     assert recflect.show(first["after"]["trace"])["text"] == first["after"]["text"]
     for form in ("text", "markdown", "html"):
-        page = cli("report", "--format", form).stdout
+        page = cli("report", "--format", form, "--all").stdout
         assert page.index("Winner: honest") < page.index("Imaginary Zeppelin") < page.index("Word overlap")
 
 

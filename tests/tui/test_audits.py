@@ -25,7 +25,7 @@ async def test_a_faulty_text_is_one_key_away_and_joined_to_the_row_that_refutes_
     async with browse((120, 30)) as ui:
         screen = await ui.press("F")
         assert ui.listed == [2]
-        assert ["as-given", "t-faulty", "✗", "faulty"] in [line.split()[1:5] for line in screen.splitlines()]
+        assert ["as-given", "t-faulty", "✗", "faulty"] in [line.split()[-4:] for line in screen.splitlines()]
         screen = await ui.press("enter")
         assert "loved Grim Tide" in styled(ui, "underline")
         assert "You loved" not in styled(ui, "underline")

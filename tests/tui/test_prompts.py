@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 import recflect
+from recflect.evaluation.statistics.estimate import Estimate
 from recflect.store.store import Store
+from recflect.tui.widgets.version_tree import VersionRow, best_of
 from tests.server import approves, history, knows_the_exam, last, node, reading, recommended
 
 SALE = " It is on sale."
@@ -109,3 +111,11 @@ async def test_a_reflector_that_fails_its_exam_is_named(server, browse):
     await recflect.acompare(**server.settings, perturbations="none", users=1)
     async with browse() as ui:
         assert "failed its exam" in await ui.press("P")
+
+
+def test_a_version_whose_failures_leave_it_nothing_is_not_the_best(stored_run):
+    report = recflect.Workbench().report(1)
+    [(version, _)], scores = recflect.Workbench().versions(), report.agents["reflective"]
+    failing = scores.model_copy(update={"robustness": Estimate(1.0), "failures_at_worst": {"robustness": 0.0}})
+    rows = [VersionRow("", version, "", None, each) for each in (failing, scores)]
+    assert best_of(rows, "robustness", report.measures["robustness"]) is rows[1]

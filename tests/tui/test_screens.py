@@ -29,9 +29,9 @@ async def test_the_comparison_shows_the_reports_figures(stored_run, browse):
             assert part in ui.text
         screen = await ui.press("e")
         assert all(f"trace {first[side]['trace']} " in screen for side in ("before", "after"))
-        assert f"{report['agents']['reflective']['margin']['mean']:.2f} [" in await ui.press("escape", "pagedown")
-        assert "margin (m) of reflective − single-pass" in await ui.press("m", "a", "a")
-        assert "More measures" in await ui.press("4")
+        assert f"{report['agents']['reflective']['robustness']['mean']:.2f} [" in await ui.press("escape", "pagedown")
+        assert "margin (m) of reflective − single-pass" in await ui.press("m", "m", "enter", "a", "end", "enter")
+        assert "Word overlap" in await ui.press("4")
 
 
 def matching(**wanted):
@@ -71,13 +71,13 @@ async def test_a_list_of_knowledge_says_whether_it_is_of_users_or_items(server, 
     server.script = lambda request: "They like it."
     recflect.compare(**server.settings, knowledge=True, users=1, rotate=True)
     async with browse(WIDE, run) as ui:
-        assert ["agent", subject, "case"] in [line.split()[:3] for line in (await ui.press("enter")).splitlines()]
+        assert ["agent", subject, "case"] in [line.split()[1:4] for line in (await ui.press("enter")).splitlines()]
 
 
 async def test_the_mouse_sorts_selects_and_opens(stored_run, browse):
     async with browse() as ui:
-        await ui.press("c")
-        await ui.pilot.click("CaseList", offset=(3, 0))
+        header = (await ui.press("c")).splitlines()[3]
+        await ui.pilot.click("CaseList", offset=(header.index("agent"), 0))
         assert "agent↑" in await ui.press()
         for _ in range(2):
             await ui.pilot.click("CaseList", offset=(5, 3))
@@ -239,9 +239,6 @@ async def test_the_users_metric_is_in_the_tables_the_heat_map_and_the_trace(serv
     recflect.compare(**server.settings, users=2, rotate=True, metrics=[shouting])
     async with browse((120, 120), run=1) as ui:
         assert any("shouting" in line and "41.50" in line for line in ui.text.splitlines())
-        for _ in range(20):
-            if "shouting (m)" in await ui.press("m"):
-                break
-        assert "shouting (m)" in ui.text
+        assert "shouting (m)" in await ui.press("m", "end", "enter")
         assert "41.50" in ui.text
         assert "shouting 41.50" in await ui.press("enter", "enter")

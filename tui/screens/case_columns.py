@@ -28,11 +28,11 @@ def case_columns(store: Store, run: Run, with_gap: bool) -> list[Column]:
         theirs = baseline.robustness if (baseline := store.traces.baseline(result)) else None
         return number(None if theirs is None or result.robustness is None else result.robustness - theirs, True)
 
-    subject, kinds = results.subject(run.settings.task, first), runs.kinds(run.id)
+    subject, kinds = results.subject(run.settings.task, first), store.traces.kinds(run.id)
     return [
         *arm,
         Column(subject, "user", min(16, max(5, len(first.user) + 2)), lambda r: r.user, least=0, rank=1),
-        Column("case", "perturbation", min(12, max(5, *map(len, kinds))), lambda r: r.kind, least=7, rank=3),
+        Column("case", "perturbation", min(12, max([8, *map(len, kinds)])), lambda r: r.kind, least=7, rank=3),
         Column("sev", "severity", 4, lambda r: str(r.severity or ""), least=1, rank=3),
         Column("gap", "gap", 5, gap) if with_gap else Column("score", "score", 6, lambda r: number(r.robustness)),
         status,

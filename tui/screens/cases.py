@@ -44,7 +44,8 @@ class CasesScreen(Page):
     KEYS: ClassVar[list[Binding]] = [
         Binding("escape,backspace", "back", "Back", key_display="esc"),
         Binding("enter", "open", "Trace", tooltip="Open the trace"),
-        Binding("slash", "search", "Search", tooltip="Search texts, critiques, findings and notes"),
+        # With priority, so that keys typed right after it can't reach the list first.
+        Binding("slash", "search", "Search", tooltip="Search texts, findings, notes and measures", priority=True),
         WORST,
         replace(BELOW_BASELINE, show=False),
         *BY_STATE,
@@ -183,6 +184,8 @@ class CasesScreen(Page):
         return results.outcome(record, PREVIEWED)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "search":
+            return not isinstance(self.focused, Input)
         if parameters in (("model",), ("prompts",)):
             return parameters[0] in varied(self._levels)
         return not (

@@ -32,7 +32,8 @@ def best_of(rows: Sequence[VersionRow], measure: str, info: MeasureInfo) -> Vers
 
     def merit(row: VersionRow) -> tuple[float, ...]:
         assert row.scores
-        scores, value = row.scores, row.scores.failures_at_worst.get(measure) or row.scores[measure].mean or 0
+        scores, at_worst = row.scores, row.scores.failures_at_worst.get(measure)
+        value = (scores[measure].mean or 0) if at_worst is None else at_worst
         signed = -value if info.better == "lower" else value
         return signed, scores["safe"].mean or 0, -(scores["faulty"].mean or 0), -scores.calls
 

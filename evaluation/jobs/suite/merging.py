@@ -53,5 +53,5 @@ def _subject(user: SuiteUser) -> object:
 
 
 def _rows(rows: Sequence[SuiteRow]) -> list[object]:
-    """Without the further columns, of which two runs may have kept different ones."""
-    return [(row.id, row.title, row.categories, row.attributes, row.rating, row.mark) for row in rows]
+    """Without reviews and further columns, of which two runs may have kept different ones."""
+    return [(row.id, row.title, row.categories, row.attributes, row.rating, row.time, row.mark) for row in rows]

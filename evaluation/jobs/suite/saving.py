@@ -60,7 +60,8 @@ def save_suite(store: Store, traces: Iterable[int], path: str) -> str:
     if len(text.encode()) > LARGEST_MB * 10**6:
         raise InputError(f"{path} would be over {LARGEST_MB} MB, the limit for a suite. Name another file.")
     if old is None:
-        file.write_text(text, encoding="utf-8")
+        with file.open("x", encoding="utf-8") as new_file:  # another command may have made it since
+            new_file.write(text)
     elif suite != old:
         _replace(file.resolve(), text)
     # A user with no other case was saved for their clean one.
