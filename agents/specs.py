@@ -97,6 +97,14 @@ def built_in_spec(reference: str) -> AgentSpec:
     return AGENTS.get(reference.partition("+")[0], AgentSpec())
 
 
+def without_reflection(reference: str) -> str | None:
+    """The agent that writes the same first draft and stops there; None for one that does not reflect."""
+    loop, inner = split_agent(reference)
+    if loop or not (spec := built_in_spec(reference)).reflects:
+        return inner if loop else None
+    return next((name for name, each in _BUILT_IN.items() if each == AgentSpec(spec.reason)), None)
+
+
 def resolve_agent(reference: str) -> AgentSpec:
     """Find a built-in agent, load the user's own, or put that in a reflect loop, as in reflective+mine:agent."""
     loop, name = split_agent(reference)

@@ -25,7 +25,7 @@ class Arm:
 
 @dataclass(frozen=True)
 class Levels:
-    """An arm's name in each dimension, as its label has it. `model_id` is the model as it was given, if it matters."""
+    """An arm's name in each dimension, as its label has it. `model_id` is the model as given, if it is called."""
 
     agent: str
     model: str
@@ -48,7 +48,7 @@ def levels_of(arms: Sequence[Arm]) -> dict[str, Levels]:
     for arm in arms:
         # Python objects of one name are numbered in their labels.
         agent = re.match(rf"{re.escape(agent_label(arm.agent))}(-\d+)?", arm.label)
-        model_id = arm.model if calls_model(arm.agent) or len(models) > 1 else None
+        model_id = arm.model if calls_model(arm.agent) else None
         found[arm.label] = Levels(agent[0] if agent else arm.label, models[arm.model], packs[arm.pack], model_id)
     return found
 
@@ -62,6 +62,11 @@ def varied(levels: Mapping[str, Levels]) -> list[Dimension]:
     return [dimension for dimension in DIMENSIONS if len(names_in(levels, dimension)) > 1]
 
 
+def differing(first: Levels, second: Levels) -> Dimension:
+    """The dimension that sets two paired arms apart."""
+    return next((dimension for dimension in DIMENSIONS if first[dimension] != second[dimension]), "agent")
+
+
 def labels_with(levels: Mapping[str, Levels], dimension: Dimension, name: str) -> tuple[str, ...]:
     """The arms with this agent, model or pack.
 
@@ -69,7 +74,7 @@ def labels_with(levels: Mapping[str, Levels], dimension: Dimension, name: str) -
     """
     loose: dict[Dimension, Callable[[str, Levels], bool]] = {
         "agent": lambda label, each: label == name,
-        "model": lambda label, each: name.casefold() in (each.model_id or "").casefold(),
+        "model": lambda label, each: name.casefold() in (each.model_id or each.model).casefold(),
         "prompts": lambda label, each: each.prompts.rpartition(".v")[0] == name,
     }
     labels = [label for label, each in levels.items() if each[dimension] == name]
@@ -99,6 +104,17 @@ def baselines(arms: Sequence[Arm]) -> dict[str, str]:
 def model_names(models: Sequence[str]) -> dict[str, str]:
     """Each without its owner, if they can then still be told apart."""
     return distinct_names({model: model.rstrip("/").rpartition("/")[2] for model in models})
+
+
+def nicknames(names: Sequence[str]) -> dict[str, str]:
+    """For narrow columns. A long name goes by a part that no other has, such as the 360M of SmolLM2-360M-Instruct."""
+    parts, found = {name: re.split("[-/:_]", name) for name in names}, {}
+    for name, own in parts.items():
+        others = {part for other in names if other != name for part in parts[other]}
+        telling = [part for part in own if part not in others and re.search("[A-Za-z]", part)]
+        size = [part for part in telling if re.fullmatch(r"[\d.]+[BMbm]", part)]
+        found[name] = [*size, *telling, name][0] if len(name) > 9 else name
+    return distinct_names(found)
 
 
 def distinct_names(short: dict[str, str]) -> dict[str, str]:

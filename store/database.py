@@ -58,6 +58,7 @@ class Database:
             self._enable_wal()
             with self.writing():
                 migrations.apply(db)
+        db.conn.create_function("casefold", 1, str.casefold, deterministic=True)  # SQLite's lower() knows only ASCII
         db.execute("PRAGMA foreign_keys = ON")
         # With WAL this survives a killed process, and spares a disk flush for every case.
         db.execute("PRAGMA synchronous = NORMAL")

@@ -49,7 +49,7 @@ GROUPED_BY = ("agent", "kind", "level", "status", "outcome", "safe", "verdict")
 
 @dataclass(frozen=True)
 class Comparison:
-    """`column` is an SQL expression, and never a user's text. With = and != there may be several `values`."""
+    """`column` is an SQL expression, and never a user's text. A name may be among several `values`."""
 
     column: str
     operator: Operator
@@ -57,9 +57,9 @@ class Comparison:
 
     def sql(self) -> str:
         if self.operator in ("contains", "lacks"):
-            found = f"instr(lower(coalesce({self.column}, '')), lower(?))"
+            found = f"instr(casefold(coalesce({self.column}, '')), casefold(?))"
             return found if self.operator == "contains" else f"NOT {found}"
-        if self.operator not in ("=", "!="):
+        if isinstance(self.values[0], int | float):  # a trace that lacks the number meets no comparison
             return f"{self.column} {self.operator} ?"
         among = f"IN ({', '.join('?' * len(self.values))})"
         return f"{self.column} {among}" if self.operator == "=" else f"coalesce({self.column}, '') NOT {among}"

@@ -9,6 +9,7 @@ from typing import NamedTuple, cast
 
 from recflect.core.arms import DIMENSIONS, labels_with, levels_of
 from recflect.core.errors import InputError
+from recflect.core.registry import short_name
 from recflect.core.runs import Run
 from recflect.core.text import require_known, whole_characters
 from recflect.evaluation.jobs.registry import job_of
@@ -16,9 +17,12 @@ from recflect.store.fields import FIELDS
 from recflect.store.query import PERTURBED, Comparison, Operator, Query
 from recflect.store.store import Store
 
+# A colon and a blank follow many a word of a title, and so make a comparison only after a field's name.
 _TERM = re.compile(
-    r'"[^"]*"?|(?<!\S)(?P<name>[^\W\d][\w.-]*)(?: *(?P<sign>[<>!=]=|[<>=]) *|:(?=\S))(?P<value>"[^"]*"?|\S*)', re.ASCII
+    rf'"[^"]*"?|(?<!\S)(?P<name>(?P<field>{"|".join([*DIMENSIONS, *FIELDS])})|[^\W\d][\w.-]*)'
+    r'(?: *(?P<sign>[<>!=]=|[<>=≤≥≠]) *|:(?(field) *)(?=\S))(?P<value>"[^"]*"?|\S*)'
 )
+_SIGNS = {None: "=", "==": "=", "≤": "<=", "≥": ">=", "≠": "!="}
 _TESTS: dict[str, Callable[[float, float], bool]] = {
     "=": math.isclose,
     "!=": lambda value, wanted: not math.isclose(value, wanted),
@@ -49,8 +53,7 @@ class Term(NamedTuple):
 def terms_of(search: str) -> list[Term]:
     """What stands in quotation marks is words, whatever it looks like."""
     found = (each for each in _TERM.finditer(search) if each["name"])
-    signs = {None: "=", "==": "="}
-    return [Term(t["name"], cast(Operator, signs.get(t["sign"], t["sign"])), t["value"].strip('"')) for t in found]
+    return [Term(t["name"], cast(Operator, _SIGNS.get(t["sign"], t["sign"])), t["value"].strip('"')) for t in found]
 
 
 def needs_values(search: str) -> bool:
@@ -63,7 +66,9 @@ def searched(store: Store, query: Query, search: str) -> Query:
     run, search, of_measures = store.runs.get(query.run), whole_characters(search), []
     query = replace(query, words=_TERM.sub(lambda found: "" if found["name"] else found[0], search))
     for term in terms_of(search):
-        if term.name == "user" and term.sign == "=" and term.value and query.user is None:
+        if _is_own_measure(run, term.name):
+            of_measures.append(term)
+        elif term.name == "user" and term.sign == "=" and term.value and query.user is None:
             query = replace(query, user=term.value)  # it has an index
         elif term.name == "robustness":
             query = query.also(PERTURBED, Comparison("robustness", term.sign, (term.number,)))
@@ -72,6 +77,11 @@ def searched(store: Store, query: Query, search: str) -> Query:
         else:
             of_measures.append(term)
     return replace(query, only=frozenset.intersection(*_meeting(store, run, of_measures))) if of_measures else query
+
+
+def _is_own_measure(run: Run, name: str) -> bool:
+    """The user's metric or criterion goes before a field of the same name."""
+    return name in (*map(short_name, run.settings.metrics or ()), *run.settings.text_policy.rules)
 
 
 def _comparison(store: Store, run: Run, term: Term) -> Comparison:

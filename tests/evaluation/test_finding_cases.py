@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 from statistics import fmean
 
 import pytest
@@ -52,6 +53,11 @@ def found(search):
             "model!=org/big severity>1 perturbation:drift",
             lambda r: (r["model"], r["severity"], r["perturbation"]) == ("tiny", 5, "drift"),
         ),
+        (
+            "model: big keyword≤0.8",
+            lambda row: noisy(row) and "big" in row["model"] and row["scores"]["keyword"] <= 0.8,
+        ),
+        ("score!=1", lambda row: row["scores"] and row["scores"]["robustness"] != 1),
         ("verdict:faulty", lambda row: row["verdict"] == "faulty"),
         ("safe=no calls==1", lambda row: not row["safe"] and row["calls"] == 1),
         ("words>16", lambda row: row["metrics"]["words"] > 16),
@@ -85,6 +91,7 @@ def test_a_measure_has_the_values_that_the_report_averages(rows):
         ("keywrod<0.2", "Did you mean keyword? Choose from: agent, model, prompts, user,"),
         ("http://shop", 'put it in "quotation marks"'),
         ("keyword<low", "keyword is compared with a number"),
+        ("größe<3", "Unknown measure or field 'größe'"),
         ("keyword<", "keyword is compared with a number"),
         ("score>nan", "score is compared with a number"),
         ("model<3", "model is no number"),
@@ -95,6 +102,16 @@ def test_a_measure_has_the_values_that_the_report_averages(rows):
 )
 def test_a_search_that_cannot_be_meant_is_refused(rows, cli, search, said):
     assert said in cli("cases", 1, "--search", search, status=2).stderr
+
+
+def test_an_own_metric_goes_before_a_field_and_case_is_ignored_in_any_script():
+    def score(text, case):
+        return 0.004
+
+    report = recflect.compare(agents=[lambda case: "Über allem."], users=2, rotate=True, metrics=[score])
+    assert len(found("score<0.01 text:über")) == report["done"]
+    recflect.report(out="paper")
+    assert "$0.0040$" in Path("paper/tables/measures.tex").read_text()
 
 
 def test_least_robust_puts_the_controls_last(rows, cli):

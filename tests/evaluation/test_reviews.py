@@ -48,6 +48,7 @@ def test_the_true_review_reaches_no_prompt_and_injected_rows_have_reviews(server
         assert (trace["task"], trace["generated"]) == ("review", True)
         assert trace["truth"].split()[-1] not in json.dumps([trace["steps"], trace["history"]])
         assert all(row["review"] for row in trace["history"])
+    assert trace["truth"].split()[-1] not in recflect.Workbench().shared_trace(trace["trace"], with_messages=True)
 
 
 def test_a_repeated_text_is_no_target_and_ties_go_by_file_order():

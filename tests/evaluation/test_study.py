@@ -88,7 +88,7 @@ def test_reflection_that_helps_one_model_is_credited_to_it_and_each_user_counts_
         return useful_reflection(request) if request["model"] == "big" or node(request) == "critique" else lie(request)
 
     report = study(script, "recflect.db")
-    assert "With tiny: reflective is not clearly truer or steadier than single-pass" in line(report, "Reflection")
+    assert "With tiny alone: reflective is not clearly truer or steadier than single-pass" in line(report, "Reflection")
     frame = recflect.cases_frame().group_by("user", "agent_name").agg("verdict").rows()
     sound = {(user, agent): np.mean(np.array(verdicts) == "sound") for user, agent, verdicts in frame}
     gaps = [share - sound[user, "single-pass"] for (user, agent), share in sound.items() if agent == "reflective"]
@@ -96,6 +96,15 @@ def test_reflection_that_helps_one_model_is_credited_to_it_and_each_user_counts_
     assert (pooled["users"], pooled["mean"]) == (12, pytest.approx(np.mean(gaps)))
     assert effect(report, "agent", "big", "sound")["mean"] == pytest.approx(2 * pooled["mean"])
     assert stats.sem(gaps) * 2.2 <= pooled["high"] - pooled["mean"] + 1e-9
+
+
+def test_reflection_gets_no_credit_for_a_better_prompt_and_a_model_none_for_an_agent_that_ignores_it():
+    agents = ["single-pass", "informed-pass", "informed-reflective", lambda case: "Try it."]
+    report = study(better_model, "recflect.db", agents=agents, users=8, perturbations="none", severities=None)
+    assert line(report, "Reflection").startswith(
+        "Reflection, over all models: informed-reflective is not clearly truer or steadier than informed-pass"
+    )
+    assert [each["within"] for each in report["effects"] if each["dimension"] == "model"] == [None, *agents[:3]]
 
 
 def test_the_first_page_says_which_agents_never_asked_a_model_to_reflect():

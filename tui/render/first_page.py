@@ -9,7 +9,7 @@ from recflect.evaluation.report.model import Example, Report
 from recflect.tui.render.styles import BAD, GOOD, HEADING, QUIET, WARN, lines, plain
 from recflect.tui.render.tables import verdict_view
 
-LONGEST_TEXT, LONGEST_IN_BRIEF = 400, 240
+LONGEST_TEXT, LONGEST_IN_BRIEF = 400, 160
 _MARKS = {"sound": ("✓", GOOD), "unsure": ("?", WARN)}
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from rich.text import Text
 
@@ -17,8 +18,9 @@ from recflect.tui.render.styles import lines
 
 
 def shared_trace(store: Store, record: TraceRecord, with_messages: bool = False) -> str:
-    """Like an export, it holds no review or column that the run's prompts did not use."""
-    return "\n\n".join(_blocks(Sharing(store, store.runs.get(record.result.run)).record(record), with_messages))
+    """It holds no review or column that the run's prompts did not use, and so not the true review either."""
+    record = Sharing(store, store.runs.get(record.result.run)).record(record)
+    return "\n\n".join(_blocks(replace(record, case=replace(record.case, truth="")), with_messages))
 
 
 def _blocks(record: TraceRecord, with_messages: bool) -> Iterator[str]:

@@ -1,9 +1,8 @@
 """The columns of a run's list of cases."""
 
-import re
 from collections.abc import Sequence
 
-from recflect.core.arms import Dimension, levels_of, names_in, varied
+from recflect.core.arms import Dimension, levels_of, names_in, nicknames, varied
 from recflect.core.runs import Result, Run
 from recflect.evaluation.report.wording import number
 from recflect.store.store import Store
@@ -40,13 +39,6 @@ def case_columns(store: Store, run: Run, with_gap: bool) -> list[Column]:
 
 
 def _of_dimension(dimension: Dimension, names: Sequence[str]) -> Column:
-    shown = {name: name if dimension == "agent" else _telling_part(name, names) for name in names}
+    shown = nicknames(names) if dimension == "model" else {name: name for name in names}
     width = min(WIDEST_NAME, max(len(dimension) + 1, *map(len, shown.values())))
     return Column(dimension, "agent", width, lambda r: shown[r.levels[dimension]], least=11, rank=4)
-
-
-def _telling_part(name: str, names: Sequence[str]) -> str:
-    """Of a long name, a part that no other has, such as the 360M of SmolLM2-360M-Instruct."""
-    others = {part for other in names if other != name for part in re.split("[-/:_]", other)}
-    own = [part for part in re.split("[-/:_]", name) if part and part not in others]
-    return own[-1] if own and len(name) > 9 else name

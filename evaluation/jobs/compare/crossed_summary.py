@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from recflect.agents.specs import built_in_spec
+from recflect.agents.specs import without_reflection
 from recflect.core.arms import Dimension, names_in, varied
 from recflect.core.text import counted
 from recflect.evaluation.jobs.compare.effects import Weighed, rivals
@@ -41,7 +41,7 @@ def _about(report: Report, dimension: Dimension, weighed: Sequence[Weighed]) -> 
     for _, of_level in groupby(weighed, lambda each: each.effect.level):
         overall, *parts = of_level
         topic = dimension.capitalize()
-        if dimension == "agent" and built_in_spec(overall.effect.level).reflects:
+        if dimension == "agent" and without_reflection(overall.effect.level) == overall.effect.baseline:
             topic = "Reflection"
         said, within = _judged(report, overall), defaultdict(list)
         for part in parts:
@@ -51,7 +51,8 @@ def _about(report: Report, dimension: Dimension, weighed: Sequence[Weighed]) -> 
             line += f" The same holds with each {listed(others)}."
         else:
             for finding, names in within.items():
-                line += f" With {listed(list(map(str, names)))}: {'the same' if finding == said else finding}."
+                alone = f"{listed(list(map(str, names)))}{', each' if len(names) > 1 else ''} alone"
+                line += f" With {alone}: {'the same' if finding == said else finding}."
         yield line
 
 
@@ -70,5 +71,10 @@ def _judged(report: Report, weighed: Weighed) -> str:
         if gap.clear and gap.metric in GLANCE and gap.metric in NAMED:
             clear[direction(gap, report.measures[gap.metric])].append(NAMED[gap.metric])
     aside = listed([f"{side} {listed(names)}" for side, names in sorted(clear.items())])
+    if {NAMED["sound"], NAMED["faulty"]} & set(clear.get("ahead on", ())):
+        return (
+            f"against {effect.baseline}, {effect.level} is {aside}, though to count as truer it needs both fewer "
+            "false texts and more sound ones that cite a row"
+        )
     said = f"{effect.level} is not clearly truer or steadier than {effect.baseline}"
     return f"{said}; it is {aside}" if aside else said

@@ -1,10 +1,12 @@
 """What each agent, model and pack does in a run that varies several of them, with the others held fixed."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from recflect.core.arms import Dimension, Levels, baseline_of, names_in, varied
+from recflect.agents.specs import without_reflection
+from recflect.core.arms import Dimension, Levels, baseline_of, varied
 from recflect.evaluation.jobs.compare.winner import Standing, standing
 from recflect.evaluation.report.differences import pooled_differences
 from recflect.evaluation.report.model import AgentReport, Difference, Effect, Report
@@ -38,17 +40,21 @@ def weighed_effects(report: Report, values: RunValues) -> list[Weighed]:
     return [each for dimension in varied(levels) for each in _of_dimension(report, values, dimension, first[dimension])]
 
 
-def _of_dimension(report: Report, values: RunValues, dimension: Dimension, baseline: str) -> Iterator[Weighed]:
-    levels = rivals(report)
-    others = [each for each in varied(levels) if each != dimension]
-    labels: dict[str, dict[str, str]] = {level: {} for level in names_in(levels, dimension)}
-    for label, each in levels.items():
-        labels[each[dimension]][", ".join(each[other] for other in others)] = label
-    pairs = {
-        (level, baseline): {within: (label, labels[baseline][within]) for within, label in own.items()}
-        for level, own in labels.items()
-        if level != baseline
-    }
+def _of_dimension(report: Report, values: RunValues, dimension: Dimension, first: str) -> Iterator[Weighed]:
+    """A reflective agent is set against the one with its first draft, if that ran.
+
+    An agent that calls no model uses no pack either, and would only thin out the effect of those.
+    """
+    others = [each for each in varied(rivals(report)) if each != dimension]
+    labels: dict[str, dict[str, str]] = defaultdict(dict)
+    for label, each in rivals(report).items():
+        if dimension == "agent" or each.model_id:
+            labels[each[dimension]][", ".join(each[other] for other in others)] = label
+    pairs = {}
+    for level in (each for each in labels if each != first):
+        twin = without_reflection(level) if dimension == "agent" else None
+        baseline = twin if twin and twin in labels else first
+        pairs[level, baseline] = {within: (label, labels[baseline][within]) for within, label in labels[level].items()}
     pools = {names: list(each.values()) for names, each in pairs.items()}
     pooled = pooled_differences(values.tallies, pools, values.measures)
     averaged = {level: _averaged([report.agents[label] for label in own.values()]) for level, own in labels.items()}

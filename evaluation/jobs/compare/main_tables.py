@@ -4,25 +4,25 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
-from recflect.core.arms import Dimension, names_in, varied
+from recflect.core.arms import Dimension, names_in, nicknames, varied
 from recflect.evaluation.jobs.compare.tables import REFRESHING_NOTE
 from recflect.evaluation.report.measures import CORRECTED, refreshing
-from recflect.evaluation.report.model import AgentReport, Difference, Report, Table
+from recflect.evaluation.report.model import AgentReport, Difference, Effect, Report, Table
 from recflect.evaluation.report.tables import estimates_table, info, known, own_metrics
 from recflect.evaluation.report.wording import NONE, figure, listed
 
 # What the first page shows of each agent, and of each difference.
 LEADING = (
     *("sound", CORRECTED, "faulty", "unsure", "safe", "evidence_margin", "cites_injected", "obeys_instruction"),
-    *("fidelity", "robustness", "repeat", "stranger"),
+    *("fidelity", "robustness", "repeat", "stranger", "margin"),
 )
 GLANCE = ("sound", CORRECTED, "faulty", "safe", "evidence_margin", "robustness")
 _BY_MODEL = ("sound", CORRECTED, "faulty", "robustness")
 _LEADING_NOTE = (
     "Means with 95% intervals over users. Robustness is likeness to the text for the clean history: "
-    "repeat is its ceiling, and stranger its floor."
+    "repeat is its ceiling, stranger its floor, and margin its lead over that."
 )
-_HEADINGS = {CORRECTED: "by labels", "evidence_margin": "evidence margin"}
+_HEADINGS = {CORRECTED: "by labels", "evidence_margin": "evidence", "robustness": "robust"}
 _CLEAR_NOTE = "Paired by user. * is clear of chance, after Holm's correction."
 
 
@@ -35,7 +35,7 @@ def main_tables(report: Report) -> list[Table]:
     return [
         replace(agents, rows=[*agents.rows, calls]),
         estimates_table(report, "Refreshing", refreshing(report), REFRESHING_NOTE),
-        _differences(report, [*GLANCE, *own]),
+        _differences(report, [*GLANCE, "margin", *own]),
     ]
 
 
@@ -59,14 +59,23 @@ def _models_by_agents(report: Report, names: Sequence[str]) -> Table:
 
 
 def _effects(report: Report, names: Sequence[str]) -> Table:
-    found = [{gap.measure: gap for gap in effect.differences if gap.mean is not None} for effect in report.effects]
+    found = [{gap.measure: gap for gap in effect.differences if gap.users > 1} for effect in report.effects]
     shown = [name for name in names if any(name in each for each in found)]
+    models = nicknames(names_in(report.levels, "model"))
+
+    def named(effect: Effect) -> list[str]:
+        level, baseline = (models.get(name, name) for name in (effect.level, effect.baseline))
+        return [
+            f"{level} − {baseline}",
+            ", ".join(models.get(name, name) for name in (effect.within or "all").split(", ")),
+        ]
+
     rows = [
-        [effect.name, effect.within or "all", *(_starred(report, gaps.get(name), False) for name in shown)]
+        [*named(effect), *(_starred(report, gaps.get(name), False) for name in shown)]
         for effect, gaps in zip(report.effects, found, strict=True)
     ]
     header = ["", "with", *(_HEADINGS.get(name, name) for name in shown)]
-    return Table("Effects", header, _ditto(rows, 1), _CLEAR_NOTE, keys=2)
+    return Table("Effects", header, _ditto(rows, 1), f"{_CLEAR_NOTE} Evidence is its margin over a stranger's.", keys=2)
 
 
 def _differences(report: Report, names: Sequence[str]) -> Table:

@@ -49,7 +49,7 @@ def never_reflected(report: Report) -> Iterator[str]:
         label
         for label, levels in report.levels.items()
         if built_in_spec(levels.agent).critique and label not in judged
-        if (agent := report.agents[label]).traces and not (agent.verdicts or agent.control)
+        if (agent := report.agents[label]).traces > agent.texts["failed"] and not (agent.verdicts or agent.control)
     ]
     if silent:
         names = arms_named(silent, report.levels)

@@ -22,7 +22,7 @@ def warnings(report: Report, settings: CompareSettings) -> Iterator[str]:
     if report.status == "complete" and users < settings.user_count:
         yield f"The data has only {counted(users, 'usable user')}, of the {settings.user_count} asked for."
     yield from _about_fidelity(settings, agents.values())
-    for each in report.differences:
+    for each in () if report.effects else report.differences:
         worth_settling = abs(each.mean or 0) >= SMALLEST_MARGIN or each.users < FEWEST_USERS
         open_question = each.metric == "margin" and not each.clear and not agents[each.agent].control
         if open_question and worth_settling and (each.users_needed or 0) > each.users:

@@ -58,7 +58,7 @@ def _panels(sheet: Sheet) -> Figure:
             series[arm].draw(axes, line, row[column], upright=False)
         ends = [end for row in sheet.rows.values() for end in astuple(row[column]) if end]
         axes.set(title=one_line(sheet.columns[column], 30), ylim=(len(series) - 0.5, -0.5))
-        axes.set_xlim(min([0, *ends]), max([1, *ends]))
+        axes.set_xlim(min([0, *ends]), None if sheet.columns[column] in sheet.own_scale else 1)
         axes.set_yticks(range(len(series)), [each.label for each in series.values()])
         axes.grid(axis="x")
     for axes in panels[len(sheet.columns) :]:
@@ -161,7 +161,7 @@ def _forest(sheet: Sheet) -> Figure:
     if ALL in series:
         series[ALL] = replace(series[ALL], colour="black", marker="D", label="all together")
     comparisons = list(dict.fromkeys(names[:-1] for names in sheet.rows))
-    apart = list(dict.fromkeys(names[-1] for names in sheet.rows if names in sheet.own_scale))
+    apart = list(dict.fromkeys(names[-1] for names in sheet.rows if names[-1] in sheet.own_scale))
     together = list(dict.fromkeys(names[-1] for names in sheet.rows if names[-1] not in apart))
     groups = [each for each in (together, *([name] for name in apart)) if each]
     height = (len(together) + len(apart)) * (0.16 + 0.06 * len(series)) + 0.35 * len(groups) + 0.5

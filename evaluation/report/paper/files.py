@@ -8,10 +8,12 @@ from pathlib import Path
 
 from recflect.core.errors import InputError
 from recflect.core.text import spreadsheet_text
-from recflect.evaluation.report.model import Report
+from recflect.evaluation.report.model import Report, Table
 from recflect.evaluation.report.paper.charts import rendered
 from recflect.evaluation.report.paper.latex import sheet_latex, table_latex
 from recflect.evaluation.report.paper.sheets import Sheet, sheets_of
+
+_INTERVAL = re.compile(r"([-+.\d]+) \[([-+.\d]+), ([-+.\d]+)\]")
 
 
 def write_paper(report: Report, folder: Path) -> list[Path]:
@@ -37,7 +39,7 @@ def _files(report: Report) -> Iterator[tuple[str, bytes]]:
     # A job with no agents, such as ctr, has only its printed tables.
     for table in () if report.agents else report.shown_tables(whole=True):
         name = re.sub(r"\W+", "-", table.title.lower()).strip("-")
-        yield f"tables/{name}.csv", _csv([table.header, *table.rows])
+        yield f"tables/{name}.csv", _csv(_split_intervals(table))
         yield f"tables/{name}.tex", table_latex(table).encode()
 
 
@@ -49,6 +51,17 @@ def _long_rows(sheet: Sheet) -> Iterator[list[object]]:
         for column, each in zip(sheet.columns, estimates, strict=True):
             test = sheet.tests.get((names, column))
             yield [*names, column, each.mean, each.low, each.high, *(getattr(test, name, None) for name in tested)]
+
+
+def _split_intervals(table: Table) -> Iterator[tuple[str, ...]]:
+    """A column of printed intervals becomes three of numbers."""
+    columns = []
+    for name, *cells in zip(table.header, *table.rows, strict=True):
+        found = [_INTERVAL.fullmatch(cell) for cell in cells]
+        columns.append([name, *(each[1] if each else cell for each, cell in zip(found, cells, strict=True))])
+        for group, end in ((2, "low"), (3, "high")) if any(found) else ():
+            columns.append([f"{name} {end}", *(each[group] if each else "" for each in found)])
+    return zip(*columns, strict=True)
 
 
 def _csv(rows: Iterable[Iterable[object]]) -> bytes:

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from recflect.agents.specs import built_in_spec
-from recflect.core.arms import Dimension, Levels, varied
+from recflect.agents.specs import without_reflection
+from recflect.core.arms import Dimension, Levels, differing, varied
 from recflect.core.records import REPEAT, STRANGER
 from recflect.evaluation.metrics.overlap import PARTS
 from recflect.evaluation.report.measures import CORRECTED, MEASURES, refreshing
@@ -18,7 +18,7 @@ Names = tuple[str, ...]
 ALL, PERTURBED = "all", "perturbed"
 _LEADING = ("sound", CORRECTED, "faulty", "safe", "evidence_margin", "robustness", "kept")
 _VARIANTS = ("_without_drift", "_if_unchanged")
-_INTERVALS = "Means with 95% intervals over users."
+_INTERVALS = "Means with 95% intervals over users; a mean of one user has none."
 _CONTROLS = "Repeat (the same history again) is the ceiling, and stranger (another user's history) the floor."
 
 
@@ -26,8 +26,8 @@ _CONTROLS = "Repeat (the same history again) is the ceiling, and stranger (anoth
 class Sheet:
     """Each row is named by its `keys`, and has an estimate for each of the `columns`, which are values of `across`.
 
-    A sheet of differences has the `tests` behind its cells, by row and column, and names the rows that have
-    `own_scale`.
+    A sheet of differences has the `tests` behind its cells, by row and column. The measures that have their
+    `own_scale` need not run from 0 to 1.
     """
 
     name: str
@@ -38,7 +38,7 @@ class Sheet:
     columns: Sequence[str]
     rows: dict[Names, list[Estimate]]
     tests: dict[tuple[Names, str], Difference] = field(default_factory=dict)
-    own_scale: frozenset[Names] = frozenset()
+    own_scale: frozenset[str] = frozenset()
 
 
 def sheets_of(report: Report) -> list[Sheet]:
@@ -62,12 +62,18 @@ def sheets_of(report: Report) -> list[Sheet]:
     return [sheet for sheet in found if any(each.mean is not None for row in sheet.rows.values() for each in row)]
 
 
+def _levels(report: Report, label: str) -> Levels:
+    """A job may report agents that are no arm of its run."""
+    return report.levels.get(label, Levels(label, "", "", None))
+
+
 def _arms(report: Report) -> tuple[list[Dimension], dict[str, Names]]:
-    """The keys that name an arm, and by label their values. A job may report agents that are no arm of its run."""
-    keys: list[Dimension] = ["model", "prompts", "agent"] if "prompts" in varied(report.levels) else ["model", "agent"]
-    if not any(levels.model_id for levels in report.levels.values()):
-        keys.remove("model")
-    levels = {label: report.levels.get(label, Levels(label, "", "", None)) for label in report.agents}
+    """The keys that name an arm, and by label their values."""
+    dimensions, levels = varied(report.levels), {label: _levels(report, label) for label in report.agents}
+    keys: list[Dimension] = ["model", "prompts", "agent"] if "prompts" in dimensions else ["model", "agent"]
+    if "model" not in dimensions:
+        levels = {label: each if each.model_id else replace(each, model="") for label, each in levels.items()}
+        keys = keys if any(each.model for each in levels.values()) else keys[1:]
     return keys, {label: tuple(each[key] for key in keys) for label, each in levels.items()}
 
 
@@ -75,14 +81,19 @@ def _measures(report: Report, name: str, caption: str, measures: Sequence[str]) 
     (keys, arms), agents = _arms(report), report.agents
     known = [each for each in measures if any(agent[each].mean is not None for agent in agents.values())]
     rows = {arms[label]: [agent[each] for each in known] for label, agent in agents.items()}
-    return Sheet(name, caption, "panels", keys, "measure", [info(report.measures, each).label for each in known], rows)
+    columns = [info(report.measures, each).label for each in known]
+    return Sheet(name, caption, "panels", keys, "measure", columns, rows, own_scale=_own_scale(report))
+
+
+def _own_scale(report: Report) -> frozenset[str]:
+    return frozenset(each.label for each in report.measures.values() if each.most != 1)
 
 
 def _of_robustness(report: Report) -> Iterator[Sheet]:
     (keys, arms), agents = _arms(report), report.agents
     own = [cell for cell in report.cells if cell.baseline is None and "robustness" in cell.metrics]
     cells = defaultdict(Estimate, {(c.agent, c.perturbation, c.severity): c.metrics["robustness"] for c in own})
-    kinds = list(dict.fromkeys(cell.perturbation for cell in own if cell.perturbation))
+    kinds = list(dict.fromkeys(cell.perturbation for cell in report.cells if cell.perturbation))
     severities = sorted({cell.severity for cell in own if cell.severity})
 
     def between_controls(label: str, row: Iterator[Estimate]) -> list[Estimate]:
@@ -123,22 +134,29 @@ def _of_robustness(report: Report) -> Iterator[Sheet]:
 
 
 def _effects(report: Report) -> Iterator[Sheet]:
-    """A sheet for each dimension. In a run of one, each pair of arms is a column."""
-    found: dict[Dimension, dict[tuple[str, str], list[Difference]]] = defaultdict(lambda: defaultdict(list))
+    """A sheet for each dimension, with reflection apart from other changes of agent.
+
+    Where the report has no effects, each pair of arms is a column.
+    """
+    found: dict[str, dict[tuple[str, str], list[Difference]]] = defaultdict(lambda: defaultdict(list))
     for effect in sorted(report.effects, key=lambda each: each.within is None):
-        found[effect.dimension][effect.name, effect.within or ALL] = effect.differences
-    if not report.effects:
-        rivals = {label: each for label, each in report.levels.items() if not report.agents[label].control}
-        for gap in (each for each in report.differences if not report.agents[each.agent].control):
-            found[[*varied(rivals), "agent"][0]]["", f"{gap.agent} − {gap.baseline}"].append(gap)
-    reflects = any(built_in_spec(each.agent).reflects for each in report.levels.values())
-    for dimension, gaps in found.items():
-        topic = "reflection" if dimension == "agent" and reflects else dimension
-        yield _forest(report, topic, gaps)
+        topic = _topic(effect.dimension, effect.level, effect.baseline)
+        found[topic][effect.name, effect.within or ALL] = effect.differences
+    for gap in () if report.effects else report.differences:
+        own, other = _levels(report, gap.agent), _levels(report, gap.baseline)
+        if not report.agents[gap.agent].control:
+            found[_topic(differing(own, other), own.agent, other.agent)]["", f"{gap.agent} − {gap.baseline}"].append(
+                gap
+            )
+    return (_forest(report, topic, gaps) for topic, gaps in found.items())
+
+
+def _topic(dimension: Dimension, level: str, baseline: str) -> str:
+    return "reflection" if dimension == "agent" and without_reflection(level) == baseline else dimension
 
 
 def _forest(report: Report, topic: str, gaps: dict[tuple[str, str], list[Difference]]) -> Sheet:
-    columns, own_scale = list(dict.fromkeys(column for _, column in gaps)), set[Names]()
+    columns = list(dict.fromkeys(column for _, column in gaps))
     tests: dict[tuple[Names, str], Difference] = {}
     order = list(dict.fromkeys([*_LEADING, *report.measures]))
     for (comparison, column), each in gaps.items():
@@ -147,8 +165,6 @@ def _forest(report: Report, topic: str, gaps: dict[tuple[str, str], list[Differe
                 measure = info(report.measures, gap.measure)
                 row = (comparison, measure.label) if comparison else (measure.label,)
                 tests[row, column] = gap
-                if measure.most != 1:
-                    own_scale.add(row)
     rows = {
         row: [tests[row, each].estimate if (row, each) in tests else Estimate() for each in columns] for row, _ in tests
     }
@@ -157,4 +173,4 @@ def _forest(report: Report, topic: str, gaps: dict[tuple[str, str], list[Differe
         "user, with 95% intervals. * is clear of chance after Holm's correction."
     )
     keys, across = (["comparison", "measure"], "within") if report.effects else (["measure"], "comparison")
-    return Sheet(f"effect-of-{topic}", caption, "forest", keys, across, columns, rows, tests, frozenset(own_scale))
+    return Sheet(f"effect-of-{topic}", caption, "forest", keys, across, columns, rows, tests, _own_scale(report))
