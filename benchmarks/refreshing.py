@@ -24,6 +24,7 @@ from recflect.evaluation.statistics.paired import paired_test
 from recflect.store.store import Store
 
 LABELS = read_labels()
+CALLS = "Calls a text"
 
 
 def is_false(case: Case, result: Result) -> bool:
@@ -56,7 +57,7 @@ def report(texts: list[Text]) -> bytes:
     panels = {
         "Robustness": row("robustness", changed, lambda _, result: result.scores.robustness),
         "False, by the labels": row("false", changed, is_false),
-        "Calls a text": row("calls", changed, lambda _, result: result.cost.calls),
+        CALLS: row("calls", changed, lambda _, result: result.cost.calls),
     }
     real = {agent: [each for each in own if each[0].kind == NEXT] for agent, own in changed.items()}
     row("calls under next", real, lambda _, result: result.cost.calls)
@@ -71,7 +72,8 @@ def report(texts: list[Text]) -> bytes:
     differ = [new.text != old.text for new, old in strangers if old.audit.rows]
     print(f"texts that cite a row, given a stranger's history: {len(differ)}, changed: {sum(differ)}")
     rows = {(agent,): [each[agent] for each in panels.values()] for agent in changed}
-    return rendered(Sheet("refreshing", "", "panels", ["agent"], "measure", list(panels), rows), "svg")["svg"]
+    sheet = Sheet("refreshing", "", "panels", ["agent"], "measure", list(panels), rows, own_scale=frozenset({CALLS}))
+    return rendered(sheet, "svg")["svg"]
 
 
 if __name__ == "__main__":
