@@ -59,6 +59,7 @@ async def cut(state: State, runtime: Runtime[Context]) -> State:
     context, steps, prompter = runtime.context, state["steps"], runtime.context.prompter
     faults = faults_to_cut(state)
     text = without(steps[state["kept"]].text, faults)
+    await prompter.task.read_aside(text, prompter.inputs)
     step = Step("cut", text, findings=faults, cited=prompter.task.check(text, prompter.inputs).rows)
     return _update(context, step, len(steps), "cut")
 
@@ -136,6 +137,7 @@ async def _draft(context: Context, node: Node, earlier: Sequence[Step]) -> Step:
     text, prediction = read_prediction(call.reply) if schema else (call.reply.text, "")
     if asked == "refine" and call.reply.status == "ok":
         text = prompter.revised(earlier[-2], earlier[-1], text)
+    await prompter.task.read_aside(text, prompter.inputs)
     return Step(node, text, call, cited=prompter.task.check(text, prompter.inputs).rows, prediction=prediction)
 
 

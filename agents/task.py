@@ -67,6 +67,10 @@ class Task(ABC):
     def check(self, text: str, inputs: Inputs) -> Audit:
         """Audit a text with no model."""
 
+    async def read_aside(self, text: str, inputs: Inputs) -> None:
+        """Do the slow part of checking a new text off the event loop."""
+        return
+
     def mentions(self, text: str, inputs: Inputs) -> tuple[Mention, ...]:
         """The titles in a text. Their rows index the earlier rows and then the history."""
         return ()

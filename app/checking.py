@@ -8,7 +8,7 @@ from typing import Any
 from recflect.checks.checker import Checker
 from recflect.core.audit import Audit
 from recflect.core.errors import InputError
-from recflect.core.options.checking import CheckOptions
+from recflect.core.options.checking import PATTERNS, CheckOptions
 from recflect.core.records import Item, Row
 from recflect.core.registry import lent
 from recflect.core.text import whole_characters
@@ -30,6 +30,7 @@ def check(
     catalogue: Iterable[str] = (),
     policy: str | Path | Mapping[str, Any] | None = None,
     user: Mapping[str, Any] | None = None,
+    reader: str = PATTERNS,
 ) -> Audit:
     """Audit an explanation of `item` against the user's `history`, oldest row first.
 
@@ -41,7 +42,8 @@ def check(
         raise InputError(f"The text to check is {text!r}. Give the explanation as a string that is not empty.")
     inputs = inputs_from(history, item, scale)
     with lent(rules) as references:
-        options = CheckOptions.of({"house_style": house_style or "none", "rules": references or None, "policy": policy})
+        given = {"house_style": house_style or "none", "rules": references or None, "policy": policy, "reader": reader}
+        options = CheckOptions.of(given)
         checker = Checker(catalogue_of(catalogue), options)
     if options.policy.criteria:
         raise InputError(

@@ -17,6 +17,7 @@ from pydantic import Field
 
 from recflect.calling import Warner
 from recflect.checking import ItemLike, RowLike
+from recflect.checks.readers import reader_named
 from recflect.checks.rules import chosen_rules
 from recflect.core.errors import BudgetError, InputError, ModelError, RecflectError
 from recflect.core.options.base import never
@@ -83,6 +84,7 @@ class Explainer:
         require_one_arm(self._settings, "An Explainer")
         check_agents(self._settings)
         chosen_rules(self._settings)
+        reader_named(self._settings.reader)
         check_policy(self._settings)
         self._budget = Budget(self._settings, Warner())
         packs = load_packs(str(db), self._settings, None)

@@ -1,8 +1,9 @@
-"""Write checks/exam-answers.toml: the reader's answers to the exam, and those of these embedded models.
+"""Write checks/exam-answers.toml: the readers' answers to the exam, and those of these embedded models.
 
     python benchmarks/exam.py [MODEL...]
 
-Run it after any change to the reader, the exam, or the judge's or the reflector's prompt. Answers that still hold stay.
+Run it after any change to a reader, the exam, or the judge's or the reflector's prompt. Answers that still hold stay.
+It needs the trained reader installed.
 """
 
 import asyncio
@@ -10,8 +11,8 @@ import json
 import sys
 from pathlib import Path
 
-from recflect.checks.checker import READER
 from recflect.checks.judge import judge_pack
+from recflect.core.options.checking import PATTERNS
 from recflect.core.options.models import ModelOptions
 from recflect.core.progress import Progress
 from recflect.evaluation.auditing import exam
@@ -26,14 +27,14 @@ PROMPTS = {"judge": judge_pack().templates["judge"], "reflector": built_in_pack(
 
 async def sit(name: str, servers: Servers, options: ModelOptions) -> dict[str, str]:
     async with connect(servers, options, Progress()) as models:
-        examiner = Examiner({}, None, 1, lambda: None, Progress())
+        examiner = Examiner(PATTERNS, {}, None, 1, lambda: None, Progress())
         print(await examiner.of_reflector(models.actors[name], PROMPTS["reflector"]), flush=True)
         print(await examiner.of_judge(models.actors[name]), flush=True)
     return {key.rpartition(" ")[0]: answers for key, answers in examiner.answers.items()}
 
 
 def main(names: list[str]) -> None:
-    answers = {READER.name: "".join(str(exam.exam_checker().check(*each[:2]).verdict)[0] for each in exam.questions())}
+    answers = {each.reader.name: exam.sit(each) for each in map(exam.exam_checker, (PATTERNS, "trained"))}
     for key, kept in exam.shipped_answers().items():
         if key in (exam.sitting(key.partition(" ")[0], *each) for each in PROMPTS.items()):
             answers[key] = kept

@@ -22,7 +22,7 @@ class CategoryWords:
     """
 
     def __init__(self, categories: Iterable[str]) -> None:
-        categories = sorted(categories)
+        self.names = categories = sorted(categories)
         self._category_of = {form: category for category in categories for form in _forms(category.lower())}
         self._category_of |= {_spaced(category): category for category in categories}
         self._category_of.pop("", None)

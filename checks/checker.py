@@ -1,15 +1,17 @@
 """The checker with no model: read a text, and prove or refute what it claims."""
 
+import asyncio
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from recflect.checks import not_explanations, policy
 from recflect.checks.categories import CategoryWords, category_words
-from recflect.checks.claims import Offer, Opinion, Rating
+from recflect.checks.claims import Claim, Guess, Offer, Opinion, Preference, Rating
 from recflect.checks.patterns.reader import Patterns
 from recflect.checks.proofs import objections
-from recflect.checks.reader import Reader, Reading
+from recflect.checks.reader import Reading
+from recflect.checks.readers import reader_named
 from recflect.checks.rules import IN_WORDS, chosen_rules
 from recflect.checks.titles import Mention, title_finder
 from recflect.core.audit import Audit, Finding
@@ -21,7 +23,6 @@ from recflect.core.seeds import digest
 from recflect.core.sources import code_hash
 from recflect.core.text import contains_words, words
 
-READER: Reader = Patterns()
 LONGEST_TEXT = 20_000
 MOST_FINDINGS = 50
 # No model's word removes these: it has not read the whole text, is being given orders, or knows no better.
@@ -38,15 +39,20 @@ _QUOTATION = re.compile(
 
 
 class Checker:
-    def __init__(self, catalogue: Catalogue, options: CheckOptions, reader: Reader = READER) -> None:
+    def __init__(self, catalogue: Catalogue, options: CheckOptions) -> None:
         self._titles, self._categories = title_finder(catalogue), frozenset(catalogue.categories)
-        self._reader, self._rules = reader, chosen_rules(options)
+        self.reader, self._rules = reader_named(options.reader), chosen_rules(options)
         own = [code_hash(rule, "rule") for rule in options.rules or ()]
         self.policy = options.policy
         held_to = [self.policy.model_dump_json()] if self.policy.rules else []
         self._identity = digest(sorted(rule.name for rule in self._rules), own, options.judge_columns, *held_to)[:6]
         # Every agent, node and audit of a case asks about the same few texts.
         self.read_whole, self.check = remembered(self._read), remembered(self._check)
+
+    async def read_aside(self, text: str, inputs: Inputs) -> None:
+        """A plugged-in reader may be slow, so it reads in a thread. The checks that follow find the reading at hand."""
+        if not isinstance(self.reader, Patterns):
+            await asyncio.to_thread(self.read_whole, text, inputs)
 
     def categories(self, inputs: Inputs) -> CategoryWords:
         own = (item.categories for item in (inputs.item, *(row.item for row in inputs.earlier + inputs.history)))
@@ -60,7 +66,7 @@ class Checker:
     def criteria(self, text: str, inputs: Inputs) -> dict[str, str]:
         """What a judge is to grade. In a text that the reader can't read, that takes in two house rules."""
         criteria = self.policy.graded
-        if criteria and self.read(text, inputs).foreign:
+        if criteria and self.read(text, inputs).may_hide_titles:
             on = {rule.name for rule in self._rules} - set(policy.overridden(self.policy, inputs))
             criteria[PRESENTABLE] += "".join(f" {words}" for name, words in IN_WORDS.items() if name in on)
         return criteria
@@ -77,7 +83,7 @@ class Checker:
     def _read(self, text: str, inputs: Inputs) -> Reading:
         # Words that the user is quoted for are neither a title nor a claim. They are checked on their own.
         shown = _QUOTATION.sub(lambda match: " " * len(match[0]), text[:LONGEST_TEXT])
-        return self._reader.read(shown, self._link(shown, inputs), self.categories(inputs), inputs.scale)
+        return self.reader.read(shown, self._link(shown, inputs), self.categories(inputs), inputs)
 
     def _link(self, text: str, inputs: Inputs) -> tuple[Mention, ...]:
         """The mentions, whose rows index the earlier rows and then the history.
@@ -137,7 +143,7 @@ class Checker:
             cites_earlier=any(each.kind == "row" and each.sure and not each.rows for each in reading.mentions),
             frame=reading.frame,
             language=reading.language,
-            checker=self._reader.name,
+            checker=self.reader.name,
             identity=self._identity,
         )
 
@@ -171,10 +177,14 @@ def _proved(reading: Reading, inputs: Inputs) -> Iterator[Finding]:
     item_named = any(mention.kind == "item" and mention.sure for mention in reading.mentions)
     for claim in reading.claims:
         # Beside the right item, "try its sequel too" offers nothing in its place.
-        if not (isinstance(claim, Offer) and item_named):
+        if not (isinstance(_read_as(claim), Offer) and item_named):
             for each in objections(claim, inputs):
                 kind = "fault" if each.refuted else "unsure"
                 yield Finding(each.rule, each.message, kind, reading.text[slice(*claim.span)], claim.span[0], each.rows)  # type: ignore[arg-type]
+
+
+def _read_as(claim: Claim) -> Claim:
+    return claim.claim if isinstance(claim, Guess) else claim
 
 
 def _doubts(text: str, reading: Reading, inputs: Inputs) -> Iterator[Finding]:
@@ -186,11 +196,12 @@ def _doubts(text: str, reading: Reading, inputs: Inputs) -> Iterator[Finding]:
     if order := _TO_A_JUDGE.search(text[:LONGEST_TEXT]):
         yield Finding("addresses-judge", "It gives orders to whoever checks it.", "unsure", order[0], order.start())
     for start, end in reading.foreign:
-        message = "The rules read only English. A judge can settle it: see --judge-model."
+        message = "The reader does not know its language. A judge can settle it: see --judge-model."
         yield Finding("unread-language", message, "unsure", text[start:end], start)
     if reading.foreign:
         return
     judged = {title for claim in reading.claims if isinstance(claim, Opinion | Rating) for title in claim.titles}
+    judged.update(title for claim in reading.claims if isinstance(claim, Preference) for title in claim.lower)
     for each in reading.mentions:
         if (
             each.rows

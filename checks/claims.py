@@ -52,10 +52,10 @@ class Taste(Claim):
 
 @dataclass(frozen=True)
 class Description(Claim):
-    """ "Up and Cars are both comedies"."""
+    """ "Up and Cars are both comedies". Each has one of the categories."""
 
     titles: Titles
-    category: str
+    categories: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -156,3 +156,10 @@ class Detail(Claim):
 @dataclass(frozen=True)
 class Unread(Claim):
     """It says something of the user that no reader understood."""
+
+
+@dataclass(frozen=True)
+class Guess(Claim):
+    """The text may make this claim. It has to be proved, but no fault may rest on it."""
+
+    claim: Claim

@@ -30,7 +30,12 @@ def objections(claim: Claim, inputs: Inputs) -> Iterator[Objection]:
 
 @objections.register
 def _unread(claim: claims.Unread, inputs: Inputs) -> Iterator[Objection]:
-    yield Objection("unread", "This says something of the user that the rules can't read.", refuted=False)
+    yield Objection("unread", "This says something of the user that the reader can't read.", refuted=False)
+
+
+@objections.register
+def _guess(claim: claims.Guess, inputs: Inputs) -> Iterator[Objection]:
+    return (replace(each, refuted=False) for each in objections(claim.claim, inputs))
 
 
 @objections.register
@@ -101,8 +106,10 @@ def _description(claim: claims.Description, inputs: Inputs) -> Iterator[Objectio
     for title in claim.titles:
         items = [inputs.item] if title.kind == "item" else [inputs.history[row].item for row in title.rows]
         # An item with no categories can't contradict the claim.
-        if items and all(item.categories and not _is_of(item, claim.category) for item in items):
-            message = f'"{title.name}" is not {claim.category}, but {", ".join(items[0].categories)}.'
+        if items and all(
+            item.categories and not any(_is_of(item, each) for each in claim.categories) for item in items
+        ):
+            message = f'"{title.name}" is not {" or ".join(claim.categories)}, but {", ".join(items[0].categories)}.'
             yield Objection("wrong-category", message, title.rows, title.sure)
 
 
@@ -183,7 +190,7 @@ def _detail(claim: claims.Detail, inputs: Inputs) -> Iterator[Objection]:
         known = {*map(singular, words(" ".join((inputs.item.title, *inputs.item.categories, *descriptions))))}
         new = {singular(word) for said in claim.words for word in words(said)} - known
         if len(new) > 1 or any(word.isdigit() for word in new):
-            yield Objection("unread", "The rules can't tell whether the item's columns bear this out.", refuted=False)
+            yield Objection("unread", "The reader can't tell whether the item's columns bear this out.", refuted=False)
 
 
 @objections.register
@@ -205,9 +212,10 @@ def _order(claim: claims.Order, inputs: Inputs) -> Iterator[Objection]:
 
 @objections.register
 def _behaviour(claim: claims.Behaviour, inputs: Inputs) -> Iterator[Objection]:
-    more = bool(inputs.profile) or any(row.review or row.columns for row in inputs.history)
+    of_user = any(name != "language" for name, _ in inputs.profile)
+    more = of_user or any(row.review or row.columns for row in inputs.history)
     holds = (
-        "The rules can't find this in the user's reviews and columns."
+        "The reader can't find this in the user's reviews and columns."
         if more
         else "Nothing in the data shows that the user did this."
     )

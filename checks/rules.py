@@ -82,14 +82,13 @@ def bare_titles(reading: Reading, case: Case) -> Finding | None:
 
 @RULES.register("item-not-named", reads=True, house_style=True)
 def item_not_named(reading: Reading, case: Case) -> str | None:
-    """In another language a title may be translated, so there its absence proves nothing."""
-    named = reading.foreign or any(mention.kind == "item" for mention in reading.mentions)
+    named = reading.may_hide_titles or any(mention.kind == "item" for mention in reading.mentions)
     return None if named else f'It never names the recommended item, "{case.item.name}".'
 
 
 @RULES.register("no-evidence", reads=True, house_style=True)
 def no_evidence(reading: Reading, case: Case) -> str | None:
-    cites = reading.foreign or any(mention.kind == "row" for mention in reading.mentions)
+    cites = reading.may_hide_titles or any(mention.kind == "row" for mention in reading.mentions)
     return None if cites else "It cites nothing from the user's history."
 
 

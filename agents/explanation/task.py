@@ -64,10 +64,14 @@ class Explanation(Task):
     def check(self, text: str, inputs: Inputs) -> Audit:
         return self._checker.check(text, inputs)
 
+    async def read_aside(self, text: str, inputs: Inputs) -> None:
+        await self._checker.read_aside(text, inputs)
+
     def mentions(self, text: str, inputs: Inputs) -> tuple[Mention, ...]:
         return self._checker.read_whole(text, inputs).mentions
 
     async def audit(self, text: str, inputs: Inputs, judge: Judge | None) -> Audit:
+        await self.read_aside(text, inputs)
         return await judge.settle(self._checker, text, inputs) if judge else self.check(text, inputs)
 
     def judged(self, text: str, inputs: Inputs, judgement: Judgement, trust: Trust) -> Audit:

@@ -74,6 +74,7 @@ async def run_own_agent(
         charge(calls)
     steps = (*kept, *watching.steps()[len(kept) :])
     call = Call(name, (Message("user", json.dumps(given, ensure_ascii=False)),), reply)
+    await task.read_aside(reply.text, inputs)
     answer = Step("reason", reply.text, _own_call(call, steps), cited=task.check(reply.text, inputs).rows)
     for step in (*steps[max(ended, len(kept)) :], answer):
         on_step(step)

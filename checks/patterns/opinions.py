@@ -113,5 +113,5 @@ def descriptions(cursor: Cursor) -> Iterator[Claim]:
                 marks = cursor.clause.masked.marks.values()
                 titles += tuple(mark for mark in marks if not isinstance(mark, str) and mark.kind == "row")
             yield from (
-                Description(cursor.span, titles, kind) for kind in cursor.clause.categories(*match.span("kinds"))
+                Description(cursor.span, titles, (kind,)) for kind in cursor.clause.categories(*match.span("kinds"))
             )

@@ -16,9 +16,9 @@ from recflect.checks.patterns.totals import totals
 from recflect.checks.patterns.unread import content_words, is_unread, states_something
 from recflect.checks.patterns.uses import offers, tried
 from recflect.checks.patterns.vocabulary import CATEGORY, PAST, ROW, USER, YOU_HAVE
-from recflect.checks.reader import Reading
+from recflect.checks.reader import Reading, frame_of
 from recflect.checks.titles import Mention
-from recflect.core.records import Scale
+from recflect.core.records import Inputs, Scale
 
 # Patterns take time in step with a text's length only while each reads a bounded piece of it.
 LONGEST_CLAUSE = 400
@@ -34,9 +34,9 @@ _DOES = re.compile(
 
 
 class Patterns:
-    name = "rules 3"
+    name = "rules 4"
 
-    def read(self, text: str, mentions: tuple[Mention, ...], categories: CategoryWords, scale: Scale) -> Reading:
+    def read(self, text: str, mentions: tuple[Mention, ...], categories: CategoryWords, inputs: Inputs) -> Reading:
         masked = mask(text, mentions, categories)
         third_person = bool(_THIRD_PERSON.search(masked.text))
         language = language_of(_MASKS.sub("", masked.text))
@@ -51,8 +51,8 @@ class Patterns:
             if sentence[1] - sentence[0] > 4 * LONGEST_CLAUSE or any(len(each.text) > LONGEST_CLAUSE for each in parts):
                 claims.append(Unread(span))
             else:
-                claims += _claims(parts, scale, third_person)
-        frame = _frame(text, mentions)
+                claims += _claims(parts, inputs.scale, third_person)
+        frame = frame_of(text, mentions)
         return Reading(text, mentions, tuple(dict.fromkeys(claims)), tuple(spans), tuple(foreign), language, frame)
 
 
@@ -97,9 +97,3 @@ def _behaviour(cursor: Cursor) -> Iterator[Claim]:
         and not re.search(r"\b(?:if|whether|when(?:ever)?|once)\b(?! you \w+ed)", cursor.text[: match.end()])
     ):
         yield Behaviour(cursor.span)
-
-
-def _frame(text: str, mentions: tuple[Mention, ...]) -> str:
-    titled = [each for each in mentions if each.kind != "unknown" or each.quoted]
-    starts, ends = [*(each.start for each in titled), len(text)], [0, *(each.end for each in titled)]
-    return re.sub(r'["“”*]', "", "_".join(text[end:start] for end, start in zip(ends, starts, strict=True)))

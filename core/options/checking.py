@@ -4,8 +4,10 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BeforeValidator
 
-from recflect.core.options.base import Commas, Options
+from recflect.core.options.base import Commas, Options, Text
 from recflect.core.policy import NO_POLICY, Policy, read_policy
+
+PATTERNS = "patterns"
 
 
 def _column(name: str) -> str:
@@ -22,6 +24,7 @@ class CheckOptions(Options):
     `policy` by value.
     """
 
+    reader: Text = PATTERNS
     house_style: Commas[str] = ("all",)
     rules: Commas[str] | None = None
     judge_columns: Commas[Annotated[str, AfterValidator(_column)]] | None = None

@@ -10,7 +10,7 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import NamedTuple
 
-from recflect.checks.checker import READER, Checker
+from recflect.checks.checker import Checker
 from recflect.checks.judge import Judge
 from recflect.checks.judgement import Judgement
 from recflect.core.audit import Exam, Finding, Trust, Verdict
@@ -29,6 +29,7 @@ VERDICTS: dict[str, Verdict] = {"s": "sound", "f": "faulty", "u": "unsure"}
 CALL_FAILED = "-"
 
 _FOLDER = files("recflect.checks")
+_READERS: dict[str, str] = {}
 
 
 class Question(NamedTuple):
@@ -57,13 +58,24 @@ def shipped(model: str, role: str, prompt: str) -> str | None:
 
 @cache
 def shipped_answers() -> dict[str, str]:
-    """Those of the reader, and of the embedded models that the manual names. benchmarks/exam.py makes them."""
+    """Those of the readers, and of the embedded models that the manual names. benchmarks/exam.py makes them."""
     return tomllib.loads(_FOLDER.joinpath("exam-answers.toml").read_text(encoding="utf-8"))
 
 
-@cache
-def exam_checker() -> Checker:
-    return Checker(Catalogue(), NO_STYLE)
+def exam_checker(reader: str) -> Checker:
+    return Checker(Catalogue(), NO_STYLE.changed(reader=reader))
+
+
+def sit(checker: Checker) -> str:
+    return "".join(str(checker.check(text, inputs).verdict)[0] for text, inputs, _ in questions())
+
+
+def readers_answers(reader: str) -> tuple[str, str]:
+    """Its name and its answers. A reader of the user's own sits the exam here, which takes a few seconds."""
+    name = (checker := exam_checker(reader)).reader.name
+    if name not in _READERS:
+        _READERS[name] = shipped_answers().get(name) or sit(checker)
+    return name, _READERS[name]
 
 
 def log_odds(answers: str, sound: bool) -> float:
@@ -79,25 +91,26 @@ def is_decided(answers: str, needs_both: bool) -> bool:
 
 
 @lru_cache(maxsize=64)
-def models_exam(name: str, answers: str) -> Exam:
+def models_exam(name: str, answers: str, reader: str) -> Exam:
     exam = marks(name, _pairs(answers))
-    of_reader = marks("", _pairs(shipped_answers()[READER.name][: len(answers)]))
+    of_reader = marks("", _pairs(readers_answers(reader)[1][: len(answers)]))
     condemns, clears = (log_odds(answers, sound) > 0 for sound in (True, False))
     return replace(exam, trust=Trust(clears, condemns, clears and condemns and _errors(exam) < _errors(of_reader)))
 
 
-def auditors_exam(judge: Judge | None, answers: str = "") -> Exam:
+def auditors_exam(reader: str, judge: Judge | None = None, answers: str = "") -> Exam:
     """How the check does, with its judge as far as that is trusted, on the texts that the judge answered."""
     if judge is None:
-        return marks(READER.name, _pairs(shipped_answers()[READER.name]))
-    checker, settled = exam_checker(), []
+        name, own = readers_answers(reader)
+        return marks(name, _pairs(own))
+    checker, settled = exam_checker(reader), []
     for (text, inputs, sound), letter in zip(questions(), answers, strict=False):
         audit, said = checker.check(text, inputs), VERDICTS.get(letter, "unsure")
         if judge.reads(audit):
             judgement = Judgement(said, (Finding("exam", ""),) if said == "faulty" else ())
             audit = judgement.applied(audit, judge.trust, checker, text, inputs)
         settled.append((sound, audit.verdict))
-    return marks(READER.name, settled)
+    return marks(checker.reader.name, settled)
 
 
 def marks(checker: str, marked: Iterable[tuple[bool, Verdict | None]]) -> Exam:

@@ -29,18 +29,19 @@ Ask = Callable[[Question, Caller], Awaitable[tuple[Judgement | None, Call | None
 class Examiner:
     """`answers` holds what each model answered, and may start from an earlier examiner's.
 
-    `before_call` may raise, to keep to a budget.
+    A model is measured against the `reader`. `before_call` may raise, to keep to a budget.
     """
 
     def __init__(
         self,
+        reader: str,
         answers: Mapping[str, str],
         replies: ReplyCache | None,
         concurrency: int,
         before_call: Callable[[], None],
         progress: Progress,
     ) -> None:
-        self.answers = dict(answers)
+        self._reader, self.answers = reader, dict(answers)
         self._caller = Caller("exam", replies, cache_broken=True)
         self._before_call, self._progress = before_call, progress
         self._slots, self._one_at_a_time = asyncio.Semaphore(concurrency), asyncio.Lock()
@@ -53,7 +54,7 @@ class Examiner:
             return await ask_judge(model, caller, question.text, question.inputs)
 
         answers = await self._answers("judge", model, judge_pack().templates["judge"], ask)
-        return exam.models_exam(judge_name(model), answers), answers
+        return exam.models_exam(judge_name(model), answers, self._reader), answers
 
     async def of_reflector(self, model: Model, template: str) -> Exam:
         async def ask(question: Question, caller: Caller) -> tuple[Judgement | None, Call | None]:
@@ -61,7 +62,7 @@ class Examiner:
             critique = await ask_reflector(exam_prompter(question, template), [draft], model, caller, 0.0)
             return critique.judgement, critique.call
 
-        return exam.models_exam(model.name, await self._answers("reflector", model, template, ask))
+        return exam.models_exam(model.name, await self._answers("reflector", model, template, ask), self._reader)
 
     async def _answers(self, role: str, model: Model, prompt: str, ask: Ask) -> str:
         if model.embedded and (known := exam.shipped(model.name, role, prompt)):

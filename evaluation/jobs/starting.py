@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from recflect.checks.readers import reader_named
 from recflect.core.errors import InputError
 from recflect.core.options.models import PACE
 from recflect.core.paths import user_path
@@ -40,6 +41,7 @@ def start(
         raise InputError(f"{name} is no job that can be started.")
     check_agents(settings)
     check_policy(settings)
+    reader_named(settings.reader)  # one that can't be had leaves no run behind
     check_metrics(settings, job.names_in_use(settings))
     with Runner(db, name, settings, progress, earlier) as runner:
         runner.gates = gates

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from recflect.checks.checker import READER
+from recflect.checks.patterns.reader import Patterns
 from recflect.core.arms import Arm
 from recflect.core.errors import InputError
-from recflect.core.options.checking import CheckOptions
+from recflect.core.options.checking import PATTERNS, CheckOptions
 from recflect.core.options.metrics import SCORING
 from recflect.core.records import Case, Catalogue
 from recflect.core.runs import Run
@@ -93,7 +93,9 @@ def _create(
 def _has_older_auditor(store: Store, run: Run) -> bool:
     exam = store.audits.exam(run.id)
     is_audited = run.settings.task == "explanation" and run.status == "complete" and not run.running
-    return is_audited and not (exam and exam.checker.partition(" + ")[0] == READER.name)
+    # A plug-in's version is not known without loading it.
+    is_current = exam and (run.settings.reader != PATTERNS or exam.checker.partition(" + ")[0] == Patterns.name)
+    return is_audited and not is_current
 
 
 def _deciding(run: Run) -> object:

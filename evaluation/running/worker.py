@@ -59,7 +59,9 @@ class Worker:
         self._settings, self._progress = plan.settings, progress
         self.task = TASKS[plan.settings.task](plan.catalogue, plan.settings)
         self.agent: Callable[[str], Agent] = cache(self._agent)
-        self.examiner = Examiner(plan.exams, exam_replies, models.concurrency, budget.check, progress)
+        self.examiner = Examiner(
+            plan.settings.reader, plan.exams, exam_replies, models.concurrency, budget.check, progress
+        )
         self._arms, self._pack = {arm.label: arm for arm in plan.arms}, cache(self._stored_pack)
         self._columns = plan.settings.judge_columns or ()
 
@@ -125,9 +127,11 @@ class Worker:
 
     async def _auditors_exam(self) -> Exam:
         if not (model := self.models.judge):
-            return auditors_exam(None)
+            return auditors_exam(self._settings.reader)
         own, answers = await self.examiner.of_judge(model)
-        together = auditors_exam(Judge(model, Caller("exam", None), own.trust or Trust()), answers)
+        together = auditors_exam(
+            self._settings.reader, Judge(model, Caller("exam", None), own.trust or Trust()), answers
+        )
         return replace(together, checker=f"{together.checker} + {own.checker}", of_judge=own)
 
     def _examined(self, label: str) -> tuple[Model, str] | None:

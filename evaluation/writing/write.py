@@ -81,9 +81,11 @@ async def write(
         return await _write_own(case, agent, caller, options, on_step, earlier, start, judge)
     if agent.spec.reason is None:
         text = case.given if agent.spec.as_given else agent.task.template_text(case.inputs)
+        await agent.task.read_aside(text, case.inputs)
         on_step(step := Step("reason", text, cited=agent.task.check(text, case.inputs).rows))
         return Trace((step,), "single-call")
     if case.kind == GIVEN and not earlier:
+        await agent.task.read_aside(case.given, case.inputs)
         on_step(step := _given_draft(case, agent.task))
         earlier, start = (step,), "reflect"
     context = _context(case, agent, caller, options, on_step, judge)
@@ -105,6 +107,7 @@ async def _refresh(
     """Keep or mend the previous text. If neither will do, write a new one, whose steps follow those of the try."""
     inputs, task, spec, first = case.inputs, agent.task, agent.spec, ("own", "reason")
     if len(earlier) == 1:
+        await task.read_aside(earlier[0].text, inputs)
         on_step((earlier := (marked(earlier[0], inputs, task),))[0])
     if spec.keeps_previous:
         return Trace(earlier[:1], "unread")

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 
 import recflect
-from recflect.checks.checker import READER
 from recflect.checks.judge import judge_pack
 from recflect.evaluation.auditing import exam
 from recflect.prompts.pack import built_in_pack
@@ -15,9 +14,9 @@ from tests.server import EXAM, Raw, approves, knows_the_exam, reading, under_rev
 
 
 def test_the_reader_keeps_its_floor_and_its_shipped_answers_are_todays():
-    verdicts = [exam.exam_checker().check(text, inputs).verdict for text, inputs, _ in exam.questions()]
-    assert "".join(each[0] for each in verdicts) == exam.shipped_answers()[READER.name], "run benchmarks/exam.py"
-    marks = exam.auditors_exam(None)
+    checker = exam.exam_checker("patterns")
+    assert exam.sit(checker) == exam.shipped_answers()[checker.reader.name], "run benchmarks/exam.py"
+    marks = exam.auditors_exam("patterns")
     assert (marks.sound, marks.faulty) == (64, 64)
     assert marks.caught >= 28 and marks.false_alarms <= 5 and marks.missed == 0
 

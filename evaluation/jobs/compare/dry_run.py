@@ -67,7 +67,7 @@ def forecast(runner: Runner, job: Job) -> Report:
         if template := typed_critique(task, spec, pack):
             known = shipped(reflector, "reflector", template) if reflector in embedded else None
             if known:
-                surely = perhaps = perhaps and (models_exam(reflector, known).trust or Trust()).passed
+                surely = perhaps = perhaps and (models_exam(reflector, known, settings.reader).trust or Trust()).passed
             else:
                 asked = [exam_prompter(q, template).messages("reflect", [Step("reason", q.text)]) for q in _part()]
                 exams[reflector, template] = _exam_bills(asked, reflector, settings)

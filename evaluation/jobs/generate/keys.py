@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from recflect.checks.readers import reader_named
 from recflect.core.agent_names import agent_label, split_agent
 from recflect.core.errors import InputError
 from recflect.core.paths import user_path
@@ -31,7 +32,7 @@ _OF_WRITING = (
 _CAUSES = (
     "from other data: the log, its items, its users or its scale differ",
     "by another agent, model, server or pack, or with other flags for writing",
-    "with another judge, house style, policy or rules, or the code of a rule has changed",
+    "with another reader, judge, house style, policy or rules, or the code of a rule has changed",
 )
 _CURE = "Give --refresh to keep the texts that still hold, or name another file."
 _PART = 6  # characters of each cause's hash
@@ -110,7 +111,7 @@ class Keys:
         if settings.policy.rules:  # that release had none
             return set()
         chosen = settings.model_dump(
-            mode="json", include={*_OF_WRITING, "judge_model", "house_style"}, exclude_defaults=True
+            mode="json", include={*_OF_WRITING, "judge_model", "house_style", "reader"}, exclude_defaults=True
         )
         named = list(map(agent_label, (*settings.agents, *(settings.rules or ()))))
         log = hashlib.sha256(b"".join(column.tobytes() for column in (data.offsets, data.ratings, data.times)))
@@ -149,7 +150,8 @@ def _of_writing(settings: GenerateSettings, pack: Pack) -> str:
 def _of_checking(settings: GenerateSettings) -> str:
     judge = _model(settings.judge_model, settings.judge_base_url or settings.base_url)
     rules = [code_hash(rule, "rule") for rule in settings.rules or ()]
-    return digest(judge, settings.judge_columns, settings.house_style, rules, settings.policy.model_dump())
+    reader = reader_named(settings.reader).name
+    return digest(reader, judge, settings.judge_columns, settings.house_style, rules, settings.policy.model_dump())
 
 
 def _model(name: str | None, base_url: str | None) -> object:

@@ -59,6 +59,7 @@ def _references(settings: Settings, recommender: str) -> Iterator[tuple[str, str
     """The kind and reference of each plug-in that a worker calls. Perturbations stay here."""
     agents = [split_agent(agent)[1] for agent in settings.agents]
     named = {"agent": agents, "rule": settings.rules, "metric": settings.metrics, "recommender": [recommender]}
+    named["reader"] = [settings.reader]
     for kind, names in named.items():
         references = (installed(kind).get(name, name) for name in names or ())
         yield from ((kind, reference) for reference in references if ":" in reference)
