@@ -30,13 +30,16 @@ Job = Callable[[], dict[str, float]]
 LOOP = asyncio.Runner()  # ChatOpenAI's client lasts as long as the process, and works in one loop only
 
 
-def compare(cases: int, url: str, calls: int, concurrency: int, data: str = "synthetic") -> Job:
+def compare(
+    cases: int, url: str, calls: int, concurrency: int, data: str = "synthetic", reader: str = "patterns"
+) -> Job:
     """Plans the cases, checks, scores and stores every trace, and works out the report."""
     import recflect
 
     agent = "single-pass" if calls == 1 else "reflective"
     settings = {"base_url": url, "model": "m", "agents": agent, "full": True, "users": -(-cases // CASES_A_USER)}
-    return lambda: {"calls": recflect.compare(**settings, data=data, concurrency=concurrency)["agents"][agent]["sent"]}
+    settings |= {"data": data, "concurrency": concurrency, "reader": reader}
+    return lambda: {"calls": recflect.compare(**settings)["agents"][agent]["sent"]}
 
 
 def command(cases: int, url: str, calls: int, concurrency: int) -> Job:
@@ -115,6 +118,32 @@ def audit(cases: int) -> Job:
             given = {name: row[name] for name in ("scale", "item", "text")}
             print(json.dumps({"id": number, "history": older + row["history"], **given}), file=file)
     return lambda: {"texts": len(recflect.audit("texts.jsonl")["rows"])}
+
+
+def read(cases: int, reader: str, step: int) -> Job:
+    """`audit` on distinct English texts, filled up to 50 words. A `step` of -1 takes the file's last."""
+    import recflect
+
+    lines = (Path(__file__).parents[1] / "reader" / "calibration.jsonl").read_bytes().splitlines()
+    rows = [row for row in map(json.loads, lines) if row["language"] == "en"][::step][:cases]
+    filler = 5 * [
+        "It",
+        "was",
+        "made",
+        "with",
+        "unusual",
+        "care,",
+        "and",
+        "rewards",
+        "patience",
+        "from",
+        "beginning",
+        "to",
+        "end.",
+    ]
+    filled = (row | {"text": " ".join([*row["text"].split(), *filler][:50])} for row in rows)
+    Path("texts.jsonl").write_text("\n".join(map(json.dumps, filled)))
+    return lambda: {"texts": len(recflect.audit("texts.jsonl", reader=reader)["rows"])}
 
 
 def generate(cases: int, url: str, concurrency: int, data: str, items: int) -> Job:

@@ -2,7 +2,7 @@
 
     python benchmarks/real_texts.py real.jsonl test|reserved|tune > part.jsonl
 
-No history is in two parts. `test` is for the manual's figures, and `reserved` has been read by nobody.
+No history is in two parts. `test` is for the figures of the checker, and `reserved` for those of the two readers.
 A label belongs to a text by its id, so real-labels.csv holds nothing of the texts. A `broken` one, such as a refusal,
 is neither true nor false.
 """

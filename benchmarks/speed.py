@@ -2,7 +2,7 @@
 
 python benchmarks/speed.py [SECTION ...] [--inspect-python PYTHON] [--other-release DIR] [--model NAME] [--scale N]
 
-With no section it runs calls, latency, audit, row, busy and grid. The others are log, cases and settings.
+With no section it runs calls, latency, audit, row, busy and grid. The others are readers, log, cases and settings.
 """
 
 import argparse
@@ -65,6 +65,19 @@ def audit(options: argparse.Namespace) -> None:
     os.sched_setaffinity(0, cores)
 
 
+def readers(options: argparse.Namespace) -> None:
+    """What each reader costs: a text of `audit` on one core, and calls a second on all."""
+    cores = os.sched_getaffinity(0)
+    for reader in ("patterns", "trained"):
+        os.sched_setaffinity(0, [min(cores)])
+        timed = job("read", 300, reader=reader, step=1, warm_up={"step": -1})
+        os.sched_setaffinity(0, cores)
+        print(f"{reader}: {1000 * timed['seconds'] / timed['texts']:.0f} ms for a text of 50 words, {memory(timed)}.")
+        with server.running() as url:
+            timed = job("compare", CALLS // 3, url=url, calls=3, reader=reader)
+        print(f"{reader}: {timed['calls'] / timed['seconds']:.0f} calls a second with `reflective`.")
+
+
 def row(options: argparse.Namespace) -> None:
     """What `generate` spends on a row, and what follows for ten million."""
     users, items = 1500, 500
@@ -106,7 +119,7 @@ def cases(options: argparse.Namespace) -> None:
 def job(
     name: str, size: float, python: str = sys.executable, release: str = "", **settings: object
 ) -> dict[str, float]:
-    settings = {"concurrency": CONCURRENCY, **settings} if settings else {}
+    settings = {"concurrency": CONCURRENCY, **settings} if "url" in settings else settings
     command = [python, str(HERE / "clients.py"), name, str(round(size)), json.dumps(settings)]
     ended = subprocess.run(command, check=True, stdout=subprocess.PIPE, env=os.environ | {"PYTHONPATH": release})
     return json.loads(ended.stdout.splitlines()[-1])
@@ -125,7 +138,7 @@ def made_up_log(folder: str, rows: int, users: int, items: int) -> str:
 
 if __name__ == "__main__":
     usual = (calls, latency, audit, row, engine.busy, engine.grid)
-    sections = {each.__name__: each for each in (*usual, log, cases, engine.settings)}
+    sections = {each.__name__: each for each in (*usual, readers, log, cases, engine.settings)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("sections", nargs="*", metavar="SECTION")
     parser.add_argument("--inspect-python", help="The Python of an environment with inspect-ai and openai.")

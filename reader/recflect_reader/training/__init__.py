@@ -1,0 +1,1 @@
+"""Training the reader on marked texts, and scoring it."""
