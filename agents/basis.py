@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from recflect.agents.task import Task
+from recflect.checks.language import ENGLISH
 from recflect.core.audit import Finding
 from recflect.core.records import Inputs, Row, Scale
 from recflect.core.seeds import digest
@@ -107,11 +108,13 @@ def _criteria(task: Task) -> str:
 
 def _doubts(text: str, inputs: Inputs, task: Task, old_rows: int, citations: Sequence[Citation]) -> str:
     """A hash of the doubts, and of the rows that they name; else of the `old_rows`; or of all, if more could matter."""
-    doubts = [each for each in task.check(text, inputs).findings if each.kind == "unsure"]
+    audit = task.check(text, inputs)
+    doubts = [each for each in audit.findings if each.kind == "unsure"]
     if not doubts:
         return "tried" if has_tried(inputs) else ""
     rows = whole = inputs.earlier + inputs.history
-    if all(each.span and each.rule != "unread-language" and not _OF_THE_WHOLE.search(each.span) for each in doubts):
+    in_english = audit.language == ENGLISH and all(each.rule != "unread-language" for each in doubts)
+    if in_english and all(each.span and not _OF_THE_WHOLE.search(each.span) for each in doubts):
         rows, cited = whole[:old_rows], {each.row for each in citations}
         if all(any(doubt.start <= each.start < doubt.end for each in citations) for doubt in doubts):
             rows = tuple(row for row in whole if row_hash(row) in cited)

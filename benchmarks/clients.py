@@ -126,22 +126,8 @@ def read(cases: int, reader: str, step: int) -> Job:
 
     lines = (Path(__file__).parents[1] / "reader" / "calibration.jsonl").read_bytes().splitlines()
     rows = [row for row in map(json.loads, lines) if row["language"] == "en"][::step][:cases]
-    filler = 5 * [
-        "It",
-        "was",
-        "made",
-        "with",
-        "unusual",
-        "care,",
-        "and",
-        "rewards",
-        "patience",
-        "from",
-        "beginning",
-        "to",
-        "end.",
-    ]
-    filled = (row | {"text": " ".join([*row["text"].split(), *filler][:50])} for row in rows)
+    filler = 5 * " It was made with unusual care, and rewards patience from beginning to end."
+    filled = (row | {"text": " ".join((row["text"] + filler).split()[:50])} for row in rows)
     Path("texts.jsonl").write_text("\n".join(map(json.dumps, filled)))
     return lambda: {"texts": len(recflect.audit("texts.jsonl", reader=reader)["rows"])}
 

@@ -16,6 +16,8 @@ from recflect.checks.rules import IN_WORDS, chosen_rules
 from recflect.checks.titles import Mention, title_finder
 from recflect.core.audit import Audit, Finding
 from recflect.core.cache import remembered
+from recflect.core.errors import InputError
+from recflect.core.failures import describe_failure
 from recflect.core.options.checking import CheckOptions
 from recflect.core.policy import PRESENTABLE
 from recflect.core.records import Catalogue, Inputs
@@ -83,7 +85,11 @@ class Checker:
     def _read(self, text: str, inputs: Inputs) -> Reading:
         # Words that the user is quoted for are neither a title nor a claim. They are checked on their own.
         shown = _QUOTATION.sub(lambda match: " " * len(match[0]), text[:LONGEST_TEXT])
-        return self.reader.read(shown, self._link(shown, inputs), self.categories(inputs), inputs)
+        try:
+            return self.reader.read(shown, self._link(shown, inputs), self.categories(inputs), inputs)
+        except Exception as error:  # a plug-in may raise anything
+            cure = "Mend it, or give another --reader."
+            raise InputError(f"The reader {self.reader.name} failed: {describe_failure(error)}. {cure}") from error
 
     def _link(self, text: str, inputs: Inputs) -> tuple[Mention, ...]:
         """The mentions, whose rows index the earlier rows and then the history.

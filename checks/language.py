@@ -3,6 +3,7 @@
 import io
 import lzma
 import re
+import threading
 from array import array
 from functools import cache, lru_cache
 from itertools import chain
@@ -20,6 +21,7 @@ _ONLY_ENGLISH = FUNCTION_WORDS - _SHARED
 _SAME_LANGUAGE = {"nb": "no", "fil": "tl"}  # the identifier's own codes
 # A sentence or two can't tell these apart.
 _ALIKE = (("no", "nn"), ("hr", "bs", "sr"), ("id", "ms"), ("zh", "wuu", "yue"), ("ar", "ary", "arz"), ("en", "pcm"))
+_LOADING = threading.Lock()
 
 
 def language_of(prose: str, inside_english: bool = False) -> str:
@@ -66,8 +68,13 @@ def language_name(code: str) -> str:
     return str(Locale("en").languages.get(code, code))
 
 
-@cache
 def _identifier() -> Any:
+    with _LOADING:  # readers in several threads would each load it
+        return _loaded()
+
+
+@cache
+def _loaded() -> Any:
     """py3langid's own loader unpacks its 65 MB into the temporary folder, which may be full or read-only."""
     import numpy as np
     from py3langid.langid import MODEL_DIR, MODEL_FILE, LanguageIdentifier

@@ -5,8 +5,10 @@ from functools import lru_cache
 
 from recflect.checks.patterns.reader import Patterns
 from recflect.checks.reader import Reader
-from recflect.core.errors import InputError
+from recflect.core.errors import InputError, RecflectError
+from recflect.core.failures import describe_failure
 from recflect.core.options.checking import PATTERNS
+from recflect.core.printing import users_code
 from recflect.core.registry import Registry, installed
 
 READERS: Registry[Callable[[], Reader]] = Registry("reader", lambda name, given: given)
@@ -18,6 +20,13 @@ def reader_named(reference: str) -> Reader:
     if reference == "trained" and reference not in installed("reader"):
         raise InputError("The trained reader is not installed. In your copy of Recflect, run: pip install ./reader")
     make = READERS.resolve(reference)
-    if not (callable(make) and hasattr(reader := make(), "read") and hasattr(reader, "name")):
+    try:
+        with users_code():
+            reader = make() if callable(make) else None
+    except RecflectError:
+        raise
+    except (Exception, SystemExit) as error:  # the user's code may raise anything
+        raise InputError(f"Can't make the reader {reference}: {describe_failure(error)}.") from None
+    if reader is None or not (hasattr(reader, "read") and hasattr(reader, "name")):
         raise InputError(f"{reference} makes no reader. Name a class, or a function that returns one.")
     return reader

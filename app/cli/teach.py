@@ -14,6 +14,7 @@ from recflect.cli.running import run_job
 @options.data
 @options.models
 @options.policy
+@options.reader
 @options.stored
 def teach(**flags: Any) -> None:
     """Make training sets for an actor and a reflector.

@@ -13,7 +13,9 @@ from recflect_reader.spans import OF_A_GROUP, kind_at, of_clauses, of_span
 # The chance that the user is said to have had what the history lacks.
 SURE_OF_OUTSIDER, LIKELY_OF_OUTSIDER = 0.95, 0.02
 LIKELY_TIE, LEAD_OF_A_TIE = 0.05, 0.5
-_BOUND = re.compile(r"\b(?:at (?:least|most)|(?:or|and) (?:more|better|higher|above|up|less|lower|below))\b")
+_BOUND = re.compile(
+    r"\b(?:at (?:least|most)|than|over|under|above|below|(?:or|and) (?:more|better|higher|above|up|less|lower|below))\b"
+)
 
 
 def claims_of(text: Linked) -> Iterator[Claim]:
@@ -118,4 +120,8 @@ def _ratings(text: Linked, spans: Sequence[Span]) -> Iterator[Claim]:
 
 
 def _exact_rating(mark: Mark, text: Linked) -> float | None:
-    return None if _BOUND.search(text.tags.text, max(0, mark.start - 12), mark.end + 20) else text.number(mark)
+    """One that is off the history's scale may be of another."""
+    value, scale = text.number(mark), text.inputs.scale
+    if value is None or value > scale.high or _BOUND.search(text.tags.text, max(0, mark.start - 12), mark.end + 20):
+        return None
+    return value

@@ -18,7 +18,7 @@ FARTHEST_APART = 40  # marks that may be tied
 MASK = "Ω"
 CLAUSE = re.compile(r"[^\s,;:.!?—、，。！？](?:[^\n,;:.!?—、，。！？]|[.,]\d)*(?<! )")
 _DIGITS = re.compile(r"\d+(?:[.,]\d+)?")
-_OUT_OF = re.compile(r"\d(?: ?/ ?| out of )(5|10|100)\b")
+_OUT_OF = re.compile(r"\d(?: ?/ ?| (?:out of|von|sur|sobre|de|em|su|van(?: de)?|na|av|из) )(5|10|100)\b")
 
 
 @dataclass(frozen=True)

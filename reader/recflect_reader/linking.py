@@ -86,11 +86,14 @@ class TitleLinker:
         unknown = Mention(mark.start, mark.end, "unknown", name, sure=False, quoted=bool(spelt and spelt.quoted))
         if mark.role in ("M", "A"):
             return unknown
+        if self._inputs.private:  # by its meaning, a private row would be taken for a public one
+            return replace(unknown, sure=bool(spelt and spelt.sure and self._language == ENGLISH))
         alike, is_thing = self._likeness(name), name.islower() or (self._language == "de" and not unknown.quoted)
         best, likeness = _clear_best(alike)
         # In the catalogue's own language, a title that is only like another is a different work.
         if (self._may_translate and likeness >= LIKELY_TITLE) or (is_thing and likeness >= SURE_TITLE):
-            return self._own(mark, [self._titles[best]], likeness >= SURE_TITLE and self._may_translate)
+            is_sure = likeness >= SURE_TITLE and self._may_translate and not self._inputs.earlier
+            return self._own(mark, [self._titles[best]], is_sure)
         is_other = self._is_other(name, mark, spelt, alike, is_thing)
         is_earlier = any(self._is_part(name, row.item.name) for row in self._inputs.earlier)
         return replace(unknown, sure=bool(is_other and not is_earlier), quoted=not is_thing)
@@ -108,6 +111,8 @@ class TitleLinker:
         """Whether there is good evidence that the name is none of the titles."""
         if mark.role == "O" and not self._may_translate and alike[0] < OTHER_THING:
             return True
+        if self._inputs.earlier and (is_thing or self._may_translate):
+            return False  # it may mean one of those
         if self._may_translate and (is_thing or " " not in name or is_plainly_not(ENGLISH, name, 0)):
             return False
         if is_thing:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 
@@ -47,15 +47,12 @@ class Model:
             raise InputError(f"{error} Or give --reader patterns, which needs no download.") from None
         self._tokenizer = Tokenizer(self._folder)
         self.tagger = Tagger(self._folder, self._tokenizer, weights)
+        self._encoder = Encoder(self._folder, {})
         self._vector = lru_cache(maxsize=16384)(self._embed)
 
     def likeness(self, words: str, names: Sequence[str]) -> np.ndarray:
         """The cosine to each name, by the encoder as it came: it was taught to match words across languages."""
         return np.array([self._vector(name) @ self._vector(words) for name in names])
-
-    @cached_property
-    def _encoder(self) -> Encoder:
-        return Encoder(self._folder, {})
 
     def _embed(self, words: str) -> np.ndarray:
         vector = self._encoder.encode([self._tokenizer.split(words)[0][:NAME_TOKENS]])[0].mean(axis=0)

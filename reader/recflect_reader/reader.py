@@ -6,7 +6,7 @@ from operator import attrgetter
 from pathlib import Path
 
 from recflect.checks.categories import CategoryWords
-from recflect.checks.language import is_plainly_not, language_of
+from recflect.checks.language import ENGLISH, is_plainly_not, language_of
 from recflect.checks.reader import Reading, frame_of
 from recflect.checks.sentences import sentence_spans
 from recflect.checks.titles import Mention
@@ -39,9 +39,12 @@ class Trained:
         titles = TitleLinker(text, language, inputs, model).link(marks, mentions)
         # The splitter sees none of a title's own full stops.
         sentences = tuple(sentence_spans(masked := _masked(text, titles, MASK)))
-        frame, known = frame_of(text, titles), model.lexicon.languages
-        if language not in known and all(is_plainly_not(each, prose) for each in known):
-            return Reading(text, tuple(titles), (), sentences, sentences, language, frame)
+        linked = _masked(text, [each for each in titles if each.kind != "unknown"], " ")
+        if self._is_foreign(language, prose, inputs):
+            foreign = sentences
+        else:
+            pieces = ((span, linked[slice(*span)]) for span in sentences)
+            foreign = tuple(span for span, said in pieces if self._is_foreign(language_of(said, True), said, inputs))
         others = [
             mark
             for mark in marks
@@ -50,7 +53,16 @@ class Trained:
         in_order: list[Mark | Mention] = sorted([*titles, *others], key=attrgetter("start"))
         link = cache(lambda said: link_category(said, categories, model))
         found = claims_of(Linked(tags, masked, in_order, link, categories, model.lexicon.numbers, inputs))
-        return Reading(text, tuple(titles), tuple(dict.fromkeys(found)), sentences, (), language, frame)
+        claims = (each for each in found if not any(start <= each.span[0] < end for start, end in foreign))
+        frame = frame_of(text, titles)
+        return Reading(text, tuple(titles), tuple(dict.fromkeys(claims)), sentences, foreign, language, frame)
+
+    def _is_foreign(self, language: str, prose: str, inputs: Inputs) -> bool:
+        """A private row is found by its spelling alone, so a text that could translate one is left to a judge."""
+        if inputs.private:
+            return language != ENGLISH
+        known = self._model.lexicon.languages
+        return language not in known and all(is_plainly_not(each, prose) for each in known)
 
 
 def _masked(text: str, titles: Sequence[Mark | Mention], mask: str) -> str:

@@ -9,7 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import recflect
+from recflect.agents.basis import Basis
+from recflect.agents.explanation.task import Explanation
 from recflect.checks.readers import reader_named
+from recflect.core.options.checking import CheckOptions
+from recflect.core.records import Catalogue
+from recflect.data.plain import inputs_from
 from recflect.evaluation.auditing import exam
 from recflect_reader import Trained
 from recflect_reader.encoder import END, START, Encoder, Tokenizer, encoder_folder
@@ -56,13 +61,42 @@ def test_a_claim_is_proved_and_its_false_twin_refuted(true, false, rule):
 @pytest.mark.parametrize(
     "text",
     [
+        "You loved Heat, so we think that you should try Fargo tonight. 당신은 그리스를 정말 좋아했습니다.",
+        'You gave "Heat" more than 4 stars. Try Fargo.',
         "Fargo suits your love of snowbound, deadpan stories.",
         "Te encantó «Tiburón», así que te recomendamos Fargo.",
         "Pidit elokuvasta Heat erittäin paljon, joten suosittelemme sinulle seuraavaksi elokuvaa Fargo.",
     ],
 )
-def test_a_free_worded_taste_a_name_that_may_be_translated_and_an_untaught_language_are_unsure(text):
+def test_what_it_cant_settle_is_unsure(text):
     assert check(text).verdict == "unsure"
+
+
+def test_a_private_row_under_another_name_is_not_taken_for_a_public_one():
+    history = [
+        {"title": "The Lion King", "categories": ["Kids"]},
+        {"title": "The Lion King II", "categories": ["Sequel"]},
+    ]
+    text, options = "Has visto «El Rey León», así que te recomendamos Fargo.", {"reader": "trained"}
+    assert recflect.check(text, history[1:], FARGO, **options).safe
+    assert not recflect.check(text, history, FARGO, policy={"private": {"category": ["Kids"]}}, **options).safe
+
+
+def test_a_row_before_the_window_may_be_meant_by_another_noun():
+    inputs = inputs_from([{"title": "Leather Couch", "rating": 5}, *HISTORY], FARGO, (1, 5))
+    checker = exam.exam_checker("trained")
+    assert checker.check("You loved your sofa. Try Fargo.", inputs).verdict == "sound"
+    assert checker.check("You loved your sofa. Try Fargo.", inputs.within(3)).verdict == "unsure"
+
+
+def test_a_judges_word_on_a_text_in_another_language_lapses_when_a_row_is_added():
+    task, text = (
+        Explanation(Catalogue(), CheckOptions(reader="trained")),
+        "Du hast noch nie einen Film von Scorsese gesehen.",
+    )
+    before, after = (inputs_from(rows, FARGO, (1, 5)) for rows in (HISTORY, [*HISTORY, {"title": "Goodfellas"}]))
+    basis = Basis.of(text, (), before, task, Basis())
+    assert (basis.settles(text, before, task), basis.settles(text, after, task)) == (True, False)
 
 
 def test_a_title_that_may_be_translated_breaks_no_house_rule():

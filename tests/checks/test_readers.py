@@ -23,6 +23,16 @@ class Guesser:
         return replace(reading, claims=tuple(Guess(each.span, each) for each in reading.claims))
 
 
+class Unmade:
+    def __init__(self):
+        1 / 0
+
+
+class Broken(Guesser):
+    def read(self, *given):
+        1 / 0
+
+
 nothing = 3
 """
 
@@ -63,3 +73,8 @@ def test_the_users_language_is_no_evidence_of_what_they_did():
     text = "Fargo is on your wish list."
     assert recflect.check(text, HISTORY, FARGO, user={"language": "en"}).verdict == "faulty"
     assert recflect.check(text, HISTORY, FARGO, user={"wishes": "Fargo"}).verdict == "unsure"
+
+
+@pytest.mark.parametrize("name", ["Unmade", "Broken"])
+def test_a_reader_that_raises_is_named_with_its_error(texts, cli, name):
+    assert "ZeroDivisionError" in cli("audit", texts, "--reader", f"readers.py:{name}", status=2).output

@@ -76,9 +76,12 @@ agent = together(
     ),
 )
 policy = value("--policy", "FILE", "What a text must be like to be shown, and which rows are private.")
+reader = value(
+    "--reader", "NAME", "What reads a text's claims: patterns, the default; or trained, if that is installed."
+)
 checking = together(
     policy,
-    value("--reader", "NAME", "What reads a text's claims: patterns, the default; or trained, if that is installed."),
+    reader,
     value("--judge-model", "NAME", "A model that reads each text beside the data. It is looked for where --model is."),
     value("--judge-base-url", "URL", "The judge's server, if it is another."),
     value("--judge-api-key-env", "VAR", "The variable that holds the judge's key."),
