@@ -102,7 +102,7 @@ class _Graph:
         output = helper.make_tensor_value_info(state, TensorProto.FLOAT, ["texts", "tokens", WIDTH])
         graph = helper.make_graph(self._nodes, "encoder", inputs, [output], self._constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid("com.microsoft", 1)]
-        return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
+        return bytes(helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString())
 
     def _added(self, state: str, change: str, part: str) -> str:
         return self._norm(self._node("Add", state, self._linear(change, f"{part}.dense")), part)

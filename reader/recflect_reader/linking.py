@@ -101,11 +101,12 @@ class TitleLinker:
     def _likeness(self, name: str) -> np.ndarray:
         """To each title: by its meaning, by that of its first phrase, or in another language by its spelling."""
         heads = [_DETAILS.split(title)[0].lower() for title in self._titles]
-        alike = np.maximum(self._model.likeness(name, self._titles), self._model.likeness(name.lower(), heads))
+        likeness = self._model.likeness
+        alike: np.ndarray = np.maximum(likeness(name, self._titles), likeness(name.lower(), heads))
         if self._language == ENGLISH:
             return alike
         spelt = np.array([fuzz.token_sort_ratio(name.lower(), title.lower()) / 100 for title in self._titles])
-        return np.maximum(alike, spelt * (spelt >= SAME_SPELLING))
+        return np.asarray(np.maximum(alike, spelt * (spelt >= SAME_SPELLING)))
 
     def _is_other(self, name: str, mark: Mark, spelt: Mention | None, alike: np.ndarray, is_thing: bool) -> bool:
         """Whether there is good evidence that the name is none of the titles."""

@@ -44,7 +44,7 @@ class Tags:
         # Two titles have a comma or a word between them, but two categories may not.
         is_apart = (self.starts[:, 0] > 0.5) & (families != _NAMES)
         new = np.cumsum((np.diff(families, prepend=0) != 0) | is_apart)
-        for _, run in groupby(np.flatnonzero(families), new.__getitem__):
+        for _, run in groupby(np.flatnonzero(families).tolist(), new.__getitem__):
             tokens = list(run)
             start, end = self._characters(tokens)
             if any(map(str.isalnum, self.text[start:end])):

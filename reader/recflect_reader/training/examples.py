@@ -24,7 +24,8 @@ class Example:
 
 
 def example(marked: Marked, tokenizer: Tokenizer) -> Example:
-    ids, offsets = (each[:WINDOW] for each in tokenizer.split(marked.text))
+    ids, offsets = tokenizer.split(marked.text)
+    ids, offsets = ids[:WINDOW], offsets[:WINDOW]
     roles, starts, kinds = [0] * len(ids), [False] * len(ids), [0] * len(ids)
     for span in marked.spans:
         for token in tokens_within(offsets, span.start, span.end):
