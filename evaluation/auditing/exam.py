@@ -29,7 +29,6 @@ VERDICTS: dict[str, Verdict] = {"s": "sound", "f": "faulty", "u": "unsure"}
 CALL_FAILED = "-"
 
 _FOLDER = files("recflect.checks")
-_READERS: dict[str, str] = {}
 
 
 class Question(NamedTuple):
@@ -62,6 +61,7 @@ def shipped_answers() -> dict[str, str]:
     return tomllib.loads(_FOLDER.joinpath("exam-answers.toml").read_text(encoding="utf-8"))
 
 
+@cache
 def exam_checker(reader: str) -> Checker:
     return Checker(Catalogue(), NO_STYLE.changed(reader=reader))
 
@@ -70,12 +70,11 @@ def sit(checker: Checker) -> str:
     return "".join(str(checker.check(text, inputs).verdict)[0] for text, inputs, _ in questions())
 
 
+@cache
 def readers_answers(reader: str) -> tuple[str, str]:
     """Its name and its answers. A reader of the user's own sits the exam here, which takes a few seconds."""
-    name = (checker := exam_checker(reader)).reader.name
-    if name not in _READERS:
-        _READERS[name] = shipped_answers().get(name) or sit(checker)
-    return name, _READERS[name]
+    checker = exam_checker(reader)
+    return checker.reader.name, shipped_answers().get(checker.reader.name) or sit(checker)
 
 
 def log_odds(answers: str, sound: bool) -> float:

@@ -14,7 +14,7 @@ from recflect.checks.language import ENGLISH, is_plainly_not, language_of
 from recflect.checks.titles import Mention
 from recflect.checks.words import FUNCTION_WORDS, WORD, singular, words
 from recflect.core.records import Inputs
-from recflect_reader.marks import NAMES, Mark
+from recflect_reader.marks import NAMES, Mark, overlap
 from recflect_reader.model import Model
 
 # Cosines, chosen on calibration.jsonl. A link needs so much, and a lead over the next best.
@@ -30,7 +30,7 @@ _QUOTES = "\"'“”‘’„«»*「」『』《》[]() ,.:"
 def as_category(mark: Mark, text: str, spelt: Sequence[Mention], known: CategoryWords) -> Mark:
     """A category of the data is no title, though it may have a title's capitals or quotation marks."""
     is_category = mark.role in NAMES and known.run.fullmatch(text[mark.start : mark.end].strip(_QUOTES))
-    is_title = any(each.kind in ("row", "item") and _overlap(mark, each) for each in spelt)
+    is_title = any(each.kind in ("row", "item") and overlap(mark, each) for each in spelt)
     return replace(mark, role="C") if is_category and not is_title else mark
 
 
@@ -56,16 +56,16 @@ class TitleLinker:
         names = [mark for mark in marks if mark.role in NAMES]
         found = [each for each in spelt if each.kind in ("row", "item") and self._holds(each, names)]
         for mark in _whole(names, spelt):
-            if not any(_overlap(mark, each) for each in found):
-                others = (each for each in spelt if each.kind in ("unknown", "elsewhere") and _overlap(mark, each))
+            if not any(overlap(mark, each) for each in found):
+                others = (each for each in spelt if each.kind in ("unknown", "elsewhere") and overlap(mark, each))
                 found.append(self._linked(mark, next(others, None)))
-        found = [each if any(_overlap(each, mark) for mark in names) else replace(each, sure=False) for each in found]
+        found = [each if any(overlap(each, mark) for mark in names) else replace(each, sure=False) for each in found]
         return sorted(found, key=lambda each: each.start)
 
     def _holds(self, mention: Mention, names: Sequence[Mark]) -> bool:
         """A title in full needs no tagger. A part of one must not be part of another name."""
         written, title = set(words(self._text[mention.start : mention.end])), set(words(mention.name))
-        around = [mark for mark in names if _overlap(mention, mark)]
+        around = [mark for mark in names if overlap(mention, mark)]
         if written >= title - FUNCTION_WORDS:
             return bool(around) or len(written) > 1 or (self._language == ENGLISH and mention.sure)
         if not around:
@@ -153,7 +153,7 @@ def _whole(names: Sequence[Mark], spelt: Sequence[Mention]) -> Iterator[Mark]:
     """What stands in one pair of quotation marks is one name."""
     quoted, done = [each for each in spelt if each.quoted or each.kind == "elsewhere"], 0
     for mark in names:
-        if whole := next((each for each in quoted if _overlap(mark, each)), None):
+        if whole := next((each for each in quoted if overlap(mark, each)), None):
             mark = replace(mark, start=min(mark.start, whole.start), end=max(mark.end, whole.end))
         if mark.start >= done:
             done = mark.end
@@ -164,7 +164,3 @@ def _clear_best(alike: np.ndarray) -> tuple[int, float]:
     """The place of the most alike, and its likeness; which is 0 if the next is nearly as alike."""
     second, first = np.sort(np.append(alike, [0, 0]))[-2:]
     return (int(alike.argmax()), float(first)) if first - second >= LEAD else (0, 0.0)
-
-
-def _overlap(first: Mark | Mention, second: Mark | Mention) -> bool:
-    return first.start < second.end and second.start < first.end

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
+from recflect.checks.titles import Mention
+
 TITLES = ("L", "H", "D", "T", "U", "O", "M")
 NAMES = (*TITLES, "A")
 CATEGORIES = ("C+", "C-", "C", "G")
@@ -49,3 +51,7 @@ class Marked:
 def tokens_within(offsets: Sequence[tuple[int, int]], start: int, end: int) -> range:
     """The tokens that hold any of these characters."""
     return range(bisect_right(offsets, start, key=itemgetter(1)), bisect_left(offsets, end, key=itemgetter(0)))
+
+
+def overlap(first: Mark | Span | Mention, second: Mark | Span | Mention) -> bool:
+    return first.start < second.end and second.start < first.end

@@ -42,12 +42,12 @@ class Model:
         except (OSError, SafetensorError, KeyError):
             raise InputError(f"{path} holds no reader. Name a file that recflect-train-reader wrote.") from None
         try:
-            self._folder = encoder_folder()
+            folder = encoder_folder()
         except RecflectError as error:
             raise InputError(f"{error} Or give --reader patterns, which needs no download.") from None
-        self._tokenizer = Tokenizer(self._folder)
-        self.tagger = Tagger(self._folder, self._tokenizer, weights)
-        self._encoder = Encoder(self._folder, {})
+        self._tokenizer = Tokenizer(folder)
+        self.tagger = Tagger(folder, self._tokenizer, weights)
+        self._encoder = Encoder(folder, {})
         self._vector = lru_cache(maxsize=16384)(self._embed)
 
     def likeness(self, words: str, names: Sequence[str]) -> np.ndarray:

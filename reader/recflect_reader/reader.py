@@ -14,7 +14,7 @@ from recflect.core.records import Inputs
 from recflect_reader.claiming import claims_of
 from recflect_reader.linked import MASK, Linked
 from recflect_reader.linking import TitleLinker, as_category, link_category
-from recflect_reader.marks import NAMES, Mark
+from recflect_reader.marks import NAMES, Mark, overlap
 from recflect_reader.model import Model
 
 VERSION = 1  # rises with any change of code that can alter a verdict
@@ -45,11 +45,7 @@ class Trained:
         else:
             pieces = ((span, linked[slice(*span)]) for span in sentences)
             foreign = tuple(span for span, said in pieces if self._is_foreign(language_of(said, True), said, inputs))
-        others = [
-            mark
-            for mark in marks
-            if mark.role not in NAMES and not any(each.start < mark.end and mark.start < each.end for each in titles)
-        ]
+        others = [mark for mark in marks if mark.role not in NAMES and not any(overlap(mark, each) for each in titles)]
         in_order: list[Mark | Mention] = sorted([*titles, *others], key=attrgetter("start"))
         link = cache(lambda said: link_category(said, categories, model))
         found = claims_of(Linked(tags, masked, in_order, link, categories, model.lexicon.numbers, inputs))

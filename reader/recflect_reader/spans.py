@@ -8,7 +8,7 @@ from recflect.checks.titles import Mention
 from recflect.checks.words import FUNCTION_WORDS, words
 from recflect.core.records import Scale
 from recflect_reader.linked import CLAUSE, LIKELY, MASK, Linked, weighed
-from recflect_reader.marks import CATEGORIES, Mark, Span
+from recflect_reader.marks import CATEGORIES, Mark, Span, overlap
 
 OF_A_GROUP = ("count", "exactly", "most", "all", "at-least", "at-most")
 LIKELY_BEHAVIOUR, LIKELY_DETAIL = 0.01, 0.003
@@ -36,7 +36,7 @@ def of_span(span: Span, text: Linked) -> Iterator[Claim]:
 
 def _spanned(kind: str, span: Span, text: Linked) -> tuple[Claim | None, bool]:
     """The claim of this kind, if the span has all its parts; and whether its categories are sure."""
-    where, inside = (span.start, span.end), [mark for mark in text.marks if _is_within(mark, span)]
+    where, inside = (span.start, span.end), [mark for mark in text.marks if overlap(mark, span)]
     if kind == "behaviour":
         return claims.Behaviour(where), True
     titles = tuple(each for each in inside if isinstance(each, Mention) and each.kind != "item")
@@ -108,8 +108,4 @@ def _of_titles(kind: str, where: tuple[int, int], titles: Titles, group: Group) 
 
 
 def kind_at(mark: Mark | Mention, spans: Sequence[Span]) -> str:
-    return next((span.kind for span in spans if _is_within(mark, span)), "")
-
-
-def _is_within(mark: Mark | Mention, span: Span) -> bool:
-    return mark.start < span.end and span.start < mark.end
+    return next((span.kind for span in spans if overlap(mark, span)), "")

@@ -7,6 +7,7 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
+from scipy.special import expit, softmax
 
 from recflect_reader.encoder import Encoder, Tokenizer, Weights
 from recflect_reader.marks import CATEGORIES, KINDS, NAMES, ROLES, Mark, Span, tokens_within
@@ -75,7 +76,7 @@ class Tags:
         """The chance that they belong together. `distance` is how many marks on the other stands."""
         score = self._mean(self.asks, *title) @ self._mean(self.answers, *other)
         nearness = self.distances[np.clip(distance, -FARTHEST_TIE, FARTHEST_TIE) + FARTHEST_TIE]
-        return float(_sigmoid(score / TIE_WIDTH**0.5 + nearness))
+        return float(expit(score / TIE_WIDTH**0.5 + nearness))
 
     def _mean(self, values: np.ndarray, start: int, end: int) -> np.ndarray:
         """Over the words there. A title's quotation marks are no part of it to the tagger."""
@@ -101,8 +102,8 @@ class Tagger:
             states @ self._heads[f"heads.{name}.weight"].T + self._heads[f"heads.{name}.bias"]
             for name in ("roles", "starts", "kinds", "asks", "answers")
         )
-        roles, kinds = (_by_word(_softmax(each), text, offsets) for each in (roles, kinds))
-        starts = _sigmoid(starts) * _opens_word(text, offsets)[:, None]
+        roles, kinds = (_by_word(softmax(each, axis=1), text, offsets) for each in (roles, kinds))
+        starts = expit(starts) * _opens_word(text, offsets)[:, None]
         return Tags(text, offsets, roles, starts, kinds, asks, answers, self._distances)
 
     def _states(self, ids: list[int]) -> Iterator[np.ndarray]:
@@ -135,12 +136,3 @@ def _likeliest_path(scores: np.ndarray) -> list[int]:
     for total in totals[-2:0:-1]:
         path.append(path[-1] if total[path[-1]] >= total.max() - CHANGE_OF_KIND else int(total.argmax()))
     return path[::-1][: len(scores)]
-
-
-def _softmax(scores: np.ndarray) -> np.ndarray:
-    powers = np.exp(scores - scores.max(axis=1, keepdims=True))
-    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
-
-
-def _sigmoid(scores: np.ndarray) -> np.ndarray:
-    return np.asarray((1 + np.tanh(scores / 2)) / 2)
