@@ -44,7 +44,8 @@ class Settings(MetricOptions, CheckOptions, ModelOptions, WritingOptions):
         unused: dict[str, str] = {}
         if self.task != "explanation":
             # A policy's private rows are kept from every task.
-            of_explanations = (*CheckOptions.model_fields.keys() - {"policy"}, *JUDGE, "evidence", "knowledge")
+            shared = {"policy", "house_style"} if self.task == "review" else {"policy"}
+            of_explanations = (*CheckOptions.model_fields.keys() - shared, *JUDGE, "evidence", "knowledge")
             unused |= dict.fromkeys(of_explanations, f"for the task {self.task}")
         if self.task == "review":
             unused |= dict.fromkeys(RECOMMENDING, "for a review, whose item comes from the log")

@@ -21,7 +21,7 @@ from recflect.prompts.template import Part, parse, render
 
 BUILT_IN = Path(__file__).parent
 PACK_FILE = "pack.toml"
-SHIPPED = ("built-in", "natural", "brief")
+SHIPPED = ("built-in", "natural", "brief", "editing")
 
 PARENTS = ("built-in", "natural")  # the packs that another may inherit from
 

@@ -13,6 +13,7 @@ from recflect.core.audit import Finding
 from recflect.core.records import Inputs
 from recflect.core.text import words
 
+COPIES = "copies-history"
 CLEAR_TONE = 0.3
 COPIED_RUN = 8
 SHORTEST_COPY = 4
@@ -89,7 +90,7 @@ def _copying(text: str, earlier: list[list[str]]) -> list[Finding]:
         for a, b in (sentence_spans(text) if copied else ())
         if copied.intersection(range(len(words(text[:a])), len(words(text[:b]))))
     ]
-    return _marked("copies-history", "It copies one of the user's earlier reviews.", text, blamed) if copied else []
+    return _marked(COPIES, "It copies one of the user's earlier reviews.", text, blamed) if copied else []
 
 
 def _copied_words(said: list[str], earlier: list[str]) -> set[int]:

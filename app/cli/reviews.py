@@ -21,6 +21,7 @@ from recflect.cli.running import run_job
 @options.metrics
 @options.gates
 @options.policy
+@options.house_style
 @options.stored
 def reviews(**flags: Any) -> None:
     """Write users' reviews, and score them against the true ones.

@@ -13,6 +13,7 @@ from recflect.cli.running import run_job
 @options.subset("tune")
 @options.data
 @options.models
+@options.batch_file
 @options.policy
 @options.reader
 @options.stored

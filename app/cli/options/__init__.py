@@ -79,6 +79,12 @@ policy = value("--policy", "FILE", "What a text must be like to be shown, and wh
 reader = value(
     "--reader", "NAME", "What reads a text's claims: patterns, the default; or trained, if that is installed."
 )
+house_style = listed(
+    "--house-style",
+    "A,B",
+    "The house rules that are on: all, none, or some of item-not-named, no-evidence, copies-history, repeats. "
+    "Default: all; for audit, none.",
+)
 checking = together(
     policy,
     reader,
@@ -90,12 +96,7 @@ checking = together(
         "A,B",
         "Columns that a judge and a reflector may see beside those that the prompt uses, as in user.age,row.review.",
     ),
-    listed(
-        "--house-style",
-        "A,B",
-        "The house rules that are on: all, none, or some of item-not-named, no-evidence, copies-history, repeats. "
-        "Default: all; for audit, none.",
-    ),
+    house_style,
     listed("--rules", "A,B", "Rules of your own, each module:name or file.py:name."),
 )
 
