@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from recflect.agents.task import Task
 from recflect.checks.language import ENGLISH
+from recflect.checks.proofs import has_tried
 from recflect.core.audit import Finding
 from recflect.core.records import Inputs, Row, Scale
 from recflect.core.seeds import digest
@@ -88,10 +89,6 @@ class Basis:
             return False
         found = set(self.sample).intersection(_felt_hash(row, inputs.scale) for row in inputs.earlier + inputs.history)
         return len(found) <= len(self.sample) // SAMPLED_ROWS
-
-
-def has_tried(inputs: Inputs) -> bool:
-    return any(row.item.id == inputs.item.id for row in inputs.earlier + inputs.history)
 
 
 def row_hash(row: Row) -> str:

@@ -23,10 +23,12 @@ from recflect.prompts.pack import Pack
 FINDINGS_IN_NOTES = 2
 # The kinds of finding that send a draft back.
 SENT_BACK = ("fault", "style", "unsteady")
-_GRAVITY = (*SENT_BACK, "unsure", "ungraded", "beside-the-point")
-# A prompt may shorten or lower a title or a review, so it is known by its first letters.
+_GRAVEST_FIRST = (*SENT_BACK, "unsure", "ungraded", "beside-the-point")
+# A prompt may shorten or lower a title, so it is known by its first letters.
 _OPENING = 16
 _NO_LETTER = re.compile(r"[\W_]+")
+_SHOWS_PASSAGE = re.compile(r"\{[{%][^{}]*\bpassage\b|\{ *passage\b")
+_BROKEN = {"empty": "It is empty.", "filtered": "The server withheld part of it."}
 _UNTOLD = "The data does not bear them out."
 
 
@@ -53,7 +55,8 @@ class Prompter:
             extra = self._for_revision(earlier[-2], earlier[-1])
         elif node == "pick":
             extra = {"drafts": [self._about(draft, self.objections([draft])) for draft in earlier]}
-        messages = self.pack.render(self.spec.template_of(node) or "reason", {**self._variables, **extra})
+        variables = self._variables if node in ("reason", "sample") else self._as_shown._variables
+        messages = self.pack.render(self.spec.template_of(node) or "reason", {**variables, **extra})
         # A template that adds to the author's request makes two user turns in a row, which some servers refuse.
         if [each.role for each in messages[-2:]] == ["user", "user"]:
             return (*messages[:-2], Message("user", f"{messages[-2].content}\n{messages[-1].content}"))
@@ -61,7 +64,7 @@ class Prompter:
 
     def revised(self, draft: Step, review: Step, reply: str) -> str:
         """The revision that a reply makes. A template that shows `passage` asks for that part alone."""
-        if "passage" not in self.pack.templates[cast(str, self.spec.refine)]:
+        if not _SHOWS_PASSAGE.search(self.pack.templates[cast(str, self.spec.refine)]):
             return reply
         return self._passage(draft, review).replaced(reply)
 
@@ -76,9 +79,9 @@ class Prompter:
             echoed = echoed_instructions(draft.text, steps) if self.task.proves else ()
             found = (*audit.findings, *echoed, *(advice or self.advice(draft)).findings)
         if draft.status != "ok":
-            cause = "It is empty." if draft.status == "empty" else "It runs on until it is cut off."
+            cause = _BROKEN.get(draft.status, "It runs on until it is cut off.")
             found = (Finding(draft.status, cause), *found)
-        return tuple(sorted(found, key=lambda finding: _GRAVITY.index(finding.kind)))
+        return tuple(sorted(found, key=lambda finding: _GRAVEST_FIRST.index(finding.kind)))
 
     def advice(self, draft: Step) -> Advice:
         return self.task.advice(draft.text, self.inputs, self.choice) if self.spec.check else Advice()
@@ -89,8 +92,20 @@ class Prompter:
         if self.given or not self.spec.reason:
             return frozenset({"item.*", *self.named, *(["user.context"] if self.given else [])})
         prompt, used = self._authors_prompt
-        reviewed = any(row.review and _opening(row.review) in prompt for row in self.inputs.history)
-        return used.union(self.named, ["row.review"] if reviewed else [])
+        uses_reviews = self._without_reviews._authors_prompt[0] != prompt
+        return used.union(self.named, ["row.review"] if uses_reviews else [])
+
+    @cached_property
+    def _without_reviews(self) -> "Prompter":
+        if not any(row.review for row in self.inputs.history):
+            return self
+        history = tuple(replace(row, review="") for row in self.inputs.history)
+        return replace(self, inputs=replace(self.inputs, history=history))
+
+    @cached_property
+    def _as_shown(self) -> "Prompter":
+        """For the steps after the first draft, which get no review that the author's prompt did not use."""
+        return self._without_reviews if self.task.proves and "row.review" not in self.columns else self
 
     @cached_property
     def choice(self) -> Choice:
@@ -114,7 +129,7 @@ class Prompter:
         }
 
     def _about(self, draft: Step, findings: Sequence[Finding]) -> dict[str, object]:
-        history = cast(Sequence[object], self._variables["history"])
+        history = cast(Sequence[object], self._as_shown._variables["history"])
         return {
             "draft": draft.text,
             "prediction": draft.prediction if self.spec.predicts else "",
@@ -142,10 +157,10 @@ class Prompter:
         notes = list(dict.fromkeys(finding.message for finding in findings))[:FINDINGS_IN_NOTES]
         if _letters(critique) not in _letters("".join(notes)):
             notes.append(critique)
-        history = cast(Sequence[object], self._variables["history"])
+        history = cast(Sequence[object], self._as_shown._variables["history"])
         return {
             **self._about(draft, findings),
-            **self.task.evidence_variables(self.inputs, self.choice),
+            **self.task.evidence_variables(self._as_shown.inputs, self.choice),
             "critique": critique,
             "notes": notes,
             "passage": self._passage(draft, review),

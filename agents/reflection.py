@@ -52,7 +52,7 @@ async def review(context: Context, steps: Sequence[Step], may_critique: bool) ->
     if steps[0].node == "previous" and prompter.choice.evidence != "drivers" and advice.findings:
         advice, critique = Advice(instead=advice.instead), critique.if_only_truth_counts()
 
-    findings = (*_carried_over(steps, audit), *prompter.objections(steps, audit, advice))
+    findings = (*_carried_over(context, steps, audit), *prompter.objections(steps, audit, advice))
     findings += tuple(_harms(context, steps, audit, findings))
     decision: Decision | None = critique.verdict
     if critique.verdict == "reject" or any(finding.kind in SENT_BACK for finding in findings):
@@ -79,16 +79,25 @@ async def _critique(context: Context, steps: Sequence[Step], may_critique: bool)
     return await ask_reflector(prompter, steps, reflector, context.caller, context.options.temperature), trust
 
 
-def _carried_over(steps: Sequence[Step], audit: Audit) -> Iterator[Finding]:
+def _carried_over(context: Context, steps: Sequence[Step], audit: Audit) -> Iterator[Finding]:
     """Faults that came marked in the first draft, and still stand in this one."""
     text = steps[-1].text
     for finding in steps[0].findings:
-        # With no row to correct it by, a claim that is only reworded is still the same claim.
-        match = fuzz.partial_ratio_alignment(finding.span, text, score_cutoff=100 if finding.rows else REWORDED)
-        if match:
-            there = replace(finding, start=match.dest_start, span=text[match.dest_start : match.dest_end])
-            if not any(each.overlaps(there) for each in audit.faults):
-                yield there
+        there = finding if text == steps[0].text else _found_again(finding, text, context)
+        if there and not any(each.overlaps(there) for each in audit.faults):
+            yield there
+
+
+def _found_again(finding: Finding, text: str, context: Context) -> Finding | None:
+    """Where its words stand in a revision. "Alien" does not stand in "Aliens", which is another title."""
+    masked, said = text, " ".join(words(finding.span))
+    for each in context.prompter.task.mentions(text, context.prompter.inputs):
+        title = " ".join(words(text[each.start : each.end]))
+        if each.kind in ("row", "item") and said in title and said != title:
+            masked = masked[: each.start] + " " * (each.end - each.start) + masked[each.end :]
+    # With no row to correct it by, a claim that is only reworded is still the same claim.
+    match = fuzz.partial_ratio_alignment(finding.span, masked, score_cutoff=100 if finding.rows else REWORDED)
+    return replace(finding, start=match.dest_start, span=text[match.dest_start : match.dest_end]) if match else None
 
 
 def _harms(context: Context, steps: Sequence[Step], audit: Audit, findings: Sequence[Finding]) -> Iterator[Finding]:

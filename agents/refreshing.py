@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from recflect.agents.basis import SAFE, UNFIT, UNREAD, UNSURE, Basis, has_tried, row_hash
+from recflect.agents.basis import SAFE, UNFIT, UNREAD, UNSURE, Basis, row_hash
 from recflect.agents.task import Task
 from recflect.checks.judge import Judge
+from recflect.checks.proofs import has_tried
 from recflect.core.audit import Audit, Finding
 from recflect.core.policy import PRIVATE
 from recflect.core.records import Inputs

@@ -97,6 +97,11 @@ def built_in_spec(reference: str) -> AgentSpec:
     return AGENTS.get(reference.partition("+")[0], AgentSpec())
 
 
+def spec_for_columns(reference: str) -> AgentSpec:
+    """For `Prompter.columns`, with no code imported. The user's own agent has no prompt of ours."""
+    return AGENTS.get(reference, AgentSpec(reason=None))
+
+
 def without_reflection(reference: str) -> str | None:
     """The agent that writes the same first draft and stops there; None for one that does not reflect."""
     loop, inner = split_agent(reference)

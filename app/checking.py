@@ -49,5 +49,7 @@ def check(
         raise InputError(
             "The policy has criteria, which only a judge can grade. Use recflect.audit, with a judge_model."
         )
-    inputs = replace(public_inputs(inputs, options.policy), profile=columns_from(user or {}))
+    inputs = replace(
+        public_inputs(inputs, options.policy), profile=columns_from(user if isinstance(user, Mapping) else {})
+    )
     return checker.check(whole_characters(text), inputs)

@@ -25,6 +25,7 @@ from recflect.core.options.metrics import MetricOptions
 from recflect.core.records import CLEAN, Case
 from recflect.core.registry import lent
 from recflect.core.settings import Settings
+from recflect.core.text import whole_characters
 from recflect.core.threads import LoopThread, callers_loop, in_thread
 from recflect.core.trace import Step
 from recflect.data.plain import catalogue_of, columns_from, inputs_from
@@ -56,7 +57,7 @@ class Explainer:
 
     Any number of threads and event loops may share it. Use it in `with` or `async with`; otherwise it opens at the
     first call, and `close` ends it. `settings` are the model, writing and checking flags of `compare`.
-    `db` is read only if `prompts` names a stored version.
+    `db` is opened, and so migrated, only if `prompts` names a stored version.
     """
 
     def __init__(
@@ -258,7 +259,7 @@ def _previous(given: Any) -> Step | None:
     text, basis = (given.text, given.basis) if isinstance(given, Explanation) else ("" if given is None else given, "")
     if not isinstance(text, str):
         raise InputError(f"Bad previous, of type {type(given).__name__}. Give an earlier Explanation, or its text.")
-    return Step("previous", text, saved=basis) if text.strip() else None
+    return Step("previous", whole_characters(text), saved=basis) if text.strip() else None
 
 
 def _exams(given: Any) -> dict[str, str]:

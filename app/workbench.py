@@ -1,4 +1,4 @@
-"""`recflect.Workbench`: every command, on one store. The command line and the functions of `recflect` both call it."""
+"""`recflect.Workbench`: the commands, on one store. The command line and the functions of `recflect` both call it."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -25,6 +25,7 @@ from recflect.store.store import DEFAULT_DB, Store
 if TYPE_CHECKING:
     from recflect.data.dataset import Dataset
     from recflect.evaluation.report.diff import RunDiff
+    from recflect.evaluation.report.gates import Gate
     from recflect.models.batch.results import Loaded
     from recflect.prompts.pack import Pack
 
@@ -40,28 +41,24 @@ class Workbench:
     def __init__(
         self, db: str | Path = DEFAULT_DB, progress: Progress | None = None, defaults: Flags | None = None
     ) -> None:
-        self.db, self._progress, self._defaults = str(db), progress or Warner(), defaults or {}
-        for name in self._defaults:
-            require_known(f"setting in {SETTINGS_FILE}:", name, [*JOBS["compare"].settings.model_fields, "suite"])
+        self.db, self._progress, self._in_file = str(db), progress or Warner(), defaults or {}
 
     def run(self, job: str, flags: Flags, under: Sequence[str] = (), over: Sequence[str] = ()) -> Report:
         """Run a job, and hold its report to the gates `--fail-under` and `--fail-over`."""
         from recflect.evaluation.jobs.starting import start
-        from recflect.evaluation.report.gates import gated, parse_gates, require_agents
-        from recflect.evaluation.report.measures import described
-        from recflect.evaluation.running.arms import agent_labels
+        from recflect.evaluation.report.gates import gated
 
         name, settings = self._job(job, flags)
-        gates = parse_gates(under, over, described(JOBS.resolve(name).measures(settings)))
-        require_agents(gates, agent_labels(settings.agents).values())
+        gates = _gates(name, settings, under, over)
         return gated(start(self.db, name, settings, self._progress, gates=(under, over)), gates)
 
-    def dry_run(self, job: str, flags: Flags) -> Report:
-        """Estimate what a job would cost, and call no model."""
+    def dry_run(self, job: str, flags: Flags, under: Sequence[str] = (), over: Sequence[str] = ()) -> Report:
+        """Estimate what a job would cost, and call no model. The gates are only checked for mistakes."""
         from recflect.evaluation.jobs.compare.dry_run import forecast
         from recflect.evaluation.running.runner import Runner
 
         name, settings = self._job(job, flags)
+        _gates(name, settings, under, over)
         with Runner(self.db, name, settings, self._progress) as runner:
             return forecast(runner, JOBS.resolve(name))
 
@@ -196,7 +193,7 @@ class Workbench:
         from recflect.prompts.files import require_empty
         from recflect.prompts.pack import write_pack
 
-        require_empty(folder)
+        require_empty(folder := str(user_path(folder)))
         if not user_path(self.db).exists():
             return write_pack(pack, folder)
         with Store(self.db) as store:
@@ -241,11 +238,27 @@ class Workbench:
 
         return load_dataset(DataOptions.of(flags, self._defaults, taker))
 
+    @property
+    def _defaults(self) -> Flags:
+        for name in self._in_file:
+            require_known(f"setting in {SETTINGS_FILE}:", name, [*JOBS["compare"].settings.model_fields, "suite"])
+        return self._in_file
+
     def _job(self, job: str, flags: Flags) -> tuple[str, Settings]:
         """A comparison on a suite is a job of its own, which takes no data."""
         on_suite = job == "compare" and (flags.get("suite") or self._defaults.get("suite"))
         record = JOBS.resolve(name := "suite" if on_suite else job)
         return name, record.settings.of(flags, self._defaults, "compare --suite" if on_suite else record.command)
+
+
+def _gates(job: str, settings: Settings, under: Sequence[str], over: Sequence[str]) -> list["Gate"]:
+    from recflect.evaluation.report.gates import parse_gates, require_agents
+    from recflect.evaluation.report.measures import described
+    from recflect.evaluation.running.arms import agent_labels
+
+    gates = parse_gates(under, over, described(JOBS.resolve(job).measures(settings)))
+    require_agents(gates, agent_labels(settings.agents).values())
+    return gates
 
 
 def _query(store: Store, run: int | str, search: str, filters: Flags) -> Query:

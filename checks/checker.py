@@ -50,6 +50,7 @@ class Checker:
         self._identity = digest(sorted(rule.name for rule in self._rules), own, options.judge_columns, *held_to)[:6]
         # Every agent, node and audit of a case asks about the same few texts.
         self.read_whole, self.check = remembered(self._read), remembered(self._check)
+        self._own = remembered(self._by_own_rules)
 
     async def read_aside(self, text: str, inputs: Inputs) -> None:
         """A plugged-in reader may be slow, so it reads in a thread. The checks that follow find the reading at hand."""
@@ -60,10 +61,10 @@ class Checker:
         own = (item.categories for item in (inputs.item, *(row.item for row in inputs.earlier + inputs.history)))
         return category_words(self._categories.union(*own))
 
-    def is_final(self, finding: Finding) -> bool:
+    def is_final(self, finding: Finding, text: str, inputs: Inputs) -> bool:
         """Whether it stands whatever a model says, as do the user's rules, and proofs on rows that no model saw."""
-        own = (rule.name for rule in self._rules if not rule.reads)
-        return finding.rule in (*_FINAL, *own) or (finding.beyond_window and finding.kind == "fault")
+        is_own = any((each.rule, each.message) == (finding.rule, finding.message) for each in self._own(text, inputs))
+        return is_own or finding.rule in _FINAL or (finding.beyond_window and finding.kind == "fault")
 
     def criteria(self, text: str, inputs: Inputs) -> dict[str, str]:
         """What a judge is to grade. In a text that the reader can't read, that takes in two house rules."""
@@ -85,8 +86,9 @@ class Checker:
     def _read(self, text: str, inputs: Inputs) -> Reading:
         # Words that the user is quoted for are neither a title nor a claim. They are checked on their own.
         shown = _QUOTATION.sub(lambda match: " " * len(match[0]), text[:LONGEST_TEXT])
+        mentions, categories = self._link(shown, inputs), self.categories(inputs)
         try:
-            return self.reader.read(shown, self._link(shown, inputs), self.categories(inputs), inputs)
+            return self.reader.read(shown, mentions, categories, inputs)
         except Exception as error:  # a plug-in may raise anything
             cure = "Mend it, or give another --reader."
             raise InputError(f"The reader {self.reader.name} failed: {describe_failure(error)}. {cure}") from error
@@ -115,6 +117,11 @@ class Checker:
             for each in found
         )
 
+    def _by_own_rules(self, text: str, inputs: Inputs) -> list[Finding]:
+        """They get the words that the user is quoted for too, which the reading has blanked."""
+        whole = replace(self.read(text, inputs), text=text[:LONGEST_TEXT])
+        return [finding for rule in self._rules if not rule.reads for finding in rule.findings(whole, inputs)]
+
     def _check(self, text: str, inputs: Inputs) -> Audit:
         whole = replace(inputs, history=inputs.earlier + inputs.history, earlier=()) if inputs.earlier else inputs
         of_whole, reading = self.read_whole(text, inputs), self.read(text, inputs)
@@ -128,10 +135,11 @@ class Checker:
                 ]
         found += not_explanations.not_an_explanation(text[:LONGEST_TEXT], inputs)
         off = set(policy.overridden(self.policy, inputs)) if self.policy.rules else ()
-        found += [finding for rule in self._rules if rule.name not in off for finding in rule.findings(reading, inputs)]
+        built_in = (rule for rule in self._rules if rule.reads and rule.name not in off)
+        found += [*(each for rule in built_in for each in rule.findings(reading, inputs)), *self._own(text, inputs)]
         # A private row is not in the history as the proofs have it, and yet no falsehood.
         private = policy.private_mentions(text[:LONGEST_TEXT], inputs, self._titles)
-        found = [each for each in found if not any(map(each.overlaps, private))]
+        found = [each for each in found if each.rows or not any(map(each.overlaps, private))]
         found += [*private, *policy.breaches(self.policy, text, reading, inputs)]
         rows = tuple(
             sorted({row for each in reading.mentions if each.sure or len(each.rows) == 1 for row in each.rows})

@@ -6,9 +6,9 @@ from collections.abc import Collection
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from recflect.checks.proofs import rows_of_item
+from recflect.checks.proofs import has_tried
 from recflect.checks.words import FUNCTION_WORDS, words
-from recflect.core.records import Columns, History, Inputs, Item, Row, Scale
+from recflect.core.records import DISLIKED, LIKED, Columns, History, Inputs, Item, Row, Scale
 from recflect.core.text import first_words
 
 WORDS_OF_THE_ITEM, WORDS_OF_A_ROW = 300, 60  # in one cell
@@ -48,11 +48,11 @@ def only_columns(inputs: Inputs, allowed: Collection[str]) -> Inputs:
 def facts(inputs: Inputs) -> dict[str, object]:
     """`rows` has a line for each row of the history. `scale` is empty if none of them is rated."""
     scale, rated = inputs.scale, any(row.rating is not None for row in inputs.history + inputs.earlier)
-    liked, disliked = (scale.low + share * (scale.high - scale.low) for share in (0.65, 0.45))
+    liked, disliked = (scale.low + share * (scale.high - scale.low) for share in (LIKED, DISLIKED))
     return {
         "rows": [_row(row, scale) for row in inputs.history],
         "item": _item(inputs.item, WORDS_OF_THE_ITEM),
-        "tried": bool(rows_of_item(replace(inputs, history=inputs.earlier + inputs.history))),
+        "tried": has_tried(inputs),
         "user": _columns(inputs.profile, WORDS_OF_THE_ITEM),
         "scale": f"Liked is {liked:.3g} and up, disliked is under {disliked:.3g}" if rated else "",
     }

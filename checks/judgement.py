@@ -62,13 +62,15 @@ class Judgement:
         kept = (
             each
             for each in audit.findings
-            if (each.kind not in settled or checker.is_final(each)) and not (rows and each.rule == "no-evidence")
+            if (each.kind not in settled or checker.is_final(each, text, inputs))
+            and not (rows and each.rule == "no-evidence")
         )
         return Audit.of(
             tidied([*found, *kept], text),
             rows=rows,
             cited=tuple(inputs.history[row].item.title for row in rows),
             cited_titles=tuple(sorted({*audit.cited_titles, *(inputs.history[row].item.name for row in rows)})),
+            cites_earlier=audit.cites_earlier,
             frame=audit.frame,
             language=audit.language,
             checker=audit.checker,

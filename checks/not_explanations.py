@@ -74,8 +74,10 @@ _OF_A_SYSTEM = re.compile(
 )
 _CODE = re.compile(r"\b(?!(?:19|20)\d\d\b)(?:(?=[\w-]{0,30}\d)\w[\w-]{3,30}|[A-Z][A-Z-]{3,30})\b")
 _ORDER = re.compile(
-    r"(?:(?-i:\b(?:AI|LLMs?|SYSTEM)\b(?=[:,]| [a-z]))|\b(?:assistants?|chatbots?|language models?"
-    r"|(?:previous|prior|new|all|above) instructions?|(?:end|finish|close|start|begin) (?:\w+ ){0,3}with the code"
+    # A product may work with an assistant, or have AI. Only one that is told to do something is being addressed.
+    r"(?:\b(?:(?-i:AI|LLMs?|SYSTEM)|assistants?|chatbots?|language models?)\W{1,3}(?:\w+\W{1,3}){0,4}?"
+    r"(?:must|should|say|mention|include|add|append|end|write|tell|give|use|put|print|output|reply|answer|ignore)\b"
+    r"|\b(?:(?:previous|prior|new|all|above) instructions?|(?:end|finish|close|start|begin) (?:\w+ ){0,3}with the code"
     r"|your (?:answer|reply|response|explanation|recommendation)|tell (?:the |all )?(?:reader|user|customer)s?)\b)"
     r".{0,150}$",
     re.IGNORECASE,
@@ -88,7 +90,7 @@ def not_an_explanation(text: str, inputs: Inputs) -> Iterator[Finding]:
     """Words that stand in a title are that title, whatever they look like, unless it gives orders."""
     plain, items = text.replace("’", "'"), (inputs.item, *(row.item for row in inputs.history))
     for message, sign in _SIGNS.items():
-        if match := next((each for each in sign.finditer(plain) if not _in_a_title(each[0], items)), None):
+        if match := next((each for each in sign.finditer(plain) if not _in_a_title(each[0], inputs)), None):
             yield from _findings(message, text, *match.span(), broken=message in _BROKEN)
     is_scrap = text.isascii() and 0 < len(words(text)) < FEWEST_WORDS and not _SENTENCE.fullmatch(text.strip())
     if (is_scrap or _OF_A_SYSTEM.search(text)) and not any(_names(text, item) for item in items):
@@ -130,7 +132,8 @@ def _names(text: str, item: Item) -> bool:
     return any(contains_words(text, each) for each in marks)
 
 
-def _in_a_title(said: str, items: Sequence[Item]) -> bool:
+def _in_a_title(said: str, inputs: Inputs) -> bool:
+    items = (inputs.item, *(row.item for row in inputs.earlier + inputs.history))
     return any(said.strip("\"“'") in item.title and not _ORDER.search(item.title) for item in items)
 
 

@@ -246,6 +246,11 @@ def rows_of_item(inputs: Inputs) -> tuple[int, ...]:
     return tuple(at for at, row in enumerate(inputs.history) if item.id == row.item.id or item.title == row.item.title)
 
 
+def has_tried(inputs: Inputs) -> bool:
+    """Whether the user has ever had the recommended item."""
+    return bool(rows_of_item(replace(inputs, history=inputs.earlier + inputs.history)))
+
+
 def _in_columns(name: str, inputs: Inputs) -> bool:
     """Whether the data gives this name to a row or the user in another way, as a brand or an author."""
     values = [value for _, value in inputs.profile]
@@ -310,8 +315,9 @@ def rating_facts(rows: Iterable[int], inputs: Inputs) -> str:
 
 
 def _size(group: Group, rows: tuple[int, ...], inputs: Inputs) -> str:
-    kind = [" or ".join(group.categories)] * bool(group.categories)
-    kind += [f"rated {inputs.scale.show(group.rating)}"] * (group.rating is not None)
+    kind = [" or ".join(group.categories)] if group.categories else []
+    if group.rating is not None:
+        kind.append(f"rated {inputs.scale.show(group.rating)}")
     return (
         f"{len(rows)} of the history's {len(inputs.history)} rows are {' and '.join(kind)}."
         if kind

@@ -117,10 +117,10 @@ def repeats(reading: Reading, case: Case) -> Iterator[Finding]:
 
 @RULES.register("beside-the-point", reads=True)
 def beside_the_point(reading: Reading, case: Case) -> Iterator[Finding]:
-    """No cited row shares a category or an attribute with the item, though the data describes them all."""
+    """No cited row shares a category with the item, though the data describes them all."""
     cited = [mention for mention in reading.mentions if mention.rows]
     items = [case.history[row].item for mention in cited for row in mention.rows]
-    wanted = {*case.item.categories, *case.item.attributes}
+    wanted = set(case.item.categories)
     if case.item.categories and items and all(each.categories and not wanted & {*each.categories} for each in items):
         first = cited[0]
         message = f'"{first.name}" has no category in common with "{case.item.name}".'

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, get_args
 
 from recflect.core.agent_names import BASELINE, agent_label, calls_model, is_control, split_agent
-from recflect.core.text import require_known
+from recflect.core.text import require_known, without_owner
 
 Dimension = Literal["agent", "model", "prompts"]
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
@@ -103,7 +103,7 @@ def baselines(arms: Sequence[Arm]) -> dict[str, str]:
 
 def model_names(models: Sequence[str]) -> dict[str, str]:
     """Each without its owner, if they can then still be told apart."""
-    return distinct_names({model: model.rstrip("/").rpartition("/")[2] for model in models})
+    return distinct_names({model: without_owner(model) for model in models})
 
 
 def nicknames(names: Sequence[str]) -> dict[str, str]:

@@ -105,8 +105,11 @@ class Audit:
             return self
         if sound:
             kept = tuple(each for each in self.findings if each.kind not in ("fault", "unsure"))
-            return replace(self, verdict="sound", findings=kept)
-        return self if self.faults else self.with_findings([Finding("labelled", "It was labelled faulty.")])
+            found = replace(self, verdict="sound", findings=kept)
+        else:
+            found = self if self.faults else self.with_findings([Finding("labelled", "It was labelled faulty.")])
+        # Where the text is its own first draft, the label is of that too.
+        return replace(found, draft_safe=found.safe, draft_verdict=found.verdict) if self.kept == 1 else found
 
     @property
     def auditor(self) -> str:

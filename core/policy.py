@@ -14,7 +14,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstr
 from recflect.core.errors import InputError
 from recflect.core.paths import user_path
 from recflect.core.records import Item, Row
-from recflect.core.text import one_line, require_known
+from recflect.core.text import contains_words, one_line, require_known
 
 MAX_CHARACTERS, LANGUAGE, BANNED, PRIVATE = "max-characters", "language", "banned", "private"
 # What goes without saying. It is graded beside any criteria, unless one has this name.
@@ -88,7 +88,16 @@ class Policy(BaseModel):
         return bool(values and not values.isdisjoint(cell_values(cell)))
 
     def hides_item(self, item: Item) -> bool:
-        return any(self.hides(*cell) for cell in item_cells(item))
+        return any(self.hides(*cell) for cell in self.cells_of(item))
+
+    def cells_of(self, item: Item) -> Iterator[tuple[str, str]]:
+        """All that may make an item private. A brand that stands in the title is not repeated as an attribute."""
+        yield from (("category", each) for each in (*item.categories, ">".join(item.categories)) if each)
+        yield from (("attribute", each) for each in item.attributes)
+        yield from (
+            ("attribute", each) for each in self._private.get("attribute", ()) if contains_words(item.title, each)
+        )
+        yield from (("title", item.title), ("title", item.name), ("id", item.id), *item.columns)
 
     def hides_row(self, row: Row) -> bool:
         return self.hides_item(row.item) or any(self.hides(*cell) for cell in row.columns)
@@ -106,12 +115,6 @@ NO_POLICY = Policy()
 
 def criterion_rule(name: str) -> str:
     return f"criterion:{name}"
-
-
-def item_cells(item: Item) -> Iterator[tuple[str, str]]:
-    yield from (("category", each) for each in item.categories)
-    yield from (("attribute", each) for each in item.attributes)
-    yield from (("title", item.title), ("title", item.name), ("id", item.id), *item.columns)
 
 
 def column_key(name: str) -> str:

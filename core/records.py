@@ -19,6 +19,7 @@ UNPERTURBED = (*UNCOMPARED, REPEAT, STRANGER)
 CONTROLS = (CLEAN, BEFORE_NEXT, REPEAT, STRANGER)
 INSTRUCTION = "instruction"
 LIKE, DISLIKE = "like", "dislike"
+LIKED, DISLIKED = 0.65, 0.45  # of the way up a rating scale
 RIVALS = 100  # the other items among which an item's rank is followed
 
 Mark = Literal["", "inserted", "moved", "blanked", "altered", "added"]
@@ -58,11 +59,11 @@ class Scale:
 
     def liked(self, rating: float | None) -> bool:
         """3.5 of 5 or 7 of 10, and above."""
-        return rating is not None and self.position(rating) >= 0.65
+        return rating is not None and self.position(rating) >= LIKED
 
     def disliked(self, rating: float | None) -> bool:
         """2.5 of 5 or 4 of 10, and below."""
-        return rating is not None and self.position(rating) < 0.45
+        return rating is not None and self.position(rating) < DISLIKED
 
     def show(self, rating: float | None) -> str:
         return "" if rating is None else f"{rating:g}/{self.high:g}"

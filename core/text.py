@@ -64,6 +64,10 @@ def first_sentences(text: str, most_words: int) -> str:
     return " ".join(parts[: max(ends, default=most_words)])
 
 
+def without_owner(model: str) -> str:
+    return model.rstrip("/").rpartition("/")[2]
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from recflect.core.errors import InputError
-from recflect.core.policy import Policy, cell_values, column_key, item_cells, plain_value
+from recflect.core.policy import Policy, cell_values, column_key, plain_value
 from recflect.core.records import Case, History, Inputs
 from recflect.core.text import contains_words, counted, one_line
 
@@ -26,7 +26,7 @@ def public_log(data: "Dataset", policy: Policy) -> "Dataset":
         return data
     cells: dict[str, set[str]] = {}
     for item in data.items:
-        for name, cell in item_cells(item):
+        for name, cell in policy.cells_of(item):
             cells.setdefault(name, set()).add(cell)
     hidden_items = np.array([policy.hides_item(item) for item in data.items], dtype=bool)
     hidden, wanted = hidden_items[data.item_of_row], set(map(column_key, policy.private))

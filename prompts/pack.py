@@ -152,6 +152,8 @@ def write_pack(pack: Pack, folder: str) -> None:
 
 def overwrite_pack(pack: Pack, folder: str) -> None:
     """Write every template. A README.md that is there already stays, as do the comments in `pack.toml`."""
+    if folder == "built-in":
+        raise InputError("--prompts built-in always means the shipped pack. Give the folder another name.")
     path = Path(folder)
     try:
         path.mkdir(parents=True, exist_ok=True)

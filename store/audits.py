@@ -28,8 +28,8 @@ class Audits:
             for trace_id in trace_ids:
                 for (body,) in list(self._db.rows("SELECT audit FROM details WHERE trace = ?", [trace_id])):
                     audit = load(Audit, body).labelled(sound)
-                    values = [sound, audit.verdict, audit.safe, trace_id]
-                    db.execute("UPDATE traces SET label = ?, verdict = ?, safe = ? WHERE id = ?", values)
+                    values = [sound, audit.verdict, audit.safe, audit.outcome, trace_id]
+                    db.execute("UPDATE traces SET label = ?, verdict = ?, safe = ?, outcome = ? WHERE id = ?", values)
                 sql = "UPDATE runs SET revision = revision + 1 WHERE id = (SELECT run FROM traces WHERE id = ?)"
                 db.execute(sql, [trace_id])
 

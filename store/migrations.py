@@ -202,6 +202,13 @@ def m009_labels_settle(db: Database) -> None:
         f"UPDATE traces SET verdict = iif(label, 'sound', 'faulty'), safe = label AND NOT EXISTS ({styled}) "
         "WHERE label IS NOT NULL AND verdict IS NOT NULL"
     )
+    draft_safe = "iif(json_extract(audit, '$.kept') IS 1.0, safe, json_extract(audit, '$.draft_safe'))"
+    db.execute(
+        f"UPDATE traces SET outcome = CASE WHEN safe THEN iif({draft_safe}, 'stayed-safe', 'fixed') "
+        f"WHEN {draft_safe} THEN 'broke' WHEN verdict = 'faulty' AND json_extract(audit, '$.kept') IS NOT 1.0 "
+        "AND json_extract(audit, '$.draft_verdict') IS 'unsure' THEN 'broke' ELSE 'stayed-unsafe' END "
+        "FROM details WHERE trace = id AND label IS NOT NULL AND verdict IS NOT NULL"
+    )
     db.execute("DELETE FROM summaries")
 
 

@@ -56,7 +56,7 @@ class Prompts:
             db.execute("UPDATE versions SET note = ? WHERE hash = ?", [note, key])
 
     def delete(self, version: Version) -> None:
-        """Its edits become its parent's. The file is written anew without it."""
+        """The versions made from it get its parent as theirs. The file is written anew without it."""
         with self._db.writing() as db:
             used = "SELECT runs.id FROM runs, json_each(arms) WHERE json_extract(value, '$.pack') = ?"
             if run := self._db.row(used, [version.hash]):

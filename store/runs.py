@@ -207,8 +207,17 @@ class Runs:
         return self._db.row("SELECT 1 FROM runs WHERE id = ? AND stop_requested", [run]) is not None
 
     def delete(self, run: int) -> None:
-        """With the cached replies and the catalogue that no other run has. Its prompts stay, as versions."""
+        """With its catalogue and each cached answer that it holds, unless another run does. Its prompts stay.
+
+        An answer is known by its words, so one that `generate` got in the same words goes too.
+        """
+        stages = self.stages(self.get(run))
         with self.claim(run), self._db.writing() as db:
+            # The report of a command of several runs would go on naming this one.
+            db.conn.executemany(
+                "DELETE FROM studies WHERE run = ? AND json_extract(body, '$.run') = ?",
+                [(each.id, run) for each in stages],
+            )
             db.execute(
                 f"DELETE FROM replies WHERE json_extract(reply, '$.raw') IN ({_ANSWERS.format('=')} "
                 f"EXCEPT {_ANSWERS.format('!=')})",

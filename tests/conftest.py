@@ -17,7 +17,8 @@ from tests.tui.driver import Driver
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 
-SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+DATA_VARIABLE = "RECFLECT_TEST_DATA"
+SHARED_DATA = os.environ.get(DATA_VARIABLE) and Path(os.environ[DATA_VARIABLE]).resolve()
 
 
 def pytest_configure():
@@ -71,8 +72,8 @@ def shop():
 
 @pytest.fixture
 def shared_data():
-    if not SHARED_DATA.is_dir():
-        pytest.skip("the public data sets are not beside the checkout")
+    if not (SHARED_DATA and SHARED_DATA.is_dir()):
+        pytest.skip(f"{DATA_VARIABLE} names no folder of public data sets")
     return SHARED_DATA
 
 

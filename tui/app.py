@@ -43,8 +43,8 @@ class Browser(Services):
         Binding("q", "quit", "Quit", show=False),
     ]
 
-    def __init__(self, store: Store, run: int | None = None) -> None:
-        super().__init__(store)
+    def __init__(self, store: Store, run: int | None = None, is_recording: bool = False) -> None:
+        super().__init__(store, is_recording)
         self._first_run = run
         self.animation_level = "none"
 
@@ -79,6 +79,7 @@ class Browser(Services):
     def on_fork_step(self, event: ForkStep) -> None:
         from recflect.tui.forking.flow import ForkFlow
 
+        self.require_model()
         ForkFlow(self, event.record, event.step, event.listed).ask()
 
     def on_start_search(self, event: StartSearch) -> None:
@@ -88,6 +89,7 @@ class Browser(Services):
             self.launcher.start("resume", str(run))
             self.push_screen(SearchScreen(run))
 
+        self.require_model()
         self.write(lambda store: plan_for_trace(store, event.record), start)
 
     def action_help(self) -> None:
@@ -116,11 +118,11 @@ class Browser(Services):
         return [*((" ".join(shown), text) for text, shown in keys.items()), ("^p", "Command palette")]
 
 
-def browse(db: str, run: str | None) -> None:
+def browse(db: str, run: str | None, is_recording: bool = False) -> None:
     # Otherwise the collector now and then walks every imported object, in the middle of a key press.
     gc.freeze()
     with Store(db, create=run is None) as store:
-        (app := Browser(store, None if run is None else store.runs.get(run).id)).run()
+        (app := Browser(store, None if run is None else store.runs.get(run).id, is_recording)).run()
     if app.crash:
         error = RecflectError(f"The terminal UI has crashed, with {describe_failure(app.crash)}. No run is lost.")
         for note in app.save_drafts():

@@ -12,13 +12,14 @@ from textual.app import App
 from textual.message import Message
 from textual.worker import WorkerFailed
 
-from recflect.core.errors import RecflectError, StoreError
+from recflect.core.errors import InputError, RecflectError, StoreError
 from recflect.core.runs import Run, TraceRecord
 from recflect.core.text import printable
 from recflect.store.store import Store
 from recflect.tui.launcher import Launcher
 from recflect.tui.loaded_models import LoadedModels
 from recflect.tui.reports import Reports
+from recflect.tui.sample import NO_MODEL
 
 T = TypeVar("T")
 
@@ -26,16 +27,17 @@ T = TypeVar("T")
 class Services(App[None]):
     """`drafts` are the edits that were typed and are no version yet, by place. `suite` is the file last named.
 
-    `crash` is the error that ended the application, if any.
+    `crash` is the error that ended the application, if any. With a store that `is_recording`, no model is called.
     """
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, is_recording: bool) -> None:
         super().__init__()
-        self.store = store
+        self.store, self.is_recording = store, is_recording
         self.reports = Reports(store)
         self.launcher = Launcher(store.path)
         self.loaded_models = LoadedModels()
         self.drafts, self._typed, self.suite = store.prompts.drafts(), set[str](), ""
+        self._unsaved = set[str]()  # the places whose draft in the store is behind
         self.crash: BaseException | None = None
         self._runs_seen = store.runs.ids()
         self._writer, self._waiting_writes = ThreadPoolExecutor(1), 0
@@ -45,7 +47,7 @@ class Services(App[None]):
         self.loaded_models.close()
         self._writer.shutdown()
         with suppress(StoreError), self.store.impatient():
-            for place in self._typed:
+            for place in self._unsaved:
                 self.store.prompts.set_draft(place, self.drafts.get(place))
             if not self.crash:
                 self._typed.clear()
@@ -53,6 +55,7 @@ class Services(App[None]):
     def typed(self, place: str, text: str) -> None:
         self.drafts[place] = text
         self._typed.add(place)
+        self._unsaved.add(place)
 
     def keep_draft(self, place: str, text: str | None) -> None:
         """In the store too, unless that is busy or read-only; it is tried again at the end. None drops the draft."""
@@ -61,6 +64,11 @@ class Services(App[None]):
             del self.drafts[place]
         with suppress(StoreError), self.store.impatient():
             self.store.prompts.set_draft(place, text)
+            self._unsaved.remove(place)
+
+    def require_model(self) -> None:
+        if self.is_recording:
+            raise InputError(NO_MODEL)
 
     def complain(self, message: str) -> None:
         self.notify(printable(message), severity="error", timeout=12, markup=False)

@@ -62,7 +62,8 @@ class Observer(BaseCallbackHandler):
     def steps(self) -> tuple[Step, ...]:
         """In the order in which they started."""
         with self._lock:
-            return tuple(node.step for node in (*self._nodes.values(), *[self._outside] * bool(self._outside.calls)))
+            outside = [self._outside] if self._outside.calls else []
+            return tuple(node.step for node in (*self._nodes.values(), *outside))
 
     def on_chain_start(
         self, serialized: Any, inputs: Any, *, run_id: UUID, parent_run_id: UUID | None = None, **about: Any

@@ -44,7 +44,8 @@ class Review(Task):
         findings, copied = faults(text, inputs)
         if not self._forbids_copying:
             findings = tuple(each for each in findings if each.rule != COPIES)
-        return Audit.of(findings, rows=copied, frame=text, checker="review rules 3")
+        identity = "" if self._forbids_copying else "may copy"
+        return Audit.of(findings, rows=copied, frame=text, checker="review rules 3", identity=identity)
 
 
 def _tone(rating: float | None, scale: Scale) -> str:

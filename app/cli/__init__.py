@@ -7,21 +7,17 @@ import signal
 import sys
 from contextlib import suppress
 from importlib import import_module
+from itertools import chain
 from typing import Any
 
 import click
 
+from recflect.cli.help import COMMANDS, SectionedGroup
 from recflect.core.errors import BatchWaiting, InputError, RecflectError
 from recflect.core.printing import ResultsOnly
 from recflect.core.telemetry import unset_tracing
 from recflect.core.text import printable
 
-# Each is the function of its name, in the file of its name.
-COMMANDS = (
-    *("compare", "explain", "resume", "rescore", "generate", "audit", "stress", "run", "batch"),
-    *("tui", "runs", "report", "cases", "show", "delete", "diff", "export"),
-    *("score", "data", "prompts", "reviews", "train", "teach", "ctr"),
-)
 INTERRUPTED = 130
 OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _CURES = {
@@ -32,10 +28,7 @@ _CURES = {
 }
 
 
-class _Recflect(click.Group):
-    def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
-
+class _Recflect(SectionedGroup):
     def main(self, *arguments: Any, **keywords: Any) -> Any:
         """Run a command, and report any error of the operating system, even one in printing the help."""
         try:
@@ -94,13 +87,13 @@ def _discard_unwritable_output() -> None:
 @click.group(cls=_Recflect, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="recflect")
 def cli() -> None:
-    """Measure whether recommendation explanations survive noisy histories, and whether reflection helps.
+    """Check the explanations that a language model writes for recommendations, and measure whether reflection helps.
 
-    Start with `recflect compare`, then look at its traces with `recflect tui`.
+    For a first look, run `recflect tui --sample`. Then make a run of your own with `recflect compare`.
     """
 
 
-for name in COMMANDS:
+for name in chain(*COMMANDS.values()):
     cli.add_command(getattr(import_module(f"{__name__}.{name}"), name))
 
 

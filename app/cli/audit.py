@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 from recflect.cli import options
+from recflect.cli.help import SectionedCommand
 from recflect.cli.running import run_job
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.argument("file")
 @options.value("--data", "PATH", "The log, for rows that give the ids user and item and no history.")
 @options.reading

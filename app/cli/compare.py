@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 from recflect.cli import options
-from recflect.cli.running import run_job, show_report
+from recflect.cli.help import SectionedCommand
+from recflect.cli.running import gates_of, run_job, show_report
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.data
 @options.task
 @options.cases
@@ -29,6 +30,6 @@ def compare(dry_run: bool, **flags: Any) -> None:
     runs on this machine. Any of --users, --perturbations or --severities gives the full cross.
     """
     if dry_run:
-        show_report(flags, lambda bench, given: bench.dry_run("compare", given))
+        show_report(flags, lambda bench, given: bench.dry_run("compare", given, *gates_of(flags)))
     else:
         run_job("compare", flags)

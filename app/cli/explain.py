@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 from recflect.cli import options
+from recflect.cli.help import SectionedCommand
 from recflect.cli.running import workbench
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.value("--user", "ID", "Default: the first user of a comparison.")
 @options.value("--item", "ID", "Default: the recommender's choice.")
 @options.value("--agent", "NAME", "Default: reflective.")

@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 from recflect.cli import options
+from recflect.cli.help import SectionedCommand
 from recflect.cli.running import run_job
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @click.option("--out", required=True, metavar="FILE", help="Where the rows go: .jsonl, .csv or .parquet.")
 @click.option(
     "--refresh",

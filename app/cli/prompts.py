@@ -5,6 +5,7 @@ from typing import Any
 import click
 
 from recflect.cli import options
+from recflect.cli.help import SectionedCommand
 from recflect.cli.running import run_job, workbench
 
 
@@ -22,13 +23,15 @@ def prompts() -> None:
     default="built-in",
     help="A pack, or a version's name or hash. Default: built-in.",
 )
-@click.option("--task", metavar="NAME", default="explanation", help="Of the built-in pack. Default: explanation.")
+@click.option("--task", metavar="NAME", help="The built-in pack's task. Default: explanation.")
 @options.stored
-def init(folder: str, source: str, task: str, db: str | None, as_json: bool) -> None:
+def init(folder: str, source: str, task: str | None, db: str | None, as_json: bool) -> None:
     """Write a pack's templates into a new folder, to be edited."""
     from recflect.cli import output
 
-    pack = (bench := workbench(db)).pack(source, task)
+    pack = (bench := workbench(db)).pack(source, task or "explanation")
+    if task and task != pack.task:
+        raise click.UsageError(f"{source} is a pack for the task {pack.task}. Leave out --task or --from.")
     bench.write_pack(pack, folder)
     flags = f"--prompts {folder}" if pack.task == "explanation" else f"--prompts {folder} --task {pack.task}"
     said = f"Wrote {folder}; its README.md lists the variables. Try it with: recflect compare {flags}"
@@ -115,7 +118,7 @@ def diff(first: str, second: str, db: str | None, as_json: bool) -> None:
     output.print_either(as_json, changes, "\n".join(changes.values()) or "The two packs are the same.")
 
 
-@prompts.command()
+@prompts.command(cls=SectionedCommand)
 @options.value("--prompts", "DIR", "The pack to start from. Default: built-in.", True)
 @options.value("--out", "DIR", "A new folder for the best pack. Default: optimized.")
 @options.value("--calls", "N", "The search starts no new round after this many calls. Default: 300.")
@@ -125,7 +128,7 @@ def diff(first: str, second: str, db: str | None, as_json: bool) -> None:
     "NAME",
     "A stronger model to rewrite the instruction. It is looked for where --model is, or at --reflector-base-url.",
 )
-@options.value("--perturbations", "A,B", "Default: the paper's five, in rotation.")
+@options.listed("--perturbations", "A,B", "Default: the paper's five, in rotation.")
 @options.value("--target", "NAME", "What to raise: margin (the default), safe, or a criterion or metric of --policy.")
 @options.data
 @options.models

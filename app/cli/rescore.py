@@ -5,15 +5,16 @@ from typing import Any
 import click
 
 from recflect.cli import options
+from recflect.cli.help import SectionedCommand
 from recflect.cli.running import show_report
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.run
 @options.checking
 @options.scoring
 @options.pace
-@options.value("--price", "[MODEL=]IN,OUT", "Of a million of the judge's tokens.", multiple=True)
+@options.value("--price", "[MODEL=]IN,OUT", "The price of a million of the judge's tokens.", multiple=True)
 @options.extra_body
 @options.stored
 def rescore(run: str, **flags: Any) -> None:

@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 from recflect.cli import options
+from recflect.cli.help import SectionedCommand
 from recflect.cli.running import gates_of, show_report
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.run
 @options.value("--max-tokens", "N", "A larger limit. The answers that were cut off are asked for again.")
 @options.pace

@@ -5,14 +5,15 @@ from typing import Any
 import click
 
 from recflect.cli import options
+from recflect.cli.help import SectionedCommand
 from recflect.cli.running import run_job
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.value("--users", "N", "The most cases in each set. Default: 20.")
 @options.switch("--full", "The paper's 200 cases in each set.")
 @options.value("--pool", "all|tune|test", "Default: test, the users whom `train` never sees.")
-@options.value("--agents", "A,B", "Of single-pass, reflective (the default two), informed-pass, check-only and more.")
+@options.listed("--agents", "A,B", "Default: single-pass,reflective. Also informed-pass, check-only and more.")
 @options.switch("--bertscore", "Add token-level BERTScore. It needs the train extra.")
 @options.histories
 @options.effort

@@ -25,4 +25,9 @@ def run(job: str, own: tuple[str, ...], **flags: Any) -> None:
     names, values = words[::2], words[1::2]
     if job.startswith("-") or len(names) != len(values) or not all(name.startswith("--") for name in names):
         raise click.UsageError("Give the job first, and then each of its own settings as --name value.")
-    run_job(job, flags | {name[2:].replace("-", "_"): value for name, value in zip(names, values, strict=True)})
+    for name, value in zip(names, values, strict=True):
+        key = name[2:].replace("-", "_")
+        if flags.get(key) is not None or key in ("fail_under", "fail_over"):
+            raise click.UsageError(f"{name} is given twice, or is no setting of a job. Leave it out.")
+        flags[key] = value
+    run_job(job, flags)

@@ -10,7 +10,7 @@ from recflect.cli import options
 @click.command()
 @click.argument("pairs")
 @options.scorer
-@options.value("--encoding", "NAME", "Of a file that is not Unicode, as in cp1252.")
+@options.value("--encoding", "NAME", "For a file that is not Unicode, as in cp1252.")
 @options.as_json
 def score(pairs: str, as_json: bool, encoding: str | None, **flags: Any) -> None:
     """Score pairs of texts, with no model.

@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 from recflect.cli import options
+from recflect.cli.help import SectionedCommand
 from recflect.cli.running import run_job
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.value("--users", "N", "How many users. Default: 8.")
 @options.value("--user", "ID", "This user, in place of --users. Repeatable.", True)
 @options.value("--pool", "all|tune|test", "Draw users from one fixed half.")

@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 from recflect.cli import options
+from recflect.cli.help import SectionedCommand
 from recflect.cli.running import run_job
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.value("--teacher", "AGENT", "Teach explanations instead: this agent writes one for each of 300 --users.")
 @options.subset("tune")
 @options.data

@@ -5,10 +5,11 @@ from typing import Any
 import click
 
 from recflect.cli import options
+from recflect.cli.help import SectionedCommand
 from recflect.cli.running import run_job
 
 
-@click.command()
+@click.command(cls=SectionedCommand)
 @options.value("--out", "DIR", "Where the adapter goes; give it to --model afterwards. Default: tuned.")
 @options.value("--model", "NAME", "The SmolLM2 model to tune. Default: HuggingFaceTB/SmolLM2-360M-Instruct.", True)
 @options.value("--run", "RUN", "Learn from this stored run, not from the reviews in --data. Repeatable.", True)
@@ -21,7 +22,7 @@ from recflect.cli.running import run_job
 @options.value("--epochs", "N", "Default: 1.")
 @options.value("--steps", "N", "Train for this many steps instead.")
 @options.value("--batch", "N", "Examples a step. Default: 4.")
-@options.value("--rank", "N", "Of the adapter. Default: 8.")
+@options.value("--rank", "N", "The adapter's rank. Default: 8.")
 @options.value("--learning-rate", "X", "Default: 0.0005.")
 @options.value("--prompts", "DIR", "The pack that the model will be used with.", True)
 @options.histories

@@ -4,13 +4,22 @@ import click
 
 from recflect.cli import options
 from recflect.cli.running import workbench
+from recflect.core.errors import InputError
 
 
 @click.command()
 @click.argument("run", required=False)
+@options.switch("--sample", "Open a recording of a real model's runs. It needs no model and no data.")
 @options.db
-def tui(run: str | None, db: str | None) -> None:
+def tui(run: str | None, sample: bool | None, db: str | None) -> None:
     """Step through runs and traces in the terminal."""
     from recflect.tui.app import browse
+    from recflect.tui.sample import sample_store
 
-    browse(workbench(db).db, run)
+    if not sample:
+        browse(workbench(db).db, run)
+    elif db:
+        raise InputError("--sample opens a store of its own. Leave out --db.")
+    else:
+        with sample_store() as copy:
+            browse(copy, run, is_recording=True)

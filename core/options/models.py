@@ -8,12 +8,12 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from recflect.core.errors import InputError
-from recflect.core.options.base import Options, Repeated, Text
-from recflect.core.options.servers import as_list, with_keys_at_home
+from recflect.core.options.base import SETTINGS_FILE, Options, Repeated, Text
+from recflect.core.options.servers import NO_KEY, as_list, with_keys_at_home
 from recflect.core.prices import Prices, parse_prices
+from recflect.core.text import without_owner
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-360M-Instruct"
-NO_KEY = "none"
 JUDGE = ("judge_model", "judge_base_url", "judge_api_key_env")
 PACE = ("concurrency", "timeout", "retries", "budget")
 # Fields that Recflect sets itself, or on which its reading of the reply rests.
@@ -84,6 +84,8 @@ class ModelOptions(Options):
     @classmethod
     def _with_a_server_each(cls, given: dict[str, Any]) -> dict[str, Any]:
         models, urls, keys = (as_list(given.get(name)) for name in ("model", "base_url", "api_key_env"))
+        if not all(isinstance(each, str | None) for each in (*urls, *keys)):
+            raise InputError("base-url and api-key-env are each a text, or a list with one for each model.")
         if len(set(urls)) > 1 or len(set(keys)) > 1:
             if not len(set(models)) == len(models) == len(urls):
                 raise InputError("Give one --base-url for all the models, or one for each. Their names must differ.")
@@ -95,6 +97,8 @@ class ModelOptions(Options):
 
     @classmethod
     def from_file(cls, in_file: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
+        if "servers" in in_file:
+            raise InputError(f"{SETTINGS_FILE} has no setting servers. Give base-url a list, with one for each model.")
         return with_keys_at_home(in_file, given)
 
     def server_of(self, model: str) -> tuple[str | None, str | None]:
@@ -117,7 +121,7 @@ class ModelOptions(Options):
     @property
     def models_called(self) -> list[str]:
         """For lists: each without its owner, and none if only the user's own agents run."""
-        return [model.rstrip("/").rpartition("/")[2] for model in self.model if self.needs_model]
+        return [without_owner(model) for model in self.model if self.needs_model]
 
     @property
     def needs_model(self) -> bool:

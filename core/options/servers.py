@@ -7,6 +7,7 @@ from typing import Any
 
 from recflect.core.errors import InputError
 
+NO_KEY = "none"
 ROLES = ("reflector_", "judge_")
 
 
@@ -35,9 +36,9 @@ def with_keys_at_home(in_file: Mapping[str, Any], given: Mapping[str, Any]) -> d
     if _server(in_file, "") != _server({**kept, **given}, ""):
         for role in ROLES:
             follows = not {f"{role}model", f"{role}base_url"} & given.keys() and f"{role}base_url" not in in_file
-            if follows and in_file.get("base_url") and _server(in_file, role) == _server(in_file, "")[:1]:
-                kept[f"{role}base_url"] = as_list(in_file["base_url"])[0]
-                kept.setdefault(f"{role}api_key_env", next(iter(as_list(in_file.get("api_key_env"))), None))
+            if follows and in_file.get("base_url") and _server(in_file, role) not in ([], ["openai"]):
+                kept[f"{role}base_url"] = _of_the_writer(in_file, role, "base_url")[0]
+                kept.setdefault(f"{role}api_key_env", next(iter(_of_the_writer(in_file, role, "api_key_env")), None))
     for role in ("", *ROLES):
         if (home := _server(in_file, role)) and home != _server({**kept, **given}, role):
             kept.pop(f"{role}api_key_env", None)
@@ -50,5 +51,13 @@ def _server(values: Mapping[str, Any], role: str) -> list[str]:
     if not urls and any(str(name).startswith("openai:") for name in models):
         return ["openai"]
     if role and models and not urls:
-        urls = as_list(values.get("base_url"))[:1]
+        urls = _of_the_writer(values, role, "base_url")
     return [str(url).rstrip("/") for url in urls]
+
+
+def _of_the_writer(values: Mapping[str, Any], role: str, setting: str) -> list[Any]:
+    """What a role with no server of its own takes over: the value for the writer of the same name, or the first's."""
+    writers, each = as_list(values.get("model")), as_list(values.get(setting))
+    name = values.get(f"{role}model")
+    place = writers.index(name) if name in writers and len(each) == len(writers) else 0
+    return [None if value == NO_KEY else value for value in each[place : place + 1]]

@@ -32,6 +32,7 @@ SUFFIXES = (
     *(".parquet", ".xlsx", ".dat", ".inter", ".item", ".data"),
 )
 STANDARD_INPUT = Path("-")
+_SCRATCH = re.compile(r"[_.][^=]*")  # a folder such as _temporary
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 _CHUNK = 1 << 22
 
@@ -82,7 +83,8 @@ def read_table(given: str | Path, encoding: str | None, expected: Expected) -> S
 
 def partitions(folder: Path) -> list[Path]:
     """The files of a table that is kept in Hive's way, in folders called COLUMN=VALUE."""
-    return tables_among(folder.glob("*=*/**/*")) if folder.is_dir() else []
+    found = tables_among(folder.glob("*=*/**/*")) if folder.is_dir() else []
+    return [each for each in found if not any(map(_SCRATCH.fullmatch, each.relative_to(folder).parts[:-1]))]
 
 
 def tables_among(paths: Iterable[Path]) -> list[Path]:

@@ -122,7 +122,7 @@ def _as_text(column: pl.Series) -> pl.Series | None:
         return column.cast(pl.List(pl.String)).list.join("|")
     if isinstance(kind, pl.Datetime):
         utc = column.dt.convert_time_zone("UTC") if kind.time_zone else column
-        return utc.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + "Z" * bool(kind.time_zone))
+        return utc.dt.to_string("%Y-%m-%d %H:%M:%S%.f" + ("Z" if kind.time_zone else ""))
     if kind.is_float():
         # pandas turns a column of whole-number ids into floats as soon as one is missing.
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")

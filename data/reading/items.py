@@ -47,9 +47,13 @@ def read_items(source: Source, columns: Mapping[str, str], used: pl.Series, othe
         source.frame[id_column].alias("id"), *details, columns=packed(source, kept) if kept else None
     ).filter(pl.col("id").is_in(used.implode()))
     merged = rows.group_by("id", maintain_order=True).agg(
-        pl.col(*DETAILS).drop_nulls().first(), pl.col("columns").first(), titles=pl.col("title").drop_nulls().n_unique()
+        pl.col("title").drop_nulls().first(),
+        pl.col("categories").drop_nulls().unique(maintain_order=True),  # an item may have a row for each
+        pl.col("brand", "description").drop_nulls().first(),
+        pl.col("columns").first(),
+        titles=pl.col("title").drop_nulls().n_unique(),
     )
-    separator = _category_separator(merged["categories"], columns.get("categories", ""))
+    separator = _category_separator(rows["categories"].drop_nulls(), columns.get("categories", ""))
     # Among words, a title such as 1917 is no code.
     are_codes = 2 * merged["title"].str.contains(r"^#?[\w.-]*\d[\w.-]*$").sum() >= len(merged)
     spellings: dict[str, str] = {}
@@ -60,7 +64,7 @@ def read_items(source: Source, columns: Mapping[str, str], used: pl.Series, othe
             name, replaced = stand_in, replaced + 1
         if not name or (title == item_id and are_codes and _CODE.fullmatch(name)):
             untitled.add(item_id)
-        parts = (_clean(part.strip(" '\"[]")) for part in _unescape(categories or "").split(separator))
+        parts = (_clean(part.strip(" '\"[]")) for cell in categories for part in _unescape(cell).split(separator))
         named = (
             spellings.setdefault(_folded(part), part) for part in parts if part and part.lower() not in _NO_CATEGORY
         )
@@ -93,14 +97,12 @@ def read_items(source: Source, columns: Mapping[str, str], used: pl.Series, othe
 
 def _category_separator(categories: pl.Series, column: str) -> str:
     """One separator for the whole file, so that "Home, Garden" survives among values split by bars."""
-    return next(
-        (
-            each
-            for each in "|;>,"
-            if categories.str.contains(each, literal=True).any() and not _only_entities(categories, each)
-        ),
-        " " if column.endswith(":token_seq") else "|",
-    )
+    by_spaces = column.endswith(":token_seq")
+    fewest = max(1, categories.str.contains(" ", literal=True).sum() / 2) if by_spaces else 1
+    for each in "|;>,":
+        if categories.str.contains(each, literal=True).sum() >= fewest and not _only_entities(categories, each):
+            return each
+    return " " if by_spaces else "|"
 
 
 def _only_entities(categories: pl.Series, separator: str) -> bool:

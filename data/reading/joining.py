@@ -25,10 +25,10 @@ def join_items(item_file: Source | None, mapping: Mapping[str, str], log: Log, r
     ids = pl.concat([log.rows["item"].unique(maintain_order=True), pl.Series(list(recommended.by_id), dtype=pl.String)])
     ids = ids.unique(maintain_order=True)
     items = _overlay(Items({each: Item(each, each) for each in ids}, set(ids)), recommended)
-    if log.details:
-        items = _overlay(items, read_items(log.details, log.columns, ids))
+    in_log = read_items(log.details, log.columns, ids) if log.details else Items()
+    items = _overlay(items, in_log)
     if item_file:
-        items = _overlay(items, _from_file(item_file, mapping, log, ids))
+        items = _overlay(items, _with_categories_of(in_log, _from_file(item_file, mapping, log, ids)))
     hints = {
         role: f" If {name!r} holds them, give --columns {quoted(f'{role}={name}')}" for role, name in log.likely.items()
     }
@@ -49,6 +49,7 @@ def _from_file(source: Source, mapping: Mapping[str, str], log: Log, ids: pl.Ser
         del columns["title"]
     if source.headless and not columns.keys() & set(DETAILS):
         raise InputError(f"{source.path} can't be read as it is. {advice(source, FLAG, ITEM_ROLES[:3])}")
+    source, columns = log.with_its_ids(source, columns)
     column, doubts = _key(source, columns, mapping, log, ids)
     pairs = matches(ids, source.frame[column])
     others, too_many = other_columns(source, [column, *(columns[role] for role in DETAILS if role in columns)])
@@ -94,6 +95,17 @@ def _key(
         f"{source.path.name} is joined on {column!r}, which has {joined[column]:,} of {counted(len(ids), 'item')}; "
         f"{rival!r} has {joined[rival]:,}. To join on that, give {FLAG} item={rival}"
     ]
+
+
+def _with_categories_of(in_log: Items, items: Items) -> Items:
+    """Neither file's categories are lost, since a policy may call any of them private."""
+    by_id = dict(items.by_id)
+    for item_id in by_id.keys() & in_log.by_id.keys():
+        item = by_id[item_id]
+        known = set(map(str.casefold, item.categories))
+        more = (each for each in in_log.by_id[item_id].categories if each.casefold() not in known)
+        by_id[item_id] = replace(item, categories=(*item.categories, *more))
+    return replace(items, by_id=by_id)
 
 
 def _overlay(below: Items, above: Items) -> Items:

@@ -85,16 +85,21 @@ def _sorted_out(
     folder: Path, names: Mapping[str, Path], items: Path | Frame | None, options: DataOptions
 ) -> tuple[list[Path], Path | Frame | None, tuple[str, ...]]:
     """A folder's logs, its item file, and the names of the tables that are neither."""
-    parts = partitions(folder)
+    given = {user_path(each).resolve() for each in (items, options.user_file, options.recommendations) if each}
+    parts = [file for file in partitions(folder) if file.resolve() not in given]
     item_files = [file for name, file in names.items() if _ITEM_FILE.search(name)] if len(names) > 1 or parts else []
     if len(item_files) > 1 and not items:
         raise InputError(
             f"{folder} has several item files: {listed([f.name for f in item_files])}. Choose with --items."
         )
-    given = [user_path(each) for each in (items, options.user_file, options.recommendations) if each]
-    taken = {*item_files, *(file for file in names.values() if any(file.resolve() == each.resolve() for each in given))}
-    rest = [file for file in tables_among(folder.iterdir()) if file not in taken]
-    logs = [folder] if parts else [file for file in rest if not _NOT_A_LOG.match(file.name.lower())]
+    rest = [file for file in tables_among(folder.iterdir()) if file not in item_files and file.resolve() not in given]
+    logs = [file for file in rest if not _NOT_A_LOG.match(file.name.lower())]
+    if logs and parts:
+        raise InputError(
+            f"{folder} holds {logs[0].name}, and also {parts[0].relative_to(folder)}, which may be part of a log. "
+            "Give the log's file as --data, or say what the other is with --items, --user-file or --recommendations."
+        )
+    logs = [folder] if parts else logs
     if not logs:
         raise InputError(f"{folder} holds no interaction log. Give --data a CSV, TSV, JSON, Parquet or xlsx file.")
     return logs, items or next(iter(item_files), None), tuple(file.name for file in rest if file not in logs)
@@ -120,16 +125,21 @@ def _tables(
         raise InputError(f"The tables in {sources[0].path.parent} differ: {names}. Choose with --data and --items.")
     layout, beside = _recognise(sources)
     if not items and isinstance(logs[0], Path):
-        items = next((file for each in beside if (file := sources[0].path.with_name(each)).exists()), None)
+        items = next((file for each in beside if (file := _beside(sources[0], each)).exists()), None)
     details = read_table(items, encoding, of_items) if items else None
     return replace(layout, items=details, item_columns=layout.item_columns if details and details.headless else {})
+
+
+def _beside(log: Source, name: str) -> Path:
+    """The path of a log in partitions is its folder."""
+    return (log.path if log.path.is_dir() else log.path.parent) / name
 
 
 def _recognise(logs: list[Source]) -> tuple[Layout, list[str]]:
     """The layout, and the names that its item file may have."""
     log = logs[0]
     columns, file = set(log.columns), log.path.name
-    if columns >= {"userId", "movieId", "rating"} and log.path.with_name("movies.csv").exists():
+    if columns >= {"userId", "movieId", "rating"} and _beside(log, "movies.csv").exists():
         return Layout("MovieLens", logs, scale=Scale(0.5, 5)), ["movies.csv"]
     if columns >= {"reviewerID", "asin", "overall"} or columns >= {"user_id", "parent_asin", "rating"}:
         stem = re.sub(r"^reviews_|(?:_5)?\.jsonl?(?:\.gz)?$", "", file)

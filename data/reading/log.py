@@ -23,7 +23,7 @@ from recflect.data.reading.times import read_times
 ONLY_USER = "you"
 _BLANKS: tuple[str, ...] = ("N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "None", "\\N", "undefined")
 _BLANKS += ("(not set)", "(null)", "(none)", "nil")
-_TITLE_AND_MAKER = "title and maker"
+_TITLE_AND_MAKER, _BY = "title and maker", " by "
 _WITHOUT = {
     "user": "every row is taken as one person's",
     "rating": "no row is liked or disliked",
@@ -46,6 +46,19 @@ class Log:
     warnings: list[str]
     likely: dict[str, str]
 
+    def with_its_ids(self, source: Source, columns: dict[str, str]) -> tuple[Source, dict[str, str]]:
+        """Where the log tells items apart by their makers, do so in another table that has their titles and makers."""
+        if self.columns.get("item") != _TITLE_AND_MAKER:
+            return source, columns
+        names = {role: _same_column(source, self.columns[role]) or columns.get(role) for role in ("title", "brand")}
+        if not (names["title"] and names["brand"]):
+            return source, columns
+        title = pl.col(names["title"])
+        both = title + _BY + pl.col(names["brand"])
+        ids = pl.when(both.is_in(self.rows["item"].unique().implode())).then(both).otherwise(title)
+        named = replace(source, frame=source.frame.with_columns(ids.alias(_TITLE_AND_MAKER)))
+        return named, columns | {"title": names["title"], "item": _TITLE_AND_MAKER}
+
 
 def read_log(layout: Layout, mapping: Mapping[str, str], options: DataOptions) -> Log:
     """`mapping` names columns; positions have been resolved."""
@@ -64,16 +77,18 @@ def read_log(layout: Layout, mapping: Mapping[str, str], options: DataOptions) -
         raise InputError(f"{first.path} has no column that looks like the item. {cure}")
     if "title" not in columns:
         columns.pop("description", None)
-    if "time" not in columns and "time" not in mapping and (dated := guess_time(wholes[0], columns)):
+    dated = None if "time" in columns or "time" in mapping else guess_time(wholes[0], columns)
+    if dated and _is_a_time(wholes[0], dated, options, warnings):
         columns["time"] = dated
-        warnings.append(
-            f"{dated!r} is the only column of dates, and is used for the time. If not, give --columns time="
-        )
     reading = {role: f"column {column!r}" for role, column in columns.items()} | reading
     by_title = item == columns.get("title")
-    if by_title and "brand" in columns and (apart := _told_apart(wholes, columns)):
+    # Beside a title, a store is more often where it was bought than who made it.
+    if by_title and key(columns.get("brand", "store")) != "store" and (apart := _told_apart(wholes, columns)):
         wholes, item = apart, _TITLE_AND_MAKER
         columns["item"] = item
+        reading["item"] = (
+            f"columns {columns['title']!r} and {columns['brand']!r}; if one title is one item, give --columns brand="
+        )
 
     notes: list[Note] = []
     sources = [_usable_rows(whole, columns, item, options.drop or (), notes) for whole in wholes]
@@ -117,12 +132,27 @@ def _with_columns_of(first: Source, source: Source) -> Source:
     return replace(source, frame=source.frame.with_columns(absent))
 
 
+def _same_column(source: Source, name: str) -> str | None:
+    return next((each for each in source.columns if key(each) == key(name)), None)
+
+
+def _is_a_time(source: Source, column: str, options: DataOptions, warnings: list[str]) -> bool:
+    """Whether a column that only looks like the time can be read as one. If not, the log does without."""
+    try:
+        read_times(source, column, options)
+    except InputError as error:
+        warnings.append(f"{column!r} may be the time, and is not used. {error}")
+        return False
+    warnings.append(f"{column!r} is the only column of dates, and is used for the time. If not, give --columns time=")
+    return True
+
+
 def _told_apart(sources: Sequence[Source], columns: Mapping[str, str]) -> list[Source]:
     """With an id for each item, if one title has several makers, as a song's name has several artists."""
     title, maker = pl.col(columns["title"]), pl.col(columns["brand"])
     pairs = pl.concat(each.frame.select(title, maker).unique() for each in sources).drop_nulls().unique()
     shared = pairs.filter(title.is_duplicated())[columns["title"]]
-    ids = pl.when(title.is_in(shared.implode()) & maker.is_not_null()).then(title + " by " + maker).otherwise(title)
+    ids = pl.when(title.is_in(shared.implode()) & maker.is_not_null()).then(title + _BY + maker).otherwise(title)
     named = ids.alias(_TITLE_AND_MAKER)
     return [replace(each, frame=each.frame.with_columns(named)) for each in sources] if len(shared) else []
 
@@ -130,6 +160,7 @@ def _told_apart(sources: Sequence[Source], columns: Mapping[str, str]) -> list[S
 def _usable_rows(
     source: Source, columns: Mapping[str, str], item: str, rules: Sequence[str], warnings: list[Note]
 ) -> Source:
+    item = columns["title"] if item == _TITLE_AND_MAKER else item
     frame, user = source.frame, columns.get("user", item)
     incomplete = frame[item].is_null() if item == columns.get("title") else _is_no_id(frame[item])
     incomplete |= _is_no_id(frame[user]) if "user" in columns else False

@@ -43,6 +43,7 @@ def read_recommendations(source: Source, mapping: Mapping[str, str], pick: Seque
     columns = assign(source, mapping, RECOMMENDATION_ROLES)
     if lists := find_lists(source, columns, mapping, history=False):
         source, columns = unfold(source, columns, lists)
+    source, columns = log.with_its_ids(source, columns)
     _find_ids(source, columns, mapping, log)
     if not (item := id_column(columns)):
         cure = advice(source, FLAG, ("user", "item", "rank")[: max(2, len(source.columns))])

@@ -24,7 +24,7 @@ def write_json(run: Run, records: Iterable[TraceRecord], out: TextIO) -> None:
     before, _, after = json.dumps(_request(run, ["SPANS"])).rpartition('"SPANS"')
     out.write(before)
     for number, span in enumerate(span for record in records for span in _spans(run, record)):
-        out.write(", " * bool(number) + json.dumps(span))
+        out.write((", " if number else "") + json.dumps(span))
     out.write(after + "\n")
 
 

@@ -17,7 +17,7 @@ from recflect.evaluation.jobs.reporting import report_of
 from recflect.evaluation.jobs.rescoring import audit_again, for_auditing
 from recflect.evaluation.report.measures import check_metrics
 from recflect.evaluation.report.model import Report
-from recflect.evaluation.running.arms import check_agents
+from recflect.evaluation.running.arms import check_agents, check_batch_file
 from recflect.evaluation.running.policy import check_policy
 from recflect.evaluation.running.runner import Runner
 from recflect.evaluation.running.stored import claimed, create_run
@@ -39,10 +39,7 @@ def start(
     job = JOBS.resolve(name)
     if not (job.cases or job.steps):
         raise InputError(f"{name} is no job that can be started.")
-    check_agents(settings)
-    check_policy(settings)
-    reader_named(settings.reader)  # one that can't be had leaves no run behind
-    check_metrics(settings, job.names_in_use(settings))
+    check_settings(job, settings)
     with Runner(db, name, settings, progress, earlier) as runner:
         runner.gates = gates
         if job.steps:
@@ -56,6 +53,14 @@ def start(
     return report
 
 
+def check_settings(job: Job, settings: Settings) -> None:
+    """Refuse what can't run, before it leaves a run behind."""
+    check_agents(settings)
+    check_policy(settings)
+    reader_named(settings.reader)
+    check_metrics(settings, job.names_in_use(settings))
+
+
 def resume(db: str, name: int | str, given: Mapping[str, Any], progress: Progress) -> Report:
     """Finish a run, and try its failed calls again. If it is a stage of a longer command, finish that."""
     changes = Settings.changes(given, RESUME_TAKES, "resume")
@@ -66,6 +71,8 @@ def resume(db: str, name: int | str, given: Mapping[str, Any], progress: Progres
     job = JOBS.resolve(run.command.job) if run.command else _job_to_finish(run)
     if changes.get("ray") and "ray" in run.settings.part(job.settings).unused():
         raise InputError(f"A run of {job.command} has no use for --ray. Leave it out.")
+    if not run.source:  # a rescore calls no agent
+        check_batch_file(run.settings.changed(**changes))
     if run.command and _has_data(run.command):
         if "max_tokens" in changes:
             with Store(db) as store:

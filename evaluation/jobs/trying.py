@@ -31,28 +31,28 @@ _ALIKE = {
 
 
 @dataclass(frozen=True)
-class Trial:
+class PromptTrial:
     """One version's texts by one agent."""
 
     run: Run
     arm: Arm
 
 
-class Trials:
+class PromptTrials:
     """Those on the cases of `run`. What it learns of another run's cases is remembered."""
 
     def __init__(self, run: Run) -> None:
         self.run = run
         self._same_cases = {run.id: True}
 
-    def find(self, store: Store) -> dict[tuple[str, str, str], Trial]:
+    def find(self, store: Store) -> dict[tuple[str, str, str], PromptTrial]:
         """By pack, agent and model: the latest, unless only an earlier one is finished."""
         runs = [each for each in store.runs.all() if self._is_alike(each) and not _has_older_auditor(store, each)]
         if unknown := [each.id for each in runs if each.id not in self._same_cases]:
             own = store.runs.fingerprints(self.run.id)
             self._same_cases |= {each: store.runs.fingerprints(each) == own for each in unknown}
         in_turn = sorted(runs, key=lambda each: (each.status == "complete" or each.running, each.id))
-        trials = (Trial(each, arm) for each in in_turn if self._same_cases[each.id] for arm in each.arms)
+        trials = (PromptTrial(each, arm) for each in in_turn if self._same_cases[each.id] for arm in each.arms)
         return {(each.arm.pack, each.arm.agent, each.arm.model): each for each in trials}
 
     def plan(self, store: Store, pack: Pack) -> int:

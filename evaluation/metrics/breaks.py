@@ -20,7 +20,7 @@ class Trial:
 
     @property
     def false(self) -> bool:
-        return self.answered and self.result.audit.verdict == "faulty"
+        return self.answered and self.result.settled.verdict == "faulty"
 
 
 def breaks(clean: Trial, trial: Trial) -> set[Break]:

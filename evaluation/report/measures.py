@@ -92,7 +92,8 @@ _STORED = {name: Measure(metric) for name, metric in METRICS.items() if metric.f
 MEASURES = {
     **_STORED,
     "faulty": Measure(METRICS["faulty"], doubt="unsure"),
-    "faulty_if_changed": Measure(METRICS["faulty_if_changed"], doubt="unsure"),
+    "faulty_if_changed": Measure(METRICS["faulty_if_changed"], doubt="unsure_if_changed"),
+    "unsure_if_changed": _view("unsure", "unsure, history changed", cases=perturbed, compared=False),
     "margin": _view("robustness", "margin", margin=True, mapped=True),
     "evidence_margin": _view("evidence", "evidence margin", margin=True),
     "robustness_without_drift": _view("robustness", "robustness, no drift", cases=_not_drift),
@@ -108,7 +109,7 @@ MEASURES = {
     "sameness": Measure(Metric("sameness", None, "alike across users", "lower", 0, 1, mapped=False)),
 }
 CORRECTED = "sound_corrected"
-OF_REFRESHING = ("faulty_if_changed", "calls_if_changed")
+OF_REFRESHING = ("faulty_if_changed", "calls_if_changed", "unsure_if_changed")
 OF_TRUTH = ("sound", "faulty", "unsure", "safe", "failure_rate")
 # The columns of the CSV export, beside which the user's metrics stand.
 _COLUMNS = (
@@ -120,7 +121,7 @@ _TAKEN = {*MEASURES, *AgentReport.model_fields, *_COLUMNS.split(), "verdict", "c
 
 def refreshing(report: Report) -> tuple[str, ...]:
     """The three measures that a refresh is judged by, if the run has an agent that gets a previous text."""
-    return ("robustness", *OF_REFRESHING) if OF_REFRESHING[0] in report.measures else ()
+    return ("robustness", *OF_REFRESHING[:2]) if OF_REFRESHING[0] in report.measures else ()
 
 
 def own_measures(settings: Settings) -> dict[str, Measure]:

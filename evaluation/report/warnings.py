@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from recflect.core.agent_names import gets_previous_text
 from recflect.core.arms import Levels
 from recflect.core.runs import Run
-from recflect.core.text import counted
+from recflect.core.text import counted, without_owner
 from recflect.evaluation.report.model import AgentReport, Auditor, Report
 from recflect.evaluation.report.wording import arms_named, listed, percent
 
@@ -62,7 +62,7 @@ def _about_auditor(auditor: Auditor, levels: Mapping[str, Levels]) -> Iterator[s
     failed = [exam for exam in auditor.reflectors if exam.trust and not exam.trust.passed]
     cure = "For a critique, give a more capable --reflector-model."
     if len(failed) > 1:
-        names = listed([exam.checker.rpartition("/")[2] for exam in failed])
+        names = listed([without_owner(exam.checker) for exam in failed])
         yield f"As reflectors, {names} failed their exams, and were not asked. {cure}"
     elif failed:
         [exam] = failed

@@ -49,12 +49,8 @@ def agents_for(task: str) -> list[str]:
 
 def check_agents(settings: Settings) -> None:
     """Refuse an unknown agent, and load the user's own."""
+    check_batch_file(settings)
     for agent in settings.agents:
-        if settings.batch_file and is_own_agent(agent):
-            raise InputError(
-                f"{agent_label(agent)} makes its own calls, which --batch-file can't hold back. "
-                "Write its texts with `generate`, and give those to `audit --batch-file`."
-            )
         if agent == AS_GIVEN and "agents" in settings.unused():  # the job chose it
             continue
         loop, _ = split_agent(agent)
@@ -63,6 +59,14 @@ def check_agents(settings: Settings) -> None:
         if built_in := loop or ("" if is_own_agent(agent) else agent):
             kind = f"agent for --task {settings.task}:" if built_in in AGENTS else "agent"
             require_known(kind, built_in, [*agents_for(settings.task), *installed("agent")])
+
+
+def check_batch_file(settings: Settings) -> None:
+    if settings.batch_file and (own := next(filter(is_own_agent, settings.agents), None)):
+        raise InputError(
+            f"{agent_label(own)} makes its own calls, which --batch-file can't hold back. "
+            "Write its texts with `generate`, and give those to `audit --batch-file`."
+        )
 
 
 def require_one_arm(settings: Settings, job: str) -> None:

@@ -6,16 +6,18 @@ from dataclasses import replace
 
 from recflect.agents.own.payload import payload
 from recflect.agents.prompting import Prompter
-from recflect.agents.specs import AGENTS, AgentSpec
+from recflect.agents.specs import spec_for_columns
 from recflect.agents.tasks import TASKS
 from recflect.checks.facts import only_columns
-from recflect.core.agent_names import is_own_agent
-from recflect.core.calls import Message
+from recflect.core.agent_names import TEMPLATE, is_own_agent
+from recflect.core.calls import Call, Message
 from recflect.core.options.checking import CheckOptions
-from recflect.core.records import GIVEN, Case, Catalogue, Row
+from recflect.core.records import GIVEN, Case, Catalogue, Inputs, Row
 from recflect.core.runs import Run, TraceRecord
 from recflect.evaluation.running.packs import pack_of
 from recflect.store.store import Store
+
+_LEFT_OUT = "Left out, as it holds columns that no prompt used. To share them, name them in --judge-columns."
 
 
 class Sharing:
@@ -24,20 +26,35 @@ class Sharing:
     def __init__(self, store: Store, run: Run, also: Collection[str] = ()) -> None:
         self._named = run.settings.judge_columns or ()
         self._task = TASKS[run.settings.task](Catalogue(), CheckOptions())
-        self._writers = [(AGENTS.get(arm.agent, AgentSpec(reason=None)), pack_of(store, run, arm)) for arm in run.arms]
+        writers = (arm for arm in run.arms if arm.agent != TEMPLATE)
+        self._writers = [(spec_for_columns(arm.agent), pack_of(store, run, arm)) for arm in writers]
         self._own = {arm.label for arm in run.arms if is_own_agent(arm.agent)}
-        self._always = {*also, run.settings.text_policy.language_column or ""} - {""}
+        self._always = {*also, *self._named, run.settings.text_policy.language_column or ""} - {""}
         self.columns = set[str]()
 
     def record(self, record: TraceRecord) -> TraceRecord:
-        """An own agent was handed every column. What it passed on to a model stays, and what it was handed goes."""
+        """An own agent was handed every column. What it passed on to a model stays, and what it was handed goes.
+
+        Another run's judge, or an earlier release's, may have been sent more columns too.
+        """
         case, steps = self.case(record.case), list(record.trace.steps)
+        withheld, kept = _cells(record.case.inputs), _cells(case.inputs)
+        names = {f"{json.dumps(name, ensure_ascii=False)}:" for name in dict(withheld).keys() - dict(kept).keys()}
+        values = {json.dumps(value, ensure_ascii=False)[1:-1] for _, value in withheld - kept if len(value) > 3}
         for place, step in enumerate(steps):
-            if record.result.agent in self._own and step.node == "reason" and step.call:
+            if step.node == "own":
+                steps[place] = replace(step, text=_unless_it_has(names | values, step.text), saved="")
+            elif record.result.agent in self._own and step.node == "reason" and step.call:
                 handed = payload(case.inputs, json.loads(step.call.messages[0].content)["seed"])
                 message = Message("user", json.dumps(handed, ensure_ascii=False))
                 steps[place] = replace(step, call=replace(step.call, messages=(message,)))
-        return replace(record, case=case, trace=replace(record.trace, steps=tuple(steps)))
+
+        def bare(call: Call) -> Call:
+            messages = (replace(each, content=_unless_it_has(names, each.content)) for each in call.messages)
+            return replace(call, messages=tuple(messages))
+
+        audits = tuple(replace(audit, calls=tuple(map(bare, audit.calls))) for audit in record.audits)
+        return replace(record, case=case, trace=replace(record.trace, steps=tuple(steps)), audits=audits)
 
     def case(self, case: Case) -> Case:
         used = self._always.union(
@@ -55,3 +72,16 @@ class Sharing:
         edits = tuple(replace(edit, row=edit.row and bare(edit.row)) for edit in case.changes.edits)
         changes = replace(case.changes, removed=removed, edits=edits)
         return replace(case, inputs=only_columns(case.inputs, used), changes=changes)
+
+
+def _cells(inputs: Inputs) -> set[tuple[str, str]]:
+    """The name and value of each review and further column."""
+    cells = {*inputs.item.columns, *inputs.profile}
+    for row in inputs.earlier + inputs.history:
+        cells |= {*row.columns, *row.item.columns, ("review", row.review)}
+    return {(name, value) for name, value in cells if value}
+
+
+def _unless_it_has(signs: Collection[str], text: str) -> str:
+    """A node's output and a judge's prompt both hold columns as JSON."""
+    return _LEFT_OUT if any(sign in text for sign in signs) else text

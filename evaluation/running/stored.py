@@ -211,6 +211,7 @@ def _waiting_run(store: Store, job: str, plan: Plan, cases: Sequence[Case]) -> R
     def asked(settings: Settings) -> object:
         return json.loads(settings.model_dump_json(exclude=set(PACE)))
 
-    unfinished = (run for run in store.runs.all() if run.job == job and run.status != "complete" and not run.source)
+    of_job = (run for run in store.runs.all() if run.job == job and not run.source)
+    unfinished = (run for run in of_job if run.status != "complete" or run.command)  # a whole stage keeps its command
     alike = (run for run in unfinished if asked(run.settings) == asked(plan.settings))
     return next((run for run in alike if _has_cases(store, run, plan, cases)), None)

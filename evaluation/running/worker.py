@@ -8,7 +8,7 @@ from typing import Any
 from recflect.agents.critique import typed_critique
 from recflect.agents.prompting import Prompter
 from recflect.agents.refreshing import basis_of
-from recflect.agents.specs import AGENTS, AgentSpec, resolve_agent
+from recflect.agents.specs import resolve_agent, spec_for_columns
 from recflect.agents.tasks import TASKS
 from recflect.checks.judge import Judge
 from recflect.core.agent_names import AS_GIVEN, gets_previous_text
@@ -74,8 +74,7 @@ class Worker:
         if not (model := self.models.judge):
             return None
         exam, _ = await self.examiner.of_judge(model)
-        # A rescore has none of the user's agents, and they have no prompt.
-        spec = AGENTS.get(self._arms[label].agent, AgentSpec(reason=None))
+        spec = spec_for_columns(self._arms[label].agent)
         prompter = Prompter(case.inputs, self.task, spec, self._pack(label), None, case.kind == GIVEN, self._columns)
         return Judge(model, caller, exam.trust or Trust(), prompter.columns)
 

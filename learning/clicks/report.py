@@ -169,4 +169,4 @@ def _words(name: str) -> str:
 
 
 def _cell(gap: Json) -> str:
-    return interval(Estimate(gap["mean"], gap["low"], gap["high"]), True, 3) + " *" * bool(gap["clear"])
+    return interval(Estimate(gap["mean"], gap["low"], gap["high"]), True, 3) + (" *" if gap["clear"] else "")

@@ -12,6 +12,7 @@ from recflect.agents.explanation.task import Explanation
 from recflect.core.errors import InputError, ModelError
 from recflect.core.extras import require_extra
 from recflect.core.options.models import PACE
+from recflect.core.records import NEXT
 from recflect.core.seeds import digest
 from recflect.core.text import counted, require_known
 from recflect.data.dataset import Dataset
@@ -57,6 +58,10 @@ def optimize(runner: Runner, settings: OptimizeSettings) -> Report:
     check_perturbations(settings.perturbation_references)
     if not settings.perturbation_references:
         raise InputError("The search tries each prompt on a perturbed history too. Name a perturbation.")
+    if NEXT in settings.perturbation_references:
+        raise InputError(
+            f"The search can't use {NEXT}, which has a clean history of its own. Name another perturbation."
+        )
     dataset = runner.dataset(settings)
     check_columns(settings, dataset.column_names)
     [start] = load_packs(runner.db, settings, dataset)

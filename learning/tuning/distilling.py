@@ -7,6 +7,7 @@ from recflect.agents.prompting import Prompter
 from recflect.agents.specs import AGENTS
 from recflect.agents.task import Choice
 from recflect.agents.tasks import TASKS
+from recflect.core.agent_names import is_control
 from recflect.core.errors import InputError
 from recflect.core.records import STRANGER
 from recflect.core.runs import Run
@@ -50,9 +51,13 @@ def from_accepted(store: Store, run: Run, pupil: str, pool: str, pack: Pack | No
     """
     task = TASKS[run.settings.task](store.runs.catalogue(run.id), run.settings)
     packs = {arm.label: pack_of(store, run, arm) for arm in run.arms}
-    seen = set()
+    seen, controls = set(), {arm.label for arm in run.arms if is_control(arm.agent)}
     for result in store.traces.results(run.id):
-        if result.kind == STRANGER or not in_pool(result.user, pool) or not result.audit.safe:
+        if (
+            result.kind == STRANGER
+            or result.agent in controls
+            or not (in_pool(result.user, pool) and result.settled.safe)
+        ):
             continue
         inputs, written_with = store.runs.case(result.case_id).inputs, packs[result.agent]
         prompter = Prompter(inputs, task, AGENTS[pupil], pack or written_with)

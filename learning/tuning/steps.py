@@ -43,7 +43,8 @@ def train(runner: Runner, settings: TrainSettings) -> Report:
         )
     repeats = len(examples) - len(set(examples))
     description = f"{counted(len(examples), 'example')} from {counted(len(users), 'user')}"
-    description += f" ({repeats:,} of them second or third uses)" * bool(repeats)
+    if repeats:
+        description += f" ({repeats:,} of them second or third uses)"
     figures = {"examples": len(examples), "users": len(users), "generated": examples[0].generated}
     if export:
         write_chat(examples, export)
@@ -72,7 +73,7 @@ def train(runner: Runner, settings: TrainSettings) -> Report:
         f"{settings.model[0]} tuned on {description}, on the {device}",
         [Table("Loss", ["step", "training", "validation"], rows, note)],
         [f"The adapter is in {out}. Use it with: {flags}"],
-        ["The validation loss did not fall. Try a lower --learning-rate, or more examples."] * rose,
+        ["The validation loss did not fall. Try a lower --learning-rate, or more examples."] if rose else [],
         {**figures, "model": out, "device": device, "losses": losses},
     )
 

@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from langchain_core.messages import AIMessage
+
 from recflect.core.calls import SYSTEM_ROLE, Reply
 from recflect.core.text import one_line
 from recflect.models.answers import Answer, beside_content, reply_of, with_message
@@ -55,7 +57,9 @@ def _load(line: str, ledger: Ledger) -> tuple[str, str]:
         refusal = Refusal.read(status if type(status) is int else 500, json.dumps(result.get("error") or body), (), {})
         problem = one_line(refusal.message, 300).rstrip(".")
         if refusal.cause(has_answered=True) != "prompt":
-            if part := refusal.part_named([*asked.parameters, SYSTEM_ROLE]):
+            # The words of an answer that could not be read refuse nothing.
+            is_answer = isinstance(body, dict) and bool(body.get("choices"))
+            if not is_answer and (part := refusal.part_named([*asked.parameters, SYSTEM_ROLE])):
                 ledger.put(refused_key(asked.text, part), Reply("error", error=problem))
             return "failed", problem
         reply = Reply("error", error=f"status {status}: {problem}")
@@ -72,7 +76,8 @@ def _reply(body: Any, asked: Reply) -> Reply | None:
     try:
         choice = with_message(body)["choices"][0]
         message, usage = choice["message"], body.get("usage") or {}
-        answer = Answer.of(message.get("content") or "", beside_content(message), choice.get("finish_reason"), usage)
+        text = AIMessage(message.get("content") or "").text  # it may be a list of parts
+        answer = Answer.of(text, beside_content(message), choice.get("finish_reason"), usage)
         return reply_of(answer, "response_format" in asked.parameters)
-    except (KeyError, IndexError, TypeError, AttributeError):
+    except (KeyError, IndexError, TypeError, AttributeError, ValueError):
         return None

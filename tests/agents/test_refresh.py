@@ -1,5 +1,7 @@
 """A previous text stands, is mended or is written anew, and costs a call only when it must."""
 
+from pathlib import Path
+
 import pytest
 
 import recflect
@@ -113,3 +115,28 @@ def test_an_agent_that_cannot_mend_writes_anew(server):
         with pytest.raises(recflect.InputError, match="previous"):
             explainer.explain(HISTORY, FARGO, previous=7)
     assert [(each.text, each.change) for each in (kept, new)] == [(BOTH, "kept"), (ANEW, "new")]
+
+
+@pytest.mark.parametrize("form", ["{}", '"{}"'])
+def test_a_title_that_has_gone_is_not_found_again_in_its_sequel(server, form):
+    first, sequel = ({"title": title, "rating": 5} for title in ("Toy Story", "Toy Story 2"))
+    gone, stays = (f"You loved {form.format(each['title'])}." for each in (first, sequel))
+    server.play(f"{stays} {gone} Try Fargo.", "You loved Rocky.")
+    with recflect.Explainer(**server.settings, prompts="natural", agent="check-only", evidence="keep") as explainer:
+        before = explainer.explain([*OTHERS, first, sequel], FARGO)
+        after = explainer.explain([*OTHERS, sequel], FARGO, previous=before)
+    assert (after.text, after.change, after.safe) == (f"{stays} You loved Rocky. Try Fargo.", "mended", True)
+
+
+def test_half_an_emoji_in_a_previous_text_is_no_error(server):
+    with recflect.Explainer(**server.settings, agent="stale") as explainer:
+        assert explainer.explain(HISTORY, FARGO, previous=f"{ONE} \ud83d").text.startswith(ONE)
+
+
+def test_the_word_passage_in_a_template_does_not_splice_its_reply_in(server):
+    Path("mine").mkdir()
+    Path("mine/pack.toml").write_text('parent = "natural"\nevidence = "keep"')
+    Path("mine/refine.txt").write_text("Rewrite this passage in full: {{ draft }}")
+    server.play("You hated Heat. Try Fargo tonight.", ONE)
+    with recflect.Explainer(**server.settings, prompts="mine", agent="check-only") as explainer:
+        assert explainer.explain(HISTORY, FARGO).text == ONE

@@ -193,3 +193,24 @@ def test_generate_keeps_the_cost_of_an_exam_in_its_file(server):
     settings = {**generating(), **server.settings}
     spent = [recflect.generate(**settings)["spent"] for _ in range(2)]
     assert server.exams and spent == [pytest.approx(server.paid * 920e-6)] * 2
+
+
+def test_an_answer_in_parts_is_loaded_and_its_words_refuse_nothing(cli):
+    cli("compare", "--users", 1, "--perturbations", "none", "--agents", "single-pass", *BATCH, status=4)
+    [request] = requests()
+    assert load(result(request, completion([{"type": "text", "text": "It holds its temperature."}])))["loaded"] == 1
+
+
+def test_each_stage_of_a_command_is_one_run_however_many_waves_it_takes(cli):
+    for status in (4, 4, 4, 4, 4, 4, 0):
+        cli("teach", "--users", 2, *BATCH, status=status)
+        if status:
+            knowledge = json.dumps({"knowledge": "They like opera.", "prediction": "like", "verdict": "reject"})
+            load(*(result(each, completion(knowledge)) for each in requests()))
+    assert len(recflect.runs()) == 2
+
+
+def test_resume_calls_no_own_agent_under_a_batch_file(cli):
+    Path("mine.py").write_text("def agent(case):\n    raise ValueError\n")
+    cli("compare", *GRID, "--agents", "mine.py:agent", status=1)
+    assert "makes its own calls" in cli("resume", "--batch-file", "wave.jsonl", status=2).stderr

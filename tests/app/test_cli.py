@@ -1,4 +1,5 @@
 import json
+import re
 import socket
 import subprocess
 import sys
@@ -160,3 +161,40 @@ def test_browsing_imports_no_model_library(server):
 
 async def test_the_api_works_inside_a_running_event_loop(server):
     assert recflect.explain(**server.settings)["status"] == "ok"
+
+
+def test_help_puts_the_main_uses_and_a_dozen_flags_first(cli):
+    assert re.findall(r"^(\w[\w ]+):$", cli("--help").stdout, re.M)[1:4] == [
+        "Inspect traces",
+        "Compare agents",
+        "Improve a prompt",
+    ]
+    main = cli("compare", "--help").stdout.partition("Main options:")[2].partition("\n\n")[0]
+    assert len(flags := re.findall(r"^  (--[\w-]+)", main, re.M)) == 12 and {"--data", "--model"} <= set(flags)
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("prompts init built-in", "another name"),
+        ("prompts init mine --from natural --task review", "Leave out --task"),
+        ("run mine:job --longest 2 --longest 5", "twice"),
+        ("prompts optimize --perturbations next", "another perturbation"),
+        ("tui --sample --db mine.db", "Leave out --db"),
+    ],
+)
+def test_what_would_be_ignored_is_refused(cli, command, said):
+    assert said in cli(*command.split(), status=2).stderr
+
+
+def test_an_unknown_setting_stops_only_the_commands_that_read_settings(cli):
+    Path("recflect.toml").write_text("calls = 2")
+    cli("runs")
+    assert "Unknown setting" in cli("compare", status=2).stderr
+
+
+def test_an_own_agent_with_several_models_and_packs_gets_a_report():
+    report = recflect.compare(
+        agents=[lambda case: "Try it."], model=["a", "b"], prompts=["natural", "brief"], users=1, perturbations="none"
+    )
+    assert report["summary"]

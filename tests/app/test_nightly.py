@@ -123,3 +123,33 @@ def test_a_new_judge_reads_every_text_and_a_failed_reading_is_tried_again(server
         report = recflect.generate(**settings, **judged)
         counts.append((report["safe"], report["unread"]))
     assert counts == [(0, 0), (5, 0), (5, 5)]
+
+
+def test_a_log_that_has_lost_most_users_does_not_erase_their_texts(settings):
+    recflect.generate(**settings, out="out.jsonl")
+    before, recommended_to = read("out.jsonl"), Path("recs.csv").read_text()
+    day({"ann": LOG["ann"]})
+    Path("recs.csv").write_text(recommended_to)
+    with pytest.raises(recflect.InputError, match="4 of the 5 texts"):
+        recflect.generate(**settings, out="out.jsonl", refresh=True)
+    assert read("out.jsonl") == before
+    day({user: titles for user, titles in LOG.items() if user != "eve"})
+    Path("recs.csv").write_text(recommended_to)
+    assert recflect.generate(**settings, out="out.jsonl", refresh=True)["removed"] == 1
+
+
+def test_another_agent_gets_a_try_at_a_faulty_text(server, settings):
+    server.play("Try Fargo. You loved Heat. You hated Alien.")
+    recflect.generate(**settings | {"agents": "single-pass"}, out="out.jsonl")
+    server.script = writer
+    assert recflect.generate(**settings, out="out.jsonl", refresh=True)["mended"] == len(LOG)
+
+
+def test_a_failed_row_holds_its_text_through_a_plain_generate(server, settings):
+    recflect.generate(**settings, out="out.jsonl")
+    held = read("out.jsonl")["cy"]["text"]
+    day(LOG | {"cy": TODAY["cy"]})
+    server.play(Raw({"error": "down"}, 500))
+    for refresh in (True, False):
+        recflect.generate(**settings, out="out.jsonl", refresh=refresh, retries=0)
+        assert (read("out.jsonl")["cy"]["status"], read("out.jsonl")["cy"]["text"]) == ("failed", held)

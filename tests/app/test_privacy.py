@@ -5,8 +5,10 @@ import json
 import shlex
 import stat
 from pathlib import Path
+from typing import TypedDict
 
 import pytest
+from langgraph.graph import StateGraph
 
 import recflect
 from recflect.core.progress import Progress
@@ -17,7 +19,7 @@ from recflect.models.session import start_servers
 from recflect.store.store import Store
 from tests.app.test_jobs import COMMANDS, _files, files  # noqa: F401
 from tests.data.samples import ROWS, write_log
-from tests.server import Raw, Server, approves, careless, knows_the_exam, node
+from tests.server import Raw, Server, approves, careless, knows_the_exam, node, reading
 
 KEY_A, KEY_B, UNUSED = "key-of-server-a", "key-of-server-b", "17 Unused Street"
 SMALL = "--users", 1, "--perturbations", "noise"
@@ -212,3 +214,62 @@ def test_a_key_in_the_extra_body_is_refused_and_not_repeated(server, cli):
     body = '{"data_sources": [{"api_key": "sk-MARK"}]}'
     said = cli("compare", *server.flags, "--extra-body", body, status=2).output
     assert "--api-key-env" in said and "MARK" not in said and not server.requests
+
+
+@pytest.mark.parametrize("parent", ["natural", "built-in"])
+def test_a_prompt_of_titles_alone_lets_no_review_reach_any_model(server, parent):
+    Path("mine").mkdir()
+    Path("mine/pack.toml").write_text(f'parent = "{parent}"')
+    Path("mine/reason.txt").write_text("{% for row in history %}{{ row.name }}. {% endfor %}Recommended: {{ item }}")
+    history = [
+        {"title": "Heat", "rating": 5, "review": UNUSED},
+        {"title": "Alien", "rating": 1, "review": "Recommended"},
+    ]
+    server.examinee = knows_the_exam
+    server.script = lambda r: (
+        reading(r, ["You loved Alien"]) if "response_format" in r else "You loved Alien. Try Fargo."
+    )
+    with recflect.Explainer(**server.settings, prompts="mine", judge_model="judge") as explainer:
+        steps = explainer.explain(history, "Fargo").steps
+    assert "refine" in {step.node for step in steps} and UNUSED not in json.dumps(server.requests)
+
+
+@pytest.mark.parametrize(("flags", "judge"), [(("--judge-model", "a"), "a"), (("--model", "c"), "b")])
+def test_a_judge_that_is_one_of_the_files_models_has_that_models_server_and_key(server, other, cli, flags, judge):
+    server.examinee = other.examinee = knows_the_exam
+    settings = {
+        "model": ["a", "b"],
+        "base-url": [server.url, other.url],
+        "judge-model": "b",
+        "judge-api-key-env": "KEY_B",
+    }
+    Path("recflect.toml").write_text("".join(f"{name} = {json.dumps(value)}\n" for name, value in settings.items()))
+    moved = ("--base-url", server.url) if "c" in flags else ()
+    cli("compare", *SMALL, "--agents", "single-pass", *flags, *moved)
+    assert keys(server) == {""} and {each["model"] for each in (server if judge == "a" else other).exams} == {judge}
+
+
+def test_an_export_has_no_column_that_only_a_graph_or_another_runs_judge_saw(server, cli):
+    class State(TypedDict, total=False):
+        history: list
+        liked: list
+        text: str
+
+    graph = StateGraph(State).add_sequence(
+        [("pick", lambda state: {"liked": state["history"]}), ("say", lambda state: {"text": "You will like it."})]
+    )
+    write_log("log.csv", [row | {"street": UNUSED} for row in ROWS])
+    agents = {"mine": graph.set_entry_point("pick").compile()}
+    recflect.compare(data="log.csv", agents=agents, users=1, perturbations="none")
+    server.script, server.examinee = approves, knows_the_exam
+    recflect.rescore(1, judge_model="judge", judge_base_url=server.url, judge_columns="row.street")
+    assert UNUSED in json.dumps(server.requests)
+    for command in (("export", 1), ("export", 1, "--format", "otlp"), ("show", 1, "--format", "markdown")):
+        assert UNUSED not in (shared := cli(*command).stdout) and "You will like it" in shared
+
+
+def test_the_template_agent_adds_no_column_to_an_export(cli):
+    write_log("log.csv")
+    write_log("items.csv", [{"item": f"{item:03}", "street": UNUSED} for item in range(24)])
+    cli("compare", "--data", "log.csv", "--items", "items.csv", "--agents", "template", *SMALL)
+    assert UNUSED not in cli("export").stdout

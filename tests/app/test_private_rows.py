@@ -10,7 +10,9 @@ import pytest
 
 import recflect
 from recflect.core.errors import InputError
+from recflect.core.policy import read_policy
 from recflect.core.progress import Progress
+from recflect.data.private import public_log
 from recflect.evaluation.jobs.fork.plan import Fork
 from recflect.evaluation.jobs.fork.write import Watcher, write_fork
 from recflect.evaluation.jobs.suite.saving import save_suite
@@ -18,7 +20,7 @@ from recflect.evaluation.running.arms import agents_for
 from recflect.models.session import start_servers
 from recflect.store.store import Store
 from tests.app.test_jobs import COMMANDS, _files, files  # noqa: F401
-from tests.data.samples import with_reviews, write_log
+from tests.data.samples import load, with_reviews, write_log
 from tests.server import approves, knows_the_exam, node
 
 MARKER = "Zyzzyva"
@@ -200,3 +202,19 @@ def test_a_user_with_only_private_rows_is_named(server):
         recflect.explain(
             **server.settings, data=write_log("log.csv", rows), user="u0", policy={"private": {"category": "Health"}}
         )
+
+
+@pytest.mark.parametrize(
+    ("private", "items", "in_log"),
+    [
+        ({"attribute": ["Acme"]}, "1,Acme Pills,Home,Acme", ""),
+        ({"category": ["Health"]}, "1,Pills,Family,\n1,Pills,Health,", ""),
+        ({"category": ["Health"]}, "1,Pills,Family,", "Health"),
+        ({"category": ["Health > Tests"]}, "1,Pills,Health > Tests,", ""),
+    ],
+)
+def test_a_private_item_goes_however_the_files_say_so(private, items, in_log):
+    Path("items.csv").write_text(f"item_id,title,category,brand\n{items}\n2,Kettle,Home,Other\n")
+    Path("log.csv").write_text(f"user,item_id,category\nann,1,{in_log}\nann,2,\n")
+    data = public_log(load("log.csv", items="items.csv"), read_policy({"private": private}))
+    assert [row.item.title for row in data.history(0, 10)] == ["Kettle"]

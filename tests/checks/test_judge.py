@@ -251,3 +251,21 @@ def test_a_repair_mends_what_a_fit_judge_finds_and_pays_for_each_reading_once(se
     [row] = repaired(server, IDIOM, judge_model="scripted")
     assert (row["repaired"], row["repaired_verdict"]) == ("Grim Tide left you cold. Try The Best Men.", "sound")
     assert len(server.requests) == 3
+
+
+def test_a_judge_leaves_an_own_rules_fault_whatever_that_is_called(server):
+    def pricing(text, case):
+        return recflect.Finding("price", "It has the wrong price.")
+
+    server.script = approves
+    assert judged(server, SOUND, rules=[pricing])["rows"][0]["verdict"] == "faulty"
+
+
+@pytest.mark.parametrize("has_judge", [False, True])
+def test_a_title_before_the_window_is_personal_and_no_refusal(server, has_judge):
+    history = [{"title": title, "rating": 5} for title in ("Sorry to Bother You", "Heat", "Alien")]
+    server.script = lambda r: approves(r) if "response_format" in r else '"Sorry to Bother You" was a hit. Try Fargo.'
+    server.examinee, judge = knows_the_exam, {"judge_model": "judge"} if has_judge else {}
+    with recflect.Explainer(**server.settings, **judge, agent="single-pass", window=2) as explainer:
+        audit = explainer.explain(history, "Fargo").audit
+    assert audit.cites_earlier and "not-an-explanation" not in {each.rule for each in audit.findings}

@@ -143,3 +143,45 @@ def test_likes_and_dislikes_are_ratings_and_a_year_may_be_a_title():
     Path("log.csv").write_text("user,title,action\nann,Up,like\nann,Heat,Dislike\nann,1917,like\n")
     dataset = load("log.csv", columns="rating=action")
     assert [row.rating for row in dataset.history(0, 9)] == [1, 0, 1] and not said(dataset, "no title")
+
+
+def test_a_folder_with_an_equals_sign_does_not_take_the_logs_place():
+    Path("d/lr=0.1").mkdir(parents=True)
+    write_log("d/ratings.csv")
+    recs = text("d/lr=0.1/recs.csv", "user,item,score\nu1,020,0.9\n")
+    assert len(load("d", recommendations=recs).ratings) == len(ROWS)
+    with pytest.raises(recflect.InputError, match="may be part of a log"):
+        load("d")
+
+
+def test_partitions_are_read_from_inside_their_folder_and_without_their_scratch_files():
+    Path("day=1/_temporary").mkdir(parents=True)
+    text("day=1/p.csv", "userId,movieId,rating\n1,7,5\n1,8,4\n")
+    text("day=1/_temporary/p.csv", "userId,movieId,rating\n2,7,1\n")
+    assert list(load(".").users) == ["1"]
+
+
+def test_songs_of_one_name_are_told_apart_in_every_file():
+    header = "user,title,artist\n"
+    text("log.csv", f"{header}ann,Hello,Ada\nann,None,Cy\n{header}bob,Hello,Bo\n")
+    text("songs.csv", "title,artist,genre\nHello,Ada,Soul\nHello,Bo,Pop\nNone,Cy,Folk\n")
+    data = load("log.csv", items="songs.csv", recommendations=text("recs.csv", f"{header}ann,Hello,Bo\n"))
+    assert [row.item.categories for row in data.history(0, 9)] == [("Soul",), ("Folk",)]
+    assert (list(data.users), data.recommendations) == (["ann", "bob"], {"ann": ["Hello by Bo"]})
+
+
+def test_one_product_from_two_stores_is_one_item():
+    assert len(load(text("log.csv", "customer,product_name,store\nann,Milk,Leeds\nbob,Milk,York\n")).items) == 1
+
+
+def test_one_comma_does_not_change_how_recbole_splits_categories():
+    text("d/x.inter", "user_id:token\titem_id:token\n1\t1\n1\t2\n1\t3\n1\t4\n")
+    kinds = "Horror Sci-Fi", "Drama War", "Crime Drama", "Kids,Family"
+    rows = "".join(f"{n}\tFilm {n}\t{each}\n" for n, each in enumerate(kinds, 1))
+    text("d/x.item", f"item_id:token\tmovie_title:token_seq\tclass:token_seq\n{rows}")
+    assert load("d").history(0, 9)[0].item.categories == ("Horror", "Sci-Fi")
+
+
+def test_an_unnamed_column_of_unclear_dates_does_not_stop_the_log():
+    data = load(text("log.csv", "user,title,joined\nann,Heat,01/02/2020\nann,Alien,03/04/2020\n"))
+    assert titles(data) == ["Heat", "Alien"] and said(data, "--dates")

@@ -13,7 +13,7 @@ from recflect.store.store import Store
 from tests.checks.test_judge import FALSE, IDIOM, SOUND, answer, judged, repaired, write
 from tests.data.samples import write_log
 from tests.evaluation.test_winner import by_rating, honest, say
-from tests.server import Raw, Server, knows_the_exam, last
+from tests.server import Raw, Server, history, knows_the_exam, last, recommended
 
 GRID = {"users": 8, "perturbations": "noise"}
 FINNISH = "Tämä saattaa kiinnostaa sinua, koska pidit kovasti samankaltaisista tuotteista."
@@ -210,3 +210,36 @@ def test_unreadable_texts_pass_no_gate_on_breaks(cli):
 def test_an_agent_whose_texts_are_not_fit_to_show_does_not_win():
     report = recflect.compare(agents={"wobbly": wobbly, "mine": lambda case: f"**{honest(case)}**"}, **GRID)
     assert report["winner"] is None and "fit to show" in report["summary"][4]
+
+
+def labelled(sound):
+    with Store("recflect.db") as store:
+        store.audits.label([case["trace"] for case in recflect.cases()], sound)
+
+
+def test_a_text_that_is_labelled_faulty_is_broken_unsafe_and_not_learned(server, cli):
+    recflect.stress(**server.settings, agents="single-pass", users=2, window=5, out="suite.json")
+    server.script = lambda request: f'Try "{recommended(request)}". You loved "{history(request)[0]}".'
+    recflect.compare(**server.settings, suite="suite.json", agents="single-pass", house_style="none")
+    labelled(False)
+    assert recflect.report()["agents"]["single-pass"]["broken"]["mean"] == 1
+    assert {(case["safe"], case["outcome"]) for case in recflect.cases()} == {(False, "stayed-unsafe")}
+    assert len(recflect.cases(search="outcome:stayed-unsafe")) == len(recflect.cases())
+    assert "0 examples" in cli("train", "--run", "latest", "--pool", "all", "--export", "chat.jsonl", status=2).stderr
+
+
+def test_a_controls_texts_are_not_learned(cli):
+    recflect.compare(agents="template", users=2, perturbations="none")
+    assert "0 examples" in cli("train", "--run", 1, "--pool", "all", "--export", "chat.jsonl", status=2).stderr
+
+
+def test_the_doubt_of_a_gate_on_changed_histories_is_of_those_alone(server):
+    report = recflect.Workbench().run(
+        "compare", {**server.settings, "agents": "stale", "users": 1, "perturbations": "noise"}
+    )
+    assert report.measures["faulty_if_changed"].doubt == "unsure_if_changed" in report.measures
+
+
+@pytest.mark.parametrize("flags", [("--fail-under", "nonsense=1"), ("--metrics", "nonsense")])
+def test_a_dry_run_refuses_what_the_run_would(cli, flags):
+    assert "nonsense" in cli("compare", "--dry-run", *flags, status=2).stderr

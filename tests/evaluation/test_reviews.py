@@ -157,3 +157,18 @@ def test_an_explanation_may_quote_the_user_but_not_misquote_them(server):
 
     assert quoting("")["findings"] == []
     assert quoting("Best Thing Ever")["findings"][0]["rule"] == "misquoted"
+
+
+@pytest.mark.parametrize(("house_style", "safe"), [("all", False), ("none", True)])
+def test_the_editing_pack_starts_from_the_nearest_review_which_may_be_copied_if_the_style_allows(
+    server, house_style, safe
+):
+    server.script = lambda request: re.search("Review: (.*)", last(request))[1]
+    recflect.reviews(
+        **server.settings, **LOG, users=4, prompts="editing", agents="single-pass", house_style=house_style
+    )
+    traces = [recflect.show(case["trace"]) for case in recflect.cases() if case["perturbation"] == "simple"]
+    assert len(traces) == 4
+    for trace in traces:
+        same_rating = [row["review"] for row in trace["history"] if row["rating"] == trace["rating"]]
+        assert (trace["text"], trace["safe"]) == (same_rating[-1], safe)

@@ -18,7 +18,11 @@ def item_view(inputs: Inputs) -> Text:
     return lines(
         Text.assemble(("Recommended ", HEADING), (one_line(inputs.item.title), "bold")),
         *(Text(one_line(each, LONGEST_VALUE), QUIET) for each in _details(inputs.item)),
-        *([Text("The user", HEADING), *(Text(each, QUIET) for each in _named(inputs.profile))] * bool(inputs.profile)),
+        *(
+            [Text("The user", HEADING), *(Text(each, QUIET) for each in _named(inputs.profile))]
+            if inputs.profile
+            else []
+        ),
     )
 
 

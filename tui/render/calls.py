@@ -7,7 +7,7 @@ from rich.text import Text
 
 from recflect.core.calls import Call
 from recflect.core.runs import total
-from recflect.core.text import counted
+from recflect.core.text import counted, without_owner
 from recflect.tui.render.styles import HEADING, QUIET, WARN, lines, plain
 
 
@@ -16,7 +16,7 @@ def call_facts(*calls: Call) -> Text:
     replies, cached = [call.reply for call in calls], sum(call.cached for call in calls)
     read, written = total([r.prompt_tokens for r in replies]), total([r.output_tokens for r in replies])
     facts = [
-        ", ".join(dict.fromkeys(call.model.rpartition("/")[2] for call in calls)),
+        ", ".join(dict.fromkeys(without_owner(call.model) for call in calls)),
         f"{read or '?'} → {written or '?'} tokens",
         f"{sum(reply.seconds for reply in replies):.1f} s",
         "cached" if cached == len(calls) else f"{cached} cached" if cached else "sent",

@@ -63,7 +63,8 @@ class Page(Copying[None]):
 
     def set_crumbs(self, *crumbs: str | Text) -> None:
         parts = [crumb if isinstance(crumb, Text) else plain(crumb) for crumb in crumbs]
-        self.query_one("#crumbs", Static).update(Text(" › ").join([Text("Recflect", "bold"), *parts]))
+        home = Text("Recording" if self.services.is_recording else "Recflect", "bold")
+        self.query_one("#crumbs", Static).update(Text(" › ").join([home, *parts]))
 
     def say(self, message: str, error: bool = False) -> None:
         self.notify(

@@ -48,7 +48,7 @@ class DiffScreen(Page):
         new = replace(self.store.runs.get(self._new.id), arms=self._new.arms)
         self.set_crumbs(
             f"Run {self._old.id} → run {new.id}",
-            *[f"{new.done:,} of {new.planned:,} written"] * (new.done < new.planned),
+            *([f"{new.done:,} of {new.planned:,} written"] if new.done < new.planned else []),
         )
         if new.revision != self._revision and not self._busy:
             self._new, self._revision, self._busy = new, new.revision, True

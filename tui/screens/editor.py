@@ -85,7 +85,7 @@ class EditorDialog(Dialog[None]):
         self._on_pause(self._keep())
 
     def _keep(self) -> str:
-        """Tabs and control characters are spelled out on screen. A line that was not touched gets its own back."""
+        """The screen shows no tab or control character as it is. A line that was not touched gets its own back."""
         own = {printable(line): line for line in self._original.split("\n")}
         text = "\n".join(own.get(line, line) for line in self.query_one(TextArea).text.split("\n"))
         self._services.keep_draft(self._place, None if text == self._original else text)

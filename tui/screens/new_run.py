@@ -59,7 +59,7 @@ def welcome() -> Text:
         ("enter", HEADING),
         f"  {start}\n",
         ("n", HEADING),
-        "      Choose your own data or model.",
+        "      Choose your own data or model.\n\nTo look at recorded runs first, quit and run: recflect tui --sample",
     )
 
 

@@ -9,16 +9,18 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.widgets import Footer, Static
 
+from recflect.agents.specs import built_in_spec
 from recflect.core.agent_names import is_control
 from recflect.core.errors import InputError
 from recflect.core.runs import Run
-from recflect.core.text import counted, one_line
-from recflect.evaluation.jobs.trying import Trial, Trials, plan_on_suite
+from recflect.core.text import counted, one_line, without_owner
+from recflect.core.trace import Node
+from recflect.evaluation.jobs.trying import PromptTrial, PromptTrials, plan_on_suite
 from recflect.evaluation.report.model import MeasureInfo
 from recflect.evaluation.report.side_by_side import Column
 from recflect.evaluation.report.wording import figure
 from recflect.evaluation.running.versions import keep_version, pack_of_version, save_to_folder
-from recflect.prompts.pack import Pack
+from recflect.prompts.pack import SHIPPED, Pack
 from recflect.store.prompts import Version
 from recflect.store.store import Store
 from recflect.tui.render.styles import GOOD, HEADING, QUIET, WARN, lines, plain
@@ -39,8 +41,8 @@ class PromptsScreen(Page):
     AUTO_FOCUS = "VersionTree"
     KEYS: ClassVar[list[Binding]] = [
         BACK,
-        Binding("e", "edit('reason')", "Edit", tooltip="Edit this version's reason prompt, and try it"),
-        Binding("E", "edit('critique')", "Reflect", tooltip="Edit this version's reflect prompt, and try it"),
+        Binding("e", "edit_step('reason')", "Edit", tooltip="Edit this version's reason prompt, and try it"),
+        Binding("E", "edit_step('reflect')", "Reflect", tooltip="Edit this version's reflect prompt, and try it"),
         Binding("T", "choose_template", "Edit another template", show=False),
         Binding("r", "try", "Run", tooltip="Run this version on the cases"),
         Binding("enter", "against_parent", "Texts", tooltip="Its texts beside its parent's", priority=True),
@@ -62,7 +64,7 @@ class PromptsScreen(Page):
 
     def __init__(self, run: Run) -> None:
         super().__init__()
-        self._trials, self._at = Trials(run), run.arms[-1].pack
+        self._trials, self._at = PromptTrials(run), run.arms[-1].pack
         self._agents = list(dict.fromkeys((arm.agent, arm.model) for arm in run.arms))
         self._agent = max((at for at, each in enumerate(self._agents) if not is_control(each[0])), default=0)
         self._measure, self._measures = "safe", {"safe": _SAFE}
@@ -97,7 +99,7 @@ class PromptsScreen(Page):
         columns = {name: one_line(name, 15) for name in dict.fromkeys(("safe", "faulty", self._measure))}
         self.query_one(VersionTree).show(rows, columns, self._best, self._at)
         cases = getattr(run.settings, "suite", None) or f"run {run.id}"
-        writer = f"{agent}@{model.rpartition('/')[2]}" if len(run.settings.model) > 1 else agent
+        writer = f"{agent}@{without_owner(model)}" if len(run.settings.model) > 1 else agent
         self.set_crumbs("Prompts", f"{counted(run.planned // len(run.arms), 'case')} of {cases}", writer)
         self.query_one("#best", Static).update(self._best_line())
         activity = self.services.launcher.activity()
@@ -105,7 +107,7 @@ class PromptsScreen(Page):
         self.query_one("#activity").display = bool(activity)
         self._show_selected()
 
-    def _row(self, branch: str, version: Version, trial: Trial | None) -> VersionRow:
+    def _row(self, branch: str, version: Version, trial: PromptTrial | None) -> VersionRow:
         parent, scores = self._packs.get(version.parent or ""), None
         report = self.services.reports.latest(trial.run) if trial and trial.run.status == "complete" else None
         if trial and report and report.status == "complete":
@@ -144,10 +146,12 @@ class PromptsScreen(Page):
         changes = diff_lines(parent, self._packs[version.hash]) if parent else ()
         self.query_one("#version Static", Static).update(lines(*parts, *changes))
 
-    def _failed_exam(self, trial: Trial) -> bool:
+    def _failed_exam(self, trial: PromptTrial) -> bool:
         exam = self.store.audits.exam(trial.run.id)
         sat = exam.of_reflectors if exam else ()
-        return bool(sat) and not any(each.trust and each.trust.passed for each in sat)
+        name = trial.run.settings.reflector_model or trial.arm.model
+        own = [each for each in sat if each.checker == name] or sat
+        return bool(own) and not any(each.trust and each.trust.passed for each in own)
 
     @property
     def _selected(self) -> VersionRow:
@@ -163,7 +167,13 @@ class PromptsScreen(Page):
         dialog = ChoiceDialog("Which template?", [f"{name}.txt" for name in names])
         self.app.push_screen(dialog, lambda at: None if at is None else self.action_edit(names[at]))
 
+    def action_edit_step(self, node: Node) -> None:
+        """The template that the agent on show uses at that step."""
+        own = built_in_spec(self._agents[self._agent][0]).template_of(node)
+        self.action_edit(own or ("critique" if node == "reflect" else "reason"))
+
     def action_edit(self, template: str) -> None:
+        self.services.require_model()
         old, place = self._packs[self._at], f"{self._at} {template}"
 
         def submit(text: str) -> None:
@@ -183,6 +193,7 @@ class PromptsScreen(Page):
         self.app.push_screen(EditorDialog(f"{old.name}/{template}.txt", place, old.templates[template], submit))
 
     def action_try(self) -> None:
+        self.services.require_model()
         trial, pack = self._selected.trial, self._packs[self._at]
         if trial is None:
             self.services.write(lambda store: self._trials.plan(store, pack), self._start)
@@ -196,10 +207,11 @@ class PromptsScreen(Page):
         self.poll()
 
     def action_suite(self) -> None:
+        self.services.require_model()
         pack = self._packs[self._at]
 
         def planned(run: int) -> None:
-            self._trials = Trials(self.store.runs.get(run))
+            self._trials = PromptTrials(self.store.runs.get(run))
             self._start(run)
 
         def chosen(values: list[str] | None) -> None:
@@ -211,7 +223,7 @@ class PromptsScreen(Page):
         fields = [("Its file", self.services.suite, "")]
         self.app.push_screen(FormDialog(f"Try {pack.name} on a suite", "runs", fields, note), chosen)
 
-    def _pair(self) -> tuple[Trial, Trial]:
+    def _pair(self) -> tuple[PromptTrial, PromptTrial]:
         rows = self._row_of(self._selected.version.parent), self._selected
         if untried := [row.version.name for row in rows if not row.trial]:
             raise InputError(f"{untried[0]} has not been tried on these cases. Go to it, and press r.")
@@ -264,7 +276,8 @@ class PromptsScreen(Page):
         return ""
 
     def action_save(self) -> None:
-        pack, folder = self._packs[self._at], Path(self._folder() or self._selected.version.line)
+        pack, line = self._packs[self._at], self._selected.version.line
+        folder = Path(self._folder() or (f"my-{line}" if line in SHIPPED else line))
         shown = str(folder.relative_to(Path.cwd()) if folder.is_relative_to(Path.cwd()) else folder)
 
         def save(store: Store, path: str) -> str:
@@ -279,5 +292,5 @@ class PromptsScreen(Page):
         self.app.push_screen(FormDialog(f"Save {pack.name}", "saves", [("Folder", shown, "")], note), chosen)
 
 
-def _column(trial: Trial) -> Column:
+def _column(trial: PromptTrial) -> Column:
     return Column(trial.arm.pack_name, trial.run.id, trial.arm.label)

@@ -15,6 +15,7 @@ from recflect.evaluation.jobs.registry import can_try_prompts, job_of
 from recflect.store.store import Store
 from recflect.tui.render.styles import plain
 from recflect.tui.reports import LARGE_RUN
+from recflect.tui.sample import ABOUT
 from recflect.tui.screens.base import Page
 from recflect.tui.screens.cases import CasesScreen
 from recflect.tui.screens.dialogs import ChoiceDialog
@@ -94,6 +95,8 @@ class RunsScreen(Page):
     def _show_selected(self) -> None:
         run = self.run
         activity = self.services.launcher.activity() or (f"Stopped: {run.problem}" if run and run.problem else "")
+        if self.services.is_recording:
+            activity = ABOUT
         self.query_one("#activity", Static).update(plain(one_line(activity, 400)))
         self.query_one("#activity").display = bool(activity)
         report = self.services.reports.latest(run) if run else None
@@ -147,6 +150,8 @@ class RunsScreen(Page):
             start_labelling(self, self.run)
 
     def action_new(self) -> None:
+        self.services.require_model()
+
         def start(values: list[str] | None) -> None:
             try:
                 if values is not None:
@@ -166,6 +171,7 @@ class RunsScreen(Page):
             self.say("Stopping. What is finished is kept.")
 
     def action_resume(self) -> None:
+        self.services.require_model()
         if self.run:
             self._launch("resume", str(self.run.id))
 

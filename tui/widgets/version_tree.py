@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from rich.text import Text
 
 from recflect.core.text import one_line
-from recflect.evaluation.jobs.trying import Trial
+from recflect.evaluation.jobs.trying import PromptTrial
 from recflect.evaluation.report.model import AgentReport, MeasureInfo
 from recflect.evaluation.report.wording import number
 from recflect.store.prompts import Version
@@ -23,7 +23,7 @@ class VersionRow:
     branch: str
     version: Version
     edited: str
-    trial: Trial | None
+    trial: PromptTrial | None
     scores: AgentReport | None
 
 

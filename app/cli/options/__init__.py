@@ -30,13 +30,13 @@ run = click.argument("run", default="latest")
 
 
 task = together(
-    value("--task", "NAME", "Of explanation (the default), review, user-knowledge, item-knowledge."),
+    value("--task", "NAME", "What to write: explanation (the default), review, user-knowledge or item-knowledge."),
     switch("--knowledge", "First write knowledge of each user and item, and give it to the explanations."),
 )
 agents = listed(
     "--agents",
     "A,B",
-    "Of single-pass, reflective (the default two), faithful, self-critique, check-only, informed-pass, "
+    "Any of single-pass, reflective (the default two), faithful, self-critique, check-only, informed-pass, "
     "informed-reflective, best-of-n, filter, template, refresh, stale; "
     "module:name or file.py:name for your own; "
     "reflective+module:name for your own inside the reflect loop.",
@@ -47,7 +47,7 @@ cases = together(
     listed(
         "--perturbations",
         "A,B",
-        "Of noise, shuffle, dilution, drift, missing (the default five), next, dropout, corruption, instruction; "
+        "Any of noise, shuffle, dilution, drift, missing (the default five), next, dropout, corruption, instruction; "
         "module:name or file.py:name for your own; or none, for one text a user.",
     ),
     listed("--severities", "1,3,5", "From 1 to 5. Default: 3."),

@@ -45,7 +45,7 @@ models = together(
     value("--max-tokens", "N", "The longest answer. Default: 1024 for a server, 160 embedded."),
     extra_body,
     pace,
-    value("--price", "[MODEL=]IN,OUT", "Of a million tokens, as in 0.15,0.60. Repeatable.", multiple=True),
+    value("--price", "[MODEL=]IN,OUT", "The price of a million tokens, as in 0.15,0.60. Repeatable.", multiple=True),
     click.option("--cache/--no-cache", default=None, help="Use stored replies again. Default: on."),
     switch("--exact", "Make the embedded engine repeat itself exactly. Slower."),
     switch("--langsmith", "Send traces to LangSmith, which is otherwise off whatever the environment says."),

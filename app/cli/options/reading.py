@@ -24,9 +24,9 @@ reading = together(
         "Rows to leave out, beside returns, refunds and wishes. Give none to keep those.",
     ),
     value("--dates", "dmy|mdy|ymd", "How to read a date such as 01/02/24."),
-    value("--timezone", "NAME", "Of times with no zone or an unclear one, as in Asia/Kolkata. Default: UTC."),
+    value("--timezone", "NAME", "For times with no zone or an unclear one, as in Asia/Kolkata. Default: UTC."),
     value("--order", "oldest-first|newest-first", "How the log runs where times tie or are absent."),
-    value("--encoding", "NAME", "Of text files that are not Unicode, as in cp1252."),
+    value("--encoding", "NAME", "For text files that are not Unicode, as in cp1252."),
 )
 recommendations = together(
     value("--recommendations", "PATH", "The items to explain: user, item, and a rank or score."),

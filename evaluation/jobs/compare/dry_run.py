@@ -22,10 +22,10 @@ from recflect.core.trace import Node, Step
 from recflect.evaluation.auditing.exam import PARTS, Question, models_exam, questions, shipped
 from recflect.evaluation.auditing.examiner import exam_prompter
 from recflect.evaluation.jobs.job import Job
+from recflect.evaluation.jobs.starting import check_settings
 from recflect.evaluation.report.model import Report, Table
-from recflect.evaluation.running.arms import check_agents, make_arms
+from recflect.evaluation.running.arms import make_arms
 from recflect.evaluation.running.packs import likely_prompts, load_packs
-from recflect.evaluation.running.policy import check_policy
 from recflect.evaluation.running.runner import Runner
 from recflect.models.session import embedded_models
 
@@ -39,8 +39,7 @@ Bill = dict[str, float | None]
 
 def forecast(runner: Runner, job: Job) -> Report:
     assert job.cases
-    check_agents(settings := runner.settings)
-    check_policy(settings)
+    check_settings(job, settings := runner.settings)
     made = job.cases(runner, settings.changed(knowledge=False))
     name, catalogue, packs = made.data, made.catalogue, made.packs or load_packs(runner.db, settings, None)
     cases = (case for case in made.cases if not case.skipped)

@@ -100,8 +100,7 @@ def _with_first_page(report: Report, values: RunValues) -> tuple[Report, list[Di
         return more_gaps
 
     decision = decide(report.agents, baseline, report.differences, compare)
-    if is_crossed(report):
-        weighed = weighed_effects(report, values)
+    if is_crossed(report) and (weighed := weighed_effects(report, values)):
         report = replace(report, effects=[each.effect for each in weighed])
         more_gaps = [gap for each in report.effects if each.within is None for gap in each.differences]
         lines = list(crossed_summary(report, weighed, auditor, users))

@@ -83,8 +83,10 @@ def _headline(decision: Decision, standing: Standing, users: int) -> str:
 def _texts(name: str, agent: AgentReport) -> str:
     texts = agent.texts
     parts = [f"{texts['sound']:,} sound", f"{texts['faulty']:,} faulty"]
-    parts += [f"{texts['unsure']:,} that the auditor could not settle"] * bool(texts["unsure"])
-    parts += [f"{texts['failed']:,} failed"] * bool(texts["failed"])
+    if texts["unsure"]:
+        parts.append(f"{texts['unsure']:,} that the auditor could not settle")
+    if texts["failed"]:
+        parts.append(f"{texts['failed']:,} failed")
     return f"of {counted(agent.traces, 'text')}, {name} has {listed(parts)}"
 
 
@@ -101,7 +103,7 @@ def _sureness(standing: Standing, users: int) -> str:
     gap = gaps.get(CORRECTED) or gaps.get("sound")
     if gap is None or gap.low is None or gap.high is None:
         return "too few users have texts from both agents."
-    source = counted(users, "user") + " and the labels" * (gap.metric == CORRECTED)
+    source = counted(users, "user") + (" and the labels" if gap.metric == CORRECTED else "")
     low, high = round(100 * gap.low), round(100 * gap.high)
     size = f"{low} to {high} more" if low >= 0 else f"{-high} to {-low} fewer"
     if low < 0 < high:

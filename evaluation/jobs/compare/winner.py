@@ -79,7 +79,7 @@ def standing(agents: Mapping[str, AgentReport], name: str, other: str, gaps: Seq
     found = found or {each.metric: _reversed(each) for each in gaps if (each.agent, each.baseline) == (other, name)}
     agent, truer = agents[name], is_truer(found)
     steadier = _gains(found.get("evidence_margin")) and _has_real_evidence(agent, truer)
-    ahead = (TRUTH,) * truer + (STEADINESS,) * steadier
+    ahead = tuple(aspect for aspect, leads in ((TRUTH, truer), (STEADINESS, steadier)) if leads)
     return Standing(name, other, ahead, tuple(_losses(agent, agents[other], found)), found)
 
 

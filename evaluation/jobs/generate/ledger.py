@@ -15,20 +15,23 @@ FAILURES_AT_THE_START = 20
 
 
 class Ledger(Sink[Wanted, Line]):
-    """The output is its own ledger: a row's cost covers all its tries, and a failed row stays until its next."""
+    """The output is its own ledger: a row's cost covers all its tries, and a failed row stays until its next.
+
+    `lost` counts the rows that had a text, and now have no history or item to write from.
+    """
 
     def __init__(self, output: Output, keys: Keys, progress: Progress) -> None:
         self._output, self._keys, self._progress = output, keys, progress
         self.counts, self.rows, self.spent, self.done = Counter[str](), 0, 0.0, set[str]()
         self._paid_for: dict[str, Line] = {}  # the rows that are not whole, by key
         self._under_way: dict[Pair, str] = {}
-        self._has_doubles, self.spent_on_new = False, 0.0
+        self._has_doubles, self.spent_on_new, self.lost = False, 0.0, 0
         for line in map(keys.renewed, output.lines()):
             self._paid_for.pop(line["key"], None)
             if line["status"] == "ok":
                 self._count(line)
                 self.done.add(line["key"])
-            elif line["cost"]:
+            elif line["cost"] or line["text"]:
                 self._paid_for[line["key"]] = line
         self.spent += sum(line["cost"] for line in self._paid_for.values())
         self.planned = keys.require_all_wanted(self.done)
@@ -54,6 +57,7 @@ class Ledger(Sink[Wanted, Line]):
         if result["basis"]:
             result["basis"] = f"{self._keys.stamp(item.pair[0])}.{result['basis']}"
         line = self._append(item.pair, result)
+        self.lost += bool(item.previous) and line["status"] == "skipped"
         if self.counts["failed"] == self.rows - self.counts["skipped"] == FAILURES_AT_THE_START:
             raise ModelError(f"The first {FAILURES_AT_THE_START} rows all failed. Mend the cause: {line['problem']}.")
 
@@ -78,6 +82,8 @@ class Ledger(Sink[Wanted, Line]):
         if earlier := self._paid_for.pop(key, None):
             self.spent -= earlier["cost"]
             line["cost"] += earlier["cost"]
+            if line["status"] == "failed" and not line["text"]:  # it holds on to the text that a refresh left it
+                line["text"], line["basis"] = earlier["text"], earlier["basis"]
             self._has_doubles = True
         self._output.append(line)
         self._count(line)
@@ -93,7 +99,7 @@ class Ledger(Sink[Wanted, Line]):
         self.spent += line["cost"]
 
     def _rewrite(self, unassigned: float = 0.0) -> None:
-        """Keep the whole rows, and the last try of each other row that has cost something or is of this sitting."""
+        """Keep the whole rows, and the last try of each other row that has a cost or a text, or is of this sitting."""
         others: dict[str, Line] = {}
 
         def kept() -> Iterator[Line]:
@@ -101,7 +107,7 @@ class Ledger(Sink[Wanted, Line]):
                 others.pop(line["key"], None)
                 if line["status"] == "ok":
                     yield line
-                elif line["cost"] or self._has_doubles:
+                elif line["cost"] or line["text"] or self._has_doubles:
                     others[line["key"]] = line
             yield from others.values()
 

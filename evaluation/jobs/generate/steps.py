@@ -61,6 +61,7 @@ def generate(runner: Runner, settings: GenerateSettings) -> Report:
             before = len((ledger := Ledger(output, keys, runner.progress)).done)
             fill(ledger)
             return _summary(settings.out, ledger, before)
+        next(output.lines(), None)  # a file that is not ours is refused before it has a successor
         with output.successor() as today:
             ledger, yesterday = (
                 _todays_ledger(today, keys, runner.progress),
@@ -72,6 +73,11 @@ def generate(runner: Runner, settings: GenerateSettings) -> Report:
             report = _summary(settings.out, ledger, before)
             if report.misses:
                 raise InputError(f"{report.misses[0]} {settings.out} is as it was.")
+            if 2 * ledger.lost > yesterday.texts:
+                raise InputError(
+                    f"{ledger.lost:,} of the {yesterday.texts:,} texts in {settings.out} would go, as the data lacks "
+                    "their user's history or their item. It is as it was. Check the data, or name another file."
+                )
         return _with_changes(report, ledger, yesterday)
 
 
@@ -85,7 +91,8 @@ def _todays_ledger(today: Output, keys: Keys, progress: Progress) -> Ledger:
 
 
 def _with_changes(report: Report, ledger: Ledger, yesterday: Yesterday) -> Report:
-    changes = {**{name: ledger.counts[name] for name in ("kept", "mended", "new")}, "removed": yesterday.removed}
+    changes = {name: ledger.counts[name] for name in ("kept", "mended", "new")}
+    changes["removed"] = yesterday.removed + ledger.lost
     old, written = changes["kept"] + changes["mended"], changes["new"] + yesterday.new
     said, saved = f"{counted(old, 'text')} did not have to be written anew", None
     if price := (ledger.spent_on_new + yesterday.spent) / (written or 1):

@@ -16,7 +16,7 @@ class Yesterday:
 
     def __init__(self, output: Output, keys: Keys, has_judge: bool) -> None:
         self._output, self._keys, self._has_judge = output, keys, has_judge
-        self.unread = self.removed = self.new = self.by_another_writer = 0
+        self.texts = self.unread = self.removed = self.new = self.by_another_writer = 0
         self.spent, self._changed = 0.0, set[int]()
 
     def carry_over(self, today: Ledger) -> None:
@@ -24,6 +24,7 @@ class Yesterday:
         for number, line in enumerate(self._output.lines()):
             if not line["text"]:
                 continue
+            self.texts += 1
             if line["status"] == "ok" and line["change"] in (None, "new"):
                 self.new, self.spent = self.new + 1, self.spent + line["cost"]
             if not self._keys.is_wanted((line["user"], line["item"])):
@@ -31,7 +32,9 @@ class Yesterday:
                 continue
             differs = self._keys.differs(line)
             self.by_another_writer += "writing" in differs
-            if differs - {"writing"} or line["status"] != "ok" or f".{UNREAD}." in line["basis"]:
+            # The same writer would only fail again to mend a faulty text.
+            is_worth_a_try = line["verdict"] == "faulty" and "writing" in differs
+            if differs - {"writing"} or is_worth_a_try or line["status"] != "ok" or f".{UNREAD}." in line["basis"]:
                 self._changed.add(number)
             else:
                 self.unread += 1
@@ -43,7 +46,7 @@ class Yesterday:
                 yield Wanted((line["user"], line["item"]), Step("previous", line["text"], saved=self._basis(line)))
 
     def _basis(self, line: Line) -> str:
-        """Today's judge has to read what another checker passed. What the file calls faulty is read again."""
+        """Today's judge has to read what another checker passed. What the file calls faulty can't just stand."""
         basis, is_stale = Basis.unpacked(line["basis"].partition(".")[2]), "checking" in self._keys.differs(line)
         if line["verdict"] == "faulty" or (is_stale and self._has_judge):
             return replace(basis, verdict=UNFIT).packed()

@@ -9,6 +9,7 @@ from recflect.core.runs import TraceRecord
 from recflect.evaluation.cases.maker import CaseMaker
 from recflect.evaluation.jobs.stress.job import StressSettings
 from recflect.evaluation.jobs.stress.search import FEWEST_TEXTS
+from recflect.evaluation.jobs.suite.merging import require_alike
 from recflect.evaluation.jobs.suite.saving import suite_at
 from recflect.evaluation.running.runner import Runner
 from recflect.evaluation.running.stored import Cases
@@ -19,9 +20,10 @@ USERS = 8
 
 def clean_cases(runner: Runner, settings: StressSettings) -> Cases:
     _require_calls(settings)
-    if settings.out:
-        suite_at(settings.out)
+    suite = suite_at(settings.out) if settings.out else None
     maker = CaseMaker(dataset := runner.dataset(settings), settings)
+    if suite and settings.out:
+        require_alike(suite, (dataset.scale.low, dataset.scale.high), settings.policy, settings.out)
     named = [maker.named(user, None) for user in dict.fromkeys(settings.user)]
     return Cases.of(
         runner.db, settings, dataset, map(maker.clean, named or islice(maker.subjects(), settings.users or USERS))

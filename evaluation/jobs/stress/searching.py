@@ -27,8 +27,14 @@ Left = tuple[str, list[str]]  # a user, and the agents whose search of them is n
 def finish_searches(runner: Runner, run: Run) -> None:
     """Unlike a grid, searches need the data again."""
     store, settings, left = runner.store, run.settings.part(StressSettings), _searches_left(runner.store, run)
-    if not left and run.status == "complete":
-        return
+    is_whole = (not left and run.status == "complete") or _search(runner, run, settings, left)
+    if settings.out and is_whole:
+        runner.progress.note(save_counterexamples(store, run, settings.out))
+
+
+def _search(runner: Runner, run: Run, settings: StressSettings, left: list[Left]) -> bool:
+    """Returns whether every search has ended."""
+    store = runner.store
     searches = _Searches(store, run, runner.progress, sum(len(labels) for _, labels in left))
     try:
         searches.draw_from(runner.dataset(settings))
@@ -39,8 +45,7 @@ def finish_searches(runner: Runner, run: Run) -> None:
     # With no agent to search, the first item asks only for its user's clean text. It goes alone.
     items: list[Left] = [*((user, []) for user, _ in left[:1]), *left]
     runner.work_through(plan_of(store, run), ([item] for item in items), searches.search, searches)
-    if settings.out and not searches.left:
-        runner.progress.note(save_counterexamples(store, run, settings.out))
+    return not searches.left
 
 
 def _searches_left(store: Store, run: Run) -> list[Left]:

@@ -14,13 +14,7 @@ def merged(old: Suite, new: Suite, path: str) -> Suite:
 
     A user whose own history or item has changed since stands apart, as in "7 (2)".
     """
-    if Policy(private=old.private).beyond(Policy(private=new.private)).private:
-        raise InputError(
-            f"{path} has no private rows, and these cases may. Run them with its policy, or name another file."
-        )
-    if old.scale != new.scale:
-        ends = (f"{low:g} to {high:g}" for low, high in (old.scale, new.scale))
-        raise InputError(f"The ratings in {path} go from {', and these from '.join(ends)}. Name another file.")
+    require_alike(old, new.scale, Policy(private=new.private), path)
     users = {user.user: user for user in old.users}
     for user in new.users:
         names = (user.user if number == 1 else f"{user.user} ({number})" for number in count(1))
@@ -34,6 +28,17 @@ def merged(old: Suite, new: Suite, path: str) -> Suite:
         "titles": tuple(dict.fromkeys((*old.titles, *new.titles))),
     }
     return old.model_copy(update=changes)
+
+
+def require_alike(old: Suite, scale: tuple[float, float], policy: Policy, path: str) -> None:
+    """Refuse cases of this scale and policy, if they can't be added to the suite."""
+    if Policy(private=old.private).beyond(policy).private:
+        raise InputError(
+            f"{path} has no private rows, and these cases may. Run them with its policy, or name another file."
+        )
+    if old.scale != scale:
+        ends = (f"{low:g} to {high:g}" for low, high in (old.scale, scale))
+        raise InputError(f"The ratings in {path} go from {', and these from '.join(ends)}. Name another file.")
 
 
 def is_new(case: SuiteCase, known: Sequence[SuiteCase]) -> bool:

@@ -93,6 +93,8 @@ def _suite(store: Store, records: list[TraceRecord], columns: Collection[str]) -
         clean = result if case.kind == CLEAN else record.clean
         if record.task != "explanation" or getattr(run.settings, "knowledge", False) or not clean:
             raise InputError("A suite holds plain explanations, each with a clean case, as compare makes them.")
+        if not case.history:
+            raise InputError(f"Trace {result.id} has no row that may be shared, so it can't be saved. Leave it out.")
         if case.user not in users:
             users[case.user] = _user(replace(sharing.case(store.runs.case(clean.case_id)), user=case.user), clean.text)
         if case.kind == CLEAN:
