@@ -23,7 +23,7 @@ def main(db: str, run: str) -> None:
     hard = [case for case in recflect.cases(run, db=db) if case["perturbation"] == "hard"]
     found: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for case in hard:
-        texts = {case["agent"]: case["text"]}
+        texts = {case["agent"]: case["text"]} if case["status"] == "ok" else {}
         if case["agent"] == hard[0]["agent"]:
             texts["the true reviews"] = recflect.show(case["trace"], db=db)["truth"]
         for source, text in texts.items():

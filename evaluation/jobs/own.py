@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from recflect.evaluation.running.runner import Runner
     from recflect.evaluation.running.stored import Cases
 
-_CURE = 'See "Your own job" in docs/api.md.'
+_CURE = 'See "A job" in docs/extending.md.'
 
 
 def own_job(name: str, given: object) -> Job:
