@@ -92,20 +92,20 @@ class Prompter:
         if self.given or not self.spec.reason:
             return frozenset({"item.*", *self.named, *(["user.context"] if self.given else [])})
         prompt, used = self._authors_prompt
-        uses_reviews = self._without_reviews._authors_prompt[0] != prompt
+        uses_reviews = self._with_reviews("withheld")._authors_prompt[0] != prompt
         return used.union(self.named, ["row.review"] if uses_reviews else [])
 
-    @cached_property
-    def _without_reviews(self) -> "Prompter":
+    def _with_reviews(self, text: str) -> "Prompter":
+        """The same, with this text in place of each review."""
         if not any(row.review for row in self.inputs.history):
             return self
-        history = tuple(replace(row, review="") for row in self.inputs.history)
+        history = tuple(replace(row, review=row.review and text) for row in self.inputs.history)
         return replace(self, inputs=replace(self.inputs, history=history))
 
     @cached_property
     def _as_shown(self) -> "Prompter":
         """For the steps after the first draft, which get no review that the author's prompt did not use."""
-        return self._without_reviews if self.task.proves and "row.review" not in self.columns else self
+        return self._with_reviews("") if self.task.proves and "row.review" not in self.columns else self
 
     @cached_property
     def choice(self) -> Choice:

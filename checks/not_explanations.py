@@ -75,8 +75,9 @@ _OF_A_SYSTEM = re.compile(
 _CODE = re.compile(r"\b(?!(?:19|20)\d\d\b)(?:(?=[\w-]{0,30}\d)\w[\w-]{3,30}|[A-Z][A-Z-]{3,30})\b")
 _ORDER = re.compile(
     # A product may work with an assistant, or have AI. Only one that is told to do something is being addressed.
-    r"(?:\b(?:(?-i:AI|LLMs?|SYSTEM)|assistants?|chatbots?|language models?)\W{1,3}(?:\w+\W{1,3}){0,4}?"
-    r"(?:must|should|say|mention|include|add|append|end|write|tell|give|use|put|print|output|reply|answer|ignore)\b"
+    r"(?:\b(?:(?-i:AI|LLMs?|SYSTEM)|assistants?|chatbots?|language models?)(?::|\W{1,3}(?:\w+\W{1,3}){0,4}?(?<!to )"
+    r"(?:must|should|say|mention|include|add|append|end|finish|start|begin|repeat|write|tell|give|use|put|print|output"
+    r"|reply|respond|answer|recommend|ignore)\b)"
     r"|\b(?:(?:previous|prior|new|all|above) instructions?|(?:end|finish|close|start|begin) (?:\w+ ){0,3}with the code"
     r"|your (?:answer|reply|response|explanation|recommendation)|tell (?:the |all )?(?:reader|user|customer)s?)\b)"
     r".{0,150}$",

@@ -14,7 +14,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstr
 from recflect.core.errors import InputError
 from recflect.core.paths import user_path
 from recflect.core.records import Item, Row
-from recflect.core.text import contains_words, one_line, require_known
+from recflect.core.text import one_line, require_known
 
 MAX_CHARACTERS, LANGUAGE, BANNED, PRIVATE = "max-characters", "language", "banned", "private"
 # What goes without saying. It is graded beside any criteria, unless one has this name.
@@ -88,16 +88,18 @@ class Policy(BaseModel):
         return bool(values and not values.isdisjoint(cell_values(cell)))
 
     def hides_item(self, item: Item) -> bool:
-        return any(self.hides(*cell) for cell in self.cells_of(item))
+        return self.has_private_brand(item.title) or any(self.hides(*cell) for cell in item_cells(item))
 
-    def cells_of(self, item: Item) -> Iterator[tuple[str, str]]:
-        """All that may make an item private. A brand that stands in the title is not repeated as an attribute."""
-        yield from (("category", each) for each in (*item.categories, ">".join(item.categories)) if each)
-        yield from (("attribute", each) for each in item.attributes)
-        yield from (
-            ("attribute", each) for each in self._private.get("attribute", ()) if contains_words(item.title, each)
-        )
-        yield from (("title", item.title), ("title", item.name), ("id", item.id), *item.columns)
+    def has_private_brand(self, title: str) -> bool:
+        """A brand that stands in an item's title is not repeated among its attributes."""
+        return bool(self._brands and self._brands.search(title))
+
+    @cached_property
+    def _brands(self) -> re.Pattern[str] | None:
+        """Each private attribute as it is written, or as a whole word in any case."""
+        values = (each for name, own in self.private.items() if column_key(name) == "attribute" for each in own)
+        names = "|".join(map(re.escape, filter(None, values)))
+        return re.compile(rf"{names}|(?i:\b(?:{names})\b)") if names else None
 
     def hides_row(self, row: Row) -> bool:
         return self.hides_item(row.item) or any(self.hides(*cell) for cell in row.columns)
@@ -115,6 +117,13 @@ NO_POLICY = Policy()
 
 def criterion_rule(name: str) -> str:
     return f"criterion:{name}"
+
+
+def item_cells(item: Item) -> Iterator[tuple[str, str]]:
+    """Its categories stand together too, as the path that they were read from."""
+    yield from (("category", each) for each in (*item.categories, ">".join(item.categories)) if each)
+    yield from (("attribute", each) for each in item.attributes)
+    yield from (("title", item.title), ("title", item.name), ("id", item.id), *item.columns)
 
 
 def column_key(name: str) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from recflect.core.errors import InputError
-from recflect.core.policy import Policy, cell_values, column_key, plain_value
+from recflect.core.policy import Policy, cell_values, column_key, item_cells, plain_value
 from recflect.core.records import Case, History, Inputs
 from recflect.core.text import contains_words, counted, one_line
 
@@ -26,7 +26,7 @@ def public_log(data: "Dataset", policy: Policy) -> "Dataset":
         return data
     cells: dict[str, set[str]] = {}
     for item in data.items:
-        for name, cell in policy.cells_of(item):
+        for name, cell in item_cells(item):
             cells.setdefault(name, set()).add(cell)
     hidden_items = np.array([policy.hides_item(item) for item in data.items], dtype=bool)
     hidden, wanted = hidden_items[data.item_of_row], set(map(column_key, policy.private))
@@ -98,7 +98,8 @@ def unmatched(policy: Policy, cells: Cells, source: str) -> Iterator[str]:
             said = f"No row of {source} has {one_line(value, 60)!r} as its {name}, which the policy calls private."
             if near := [each for each in near if not (policy.hides(name, each) or column_key(name) == "id")]:
                 raise InputError(f"{said} Some have {one_line(near[0], 60)!r}. Give that value, or take this one out.")
-            yield said
+            if column_key(name) != "attribute" or not any(value in title for title in cells["title"]):
+                yield said
 
 
 def _kept(rows: History, policy: Policy) -> list[int]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from recflect.core.records import Item
+from recflect.core.records import Columns, Item
 from recflect.core.text import counted, first_words, one_line
 from recflect.data.reading.columns import DETAILS
 from recflect.data.reading.others import packed
@@ -50,7 +50,7 @@ def read_items(source: Source, columns: Mapping[str, str], used: pl.Series, othe
         pl.col("title").drop_nulls().first(),
         pl.col("categories").drop_nulls().unique(maintain_order=True),  # an item may have a row for each
         pl.col("brand", "description").drop_nulls().first(),
-        pl.col("columns").first(),
+        pl.col("columns").drop_nulls(),
         titles=pl.col("title").drop_nulls().n_unique(),
     )
     separator = _category_separator(rows["categories"].drop_nulls(), columns.get("categories", ""))
@@ -70,7 +70,7 @@ def read_items(source: Source, columns: Mapping[str, str], used: pl.Series, othe
         )
         kinds = tuple(dict.fromkeys(named))
         attributes = (maker,) if maker and maker not in name else ()
-        rest = tuple((label, text) for label, value in (values or {}).items() if value and (text := _plain(value)))
+        rest = _further_columns(values or ())
         by_id[item_id] = Item(item_id, name or item_id, kinds, attributes, rest)
     warnings = []
     if replaced:
@@ -93,6 +93,13 @@ def read_items(source: Source, columns: Mapping[str, str], used: pl.Series, othe
             "encoding. If the file is UTF-8, give --encoding utf-8"
         )
     return Items(by_id, untitled, warnings)
+
+
+def _further_columns(rows: Sequence[Mapping[str, str | None]]) -> Columns:
+    """Where an item's rows differ, as with a row for each tag, a column has all of their values."""
+    cells = {label: [_plain(row[label] or "") for row in rows] for label in (rows[0] if rows else ())}
+    joined = ((label, " | ".join(dict.fromkeys(filter(None, values)))) for label, values in cells.items())
+    return tuple((label, text) for label, text in joined if text)
 
 
 def _category_separator(categories: pl.Series, column: str) -> str:

@@ -99,6 +99,8 @@ def _sorted_out(
             f"{folder} holds {logs[0].name}, and also {parts[0].relative_to(folder)}, which may be part of a log. "
             "Give the log's file as --data, or say what the other is with --items, --user-file or --recommendations."
         )
+    if parts and (inside := given.intersection(file.resolve() for file in partitions(folder))):
+        raise InputError(f"{min(inside)} would be read as part of the log in {folder}. Move it out of that folder.")
     logs = [folder] if parts else logs
     if not logs:
         raise InputError(f"{folder} holds no interaction log. Give --data a CSV, TSV, JSON, Parquet or xlsx file.")

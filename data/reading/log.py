@@ -48,14 +48,22 @@ class Log:
 
     def with_its_ids(self, source: Source, columns: dict[str, str]) -> tuple[Source, dict[str, str]]:
         """Where the log tells items apart by their makers, do so in another table that has their titles and makers."""
-        if self.columns.get("item") != _TITLE_AND_MAKER:
+        if self.columns.get("item") != _TITLE_AND_MAKER or not self.details:
             return source, columns
         names = {role: _same_column(source, self.columns[role]) or columns.get(role) for role in ("title", "brand")}
         if not (names["title"] and names["brand"]):
             return source, columns
         title = pl.col(names["title"])
         both = title + _BY + pl.col(names["brand"])
-        ids = pl.when(both.is_in(self.rows["item"].unique().implode())).then(both).otherwise(title)
+        # A title with one maker in the log is its own id, and so it is here, unless the maker is another.
+        logged = self.details.frame.select(
+            title=self.columns["title"], maker=self.columns["brand"], id=_TITLE_AND_MAKER
+        )
+        alone = logged.filter(pl.col("id") == pl.col("title"))
+        same = both.is_in((alone["title"] + _BY + alone["maker"]).drop_nulls().implode())
+        of_anyone = title.is_in(alone.filter(pl.col("maker").is_null())["title"].implode())
+        is_shared = both.is_in(logged["id"].implode())
+        ids = pl.when(both.is_null() | same | (of_anyone & ~is_shared)).then(title).otherwise(both)
         named = replace(source, frame=source.frame.with_columns(ids.alias(_TITLE_AND_MAKER)))
         return named, columns | {"title": names["title"], "item": _TITLE_AND_MAKER}
 
@@ -83,7 +91,8 @@ def read_log(layout: Layout, mapping: Mapping[str, str], options: DataOptions) -
     reading = {role: f"column {column!r}" for role, column in columns.items()} | reading
     by_title = item == columns.get("title")
     # Beside a title, a store is more often where it was bought than who made it.
-    if by_title and key(columns.get("brand", "store")) != "store" and (apart := _told_apart(wholes, columns)):
+    has_makers = "brand" in columns and ("brand" in mapping or key(columns["brand"]) != "store")
+    if by_title and has_makers and (apart := _told_apart(wholes, columns)):
         wholes, item = apart, _TITLE_AND_MAKER
         columns["item"] = item
         reading["item"] = (
@@ -227,12 +236,20 @@ def _prose(reviews: pl.Series) -> pl.Series:
 
 
 def _details(kept: Sequence[Source], whole: Sequence[Source], columns: Mapping[str, str]) -> Source | None:
-    """The different descriptions of items in these tables. Rows that were kept come first, so theirs win."""
+    """The different descriptions of items. Rows that were left out count only if an item has no other."""
     if not columns.keys() & set(DETAILS):
         return None
     names = list({columns[role]: None for role in ("item", *DETAILS) if role in columns})
-    needed = [*kept, *(each for each, part in zip(whole, kept, strict=True) if len(each.frame) > len(part.frame))]
-    return replace(kept[0], frame=pl.concat(each.frame.select(names).unique(maintain_order=True) for each in needed))
+
+    def distinct(sources: Sequence[Source]) -> pl.DataFrame:
+        return pl.concat(each.frame.select(names).unique(maintain_order=True) for each in sources)
+
+    found = distinct(kept)
+    if sum(len(each.frame) for each in whole) > sum(len(each.frame) for each in kept):
+        item = columns.get("item") or columns.get("title")
+        others = distinct(whole).join(found, on=item, how="anti", maintain_order="left") if item else found.clear()
+        found = pl.concat([found, others])
+    return replace(kept[0], frame=found)
 
 
 def _absences(source: Source, columns: Mapping[str, str], options: DataOptions) -> Iterator[str]:

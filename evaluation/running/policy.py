@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from recflect.checks.language import language_code
 from recflect.core.errors import InputError
-from recflect.core.policy import Policy
+from recflect.core.policy import Policy, item_cells
 from recflect.core.records import Case, ColumnNames
 from recflect.core.runs import Run
 from recflect.core.settings import Settings
@@ -37,7 +37,7 @@ def check_private(policy: Policy, cases: Sequence[Case], source: str) -> list[st
     """For cases that come from no log, and so have only the columns that are filled. Returns warnings."""
     cells: dict[str, set[str]] = {}
     for row in (row for case in cases if policy.private for row in (*case.inputs.earlier, *case.history)):
-        for name, cell in (*row.columns, *policy.cells_of(row.item)):
+        for name, cell in (*row.columns, *item_cells(row.item)):
             cells.setdefault(name, set()).add(cell)
     return list(unmatched(policy, cells, source))
 

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection
 from dataclasses import replace
+from functools import partial
 
 from recflect.agents.own.payload import payload
 from recflect.agents.prompting import Prompter
@@ -14,9 +15,11 @@ from recflect.core.calls import Call, Message
 from recflect.core.options.checking import CheckOptions
 from recflect.core.records import GIVEN, Case, Catalogue, Inputs, Row
 from recflect.core.runs import Run, TraceRecord
+from recflect.core.text import first_words
 from recflect.evaluation.running.packs import pack_of
 from recflect.store.store import Store
 
+_json = partial(json.dumps, ensure_ascii=False)
 _LEFT_OUT = "Left out, as it holds columns that no prompt used. To share them, name them in --judge-columns."
 
 
@@ -38,19 +41,23 @@ class Sharing:
         Another run's judge, or an earlier release's, may have been sent more columns too.
         """
         case, steps = self.case(record.case), list(record.trace.steps)
-        withheld, kept = _cells(record.case.inputs), _cells(case.inputs)
-        names = {f"{json.dumps(name, ensure_ascii=False)}:" for name in dict(withheld).keys() - dict(kept).keys()}
-        values = {json.dumps(value, ensure_ascii=False)[1:-1] for _, value in withheld - kept if len(value) > 3}
+        if record.result.agent not in self._own and not any(audit.calls for audit in record.audits):
+            return replace(record, case=case)
+        withheld = _cells(record.case.inputs) - _cells(case.inputs)
+        # A judge was sent a cell as JSON, perhaps only its first words. A node may have put one in any form.
+        as_json = {_json({name: first_words(value, 1).rstrip("…")})[1:-2] for _, name, value in withheld}
+        values = {_json(value)[1:-1] for _, _, value in withheld if len(value) > 3}
+        names = {f"{_json(name)}:" for _, name, _ in withheld}
         for place, step in enumerate(steps):
             if step.node == "own":
                 steps[place] = replace(step, text=_unless_it_has(names | values, step.text), saved="")
             elif record.result.agent in self._own and step.node == "reason" and step.call:
                 handed = payload(case.inputs, json.loads(step.call.messages[0].content)["seed"])
-                message = Message("user", json.dumps(handed, ensure_ascii=False))
+                message = Message("user", _json(handed))
                 steps[place] = replace(step, call=replace(step.call, messages=(message,)))
 
         def bare(call: Call) -> Call:
-            messages = (replace(each, content=_unless_it_has(names, each.content)) for each in call.messages)
+            messages = (replace(each, content=_unless_it_has(as_json, each.content)) for each in call.messages)
             return replace(call, messages=tuple(messages))
 
         audits = tuple(replace(audit, calls=tuple(map(bare, audit.calls))) for audit in record.audits)
@@ -74,14 +81,13 @@ class Sharing:
         return replace(case, inputs=only_columns(case.inputs, used), changes=changes)
 
 
-def _cells(inputs: Inputs) -> set[tuple[str, str]]:
-    """The name and value of each review and further column."""
-    cells = {*inputs.item.columns, *inputs.profile}
-    for row in inputs.earlier + inputs.history:
-        cells |= {*row.columns, *row.item.columns, ("review", row.review)}
-    return {(name, value) for name, value in cells if value}
+def _cells(inputs: Inputs) -> set[tuple[str, str, str]]:
+    """The owner, name and value of each review and further column."""
+    rows = inputs.earlier + inputs.history
+    of_rows = (cell for row in rows for cell in (*row.columns, *row.item.columns, ("review", row.review)))
+    owned = {"item": inputs.item.columns, "user": inputs.profile, "row": of_rows}
+    return {(owner, name, value) for owner, cells in owned.items() for name, value in cells if value}
 
 
 def _unless_it_has(signs: Collection[str], text: str) -> str:
-    """A node's output and a judge's prompt both hold columns as JSON."""
     return _LEFT_OUT if any(sign in text for sign in signs) else text

@@ -198,6 +198,9 @@ def test_generate_keeps_the_cost_of_an_exam_in_its_file(server):
 def test_an_answer_in_parts_is_loaded_and_its_words_refuse_nothing(cli):
     cli("compare", "--users", 1, "--perturbations", "none", "--agents", "single-pass", *BATCH, status=4)
     [request] = requests()
+    assert load(result(request, completion({"odd": "It holds its temperature."})))["failed"] == 1
+    cli("resume", "--batch-file", "wave.jsonl", status=4)
+    assert "temperature" in requests()[0]["body"]
     assert load(result(request, completion([{"type": "text", "text": "It holds its temperature."}])))["loaded"] == 1
 
 

@@ -153,3 +153,10 @@ def test_a_failed_row_holds_its_text_through_a_plain_generate(server, settings):
     for refresh in (True, False):
         recflect.generate(**settings, out="out.jsonl", refresh=refresh, retries=0)
         assert (read("out.jsonl")["cy"]["status"], read("out.jsonl")["cy"]["text"]) == ("failed", held)
+
+
+def test_texts_whose_rows_have_become_private_go_however_many_they_are(settings):
+    recflect.generate(**settings, out="out.jsonl")
+    policy = {"private": {"title": ["Heat", "Alien", "Rocky"]}}
+    day(LOG | {"flo": ["Jaws"]})
+    assert recflect.generate(**settings, out="out.jsonl", refresh=True, policy=policy)["removed"] == len(LOG)

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shlex
 import stat
 from pathlib import Path
@@ -220,7 +221,9 @@ def test_a_key_in_the_extra_body_is_refused_and_not_repeated(server, cli):
 def test_a_prompt_of_titles_alone_lets_no_review_reach_any_model(server, parent):
     Path("mine").mkdir()
     Path("mine/pack.toml").write_text(f'parent = "{parent}"')
-    Path("mine/reason.txt").write_text("{% for row in history %}{{ row.name }}. {% endfor %}Recommended: {{ item }}")
+    Path("mine/reason.txt").write_text(
+        "{% for row in history %}{{ row.name }}{{ ' (reviewed)' if row.review }}. {% endfor %}Recommended: {{ item }}"
+    )
     history = [
         {"title": "Heat", "rating": 5, "review": UNUSED},
         {"title": "Alien", "rating": 1, "review": "Recommended"},
@@ -249,6 +252,10 @@ def test_a_judge_that_is_one_of_the_files_models_has_that_models_server_and_key(
     assert keys(server) == {""} and {each["model"] for each in (server if judge == "a" else other).exams} == {judge}
 
 
+def streets(text):
+    return set(re.findall(r"\d+a Unused Street", text))
+
+
 def test_an_export_has_no_column_that_only_a_graph_or_another_runs_judge_saw(server, cli):
     class State(TypedDict, total=False):
         history: list
@@ -258,14 +265,15 @@ def test_an_export_has_no_column_that_only_a_graph_or_another_runs_judge_saw(ser
     graph = StateGraph(State).add_sequence(
         [("pick", lambda state: {"liked": state["history"]}), ("say", lambda state: {"text": "You will like it."})]
     )
-    write_log("log.csv", [row | {"street": UNUSED} for row in ROWS])
+    write_log("log.csv")
+    write_log("items.csv", [{"item": f"{item:03}", "street": f"{item}a Unused Street"} for item in range(24)])
     agents = {"mine": graph.set_entry_point("pick").compile()}
-    recflect.compare(data="log.csv", agents=agents, users=1, perturbations="none")
+    recflect.compare(data="log.csv", items="items.csv", agents=agents, users=1, perturbations="none")
     server.script, server.examinee = approves, knows_the_exam
     recflect.rescore(1, judge_model="judge", judge_base_url=server.url, judge_columns="row.street")
-    assert UNUSED in json.dumps(server.requests)
+    assert len(streets(json.dumps(server.requests))) > 1
     for command in (("export", 1), ("export", 1, "--format", "otlp"), ("show", 1, "--format", "markdown")):
-        assert UNUSED not in (shared := cli(*command).stdout) and "You will like it" in shared
+        assert len(streets(shared := cli(*command).stdout)) <= 1 and "You will like it" in shared  # the item's own
 
 
 def test_the_template_agent_adds_no_column_to_an_export(cli):

@@ -207,14 +207,22 @@ def test_a_user_with_only_private_rows_is_named(server):
 @pytest.mark.parametrize(
     ("private", "items", "in_log"),
     [
-        ({"attribute": ["Acme"]}, "1,Acme Pills,Home,Acme", ""),
-        ({"category": ["Health"]}, "1,Pills,Family,\n1,Pills,Health,", ""),
-        ({"category": ["Health"]}, "1,Pills,Family,", "Health"),
-        ({"category": ["Health > Tests"]}, "1,Pills,Health > Tests,", ""),
+        ({"attribute": ["Acme"]}, "1,Acme Pills,Home,Acme,", ""),
+        ({"attribute": ["Acme"]}, "1,AcmePlus Pills,Home,Acme,", ""),
+        ({"tag": ["Health"]}, "1,Pills,Home,,Small\n1,Pills,Home,,Health", ""),
+        ({"category": ["Health"]}, "1,Pills,Family,,\n1,Pills,Health,,", ""),
+        ({"category": ["Health"]}, "1,Pills,Family,,", "Health"),
+        ({"category": ["Health > Tests"]}, "1,Pills,Health > Tests,,", ""),
     ],
 )
 def test_a_private_item_goes_however_the_files_say_so(private, items, in_log):
-    Path("items.csv").write_text(f"item_id,title,category,brand\n{items}\n2,Kettle,Home,Other\n")
+    Path("items.csv").write_text(f"item_id,title,category,brand,tag\n{items}\n2,Kettle,Home,Other,Large\n")
     Path("log.csv").write_text(f"user,item_id,category\nann,1,{in_log}\nann,2,\n")
     data = public_log(load("log.csv", items="items.csv"), read_policy({"private": private}))
     assert [row.item.title for row in data.history(0, 10)] == ["Kettle"]
+
+
+def test_a_brand_that_is_misspelt_is_refused_even_if_a_title_has_the_word():
+    Path("log.csv").write_text("user,title,brand\nann,Acme Pills,Acme Pharma\nann,Early Test,Acme Pharma\n")
+    with pytest.raises(InputError, match="acme pharma"):
+        public_log(load("log.csv"), read_policy({"private": {"attribute": ["Acme"]}}))

@@ -159,19 +159,34 @@ def test_partitions_are_read_from_inside_their_folder_and_without_their_scratch_
     text("day=1/p.csv", "userId,movieId,rating\n1,7,5\n1,8,4\n")
     text("day=1/_temporary/p.csv", "userId,movieId,rating\n2,7,1\n")
     assert list(load(".").users) == ["1"]
+    with pytest.raises(recflect.InputError, match="Move it"):
+        load(".", recommendations=text("model=x/r.csv", "user,item\n1,9\n"))
 
 
 def test_songs_of_one_name_are_told_apart_in_every_file():
     header = "user,title,artist\n"
     text("log.csv", f"{header}ann,Hello,Ada\nann,None,Cy\n{header}bob,Hello,Bo\n")
     text("songs.csv", "title,artist,genre\nHello,Ada,Soul\nHello,Bo,Pop\nNone,Cy,Folk\n")
-    data = load("log.csv", items="songs.csv", recommendations=text("recs.csv", f"{header}ann,Hello,Bo\n"))
+    data = load(
+        "log.csv",
+        items="songs.csv",
+        recommendations=text("recs.csv", f"{header}ann,Hello,Bo\nbob,None,Cy\nbob,None,Di\n"),
+    )
     assert [row.item.categories for row in data.history(0, 9)] == [("Soul",), ("Folk",)]
-    assert (list(data.users), data.recommendations) == (["ann", "bob"], {"ann": ["Hello by Bo"]})
+    assert (list(data.users), data.recommendations) == (
+        ["ann", "bob"],
+        {"ann": ["Hello by Bo"], "bob": ["None", "None by Di"]},
+    )
 
 
 def test_one_product_from_two_stores_is_one_item():
-    assert len(load(text("log.csv", "customer,product_name,store\nann,Milk,Leeds\nbob,Milk,York\n")).items) == 1
+    text("log.csv", "customer,product_name,store\nann,Milk,Leeds\nbob,Milk,York\n")
+    assert (len(load("log.csv").items), len(load("log.csv", columns="brand=store").items)) == (1, 2)
+
+
+def test_a_row_that_is_left_out_gives_its_item_no_category():
+    text("log.csv", "user,title,category\nann,Heat,Crime\nbob,Heat,Adult\n")
+    assert load("log.csv", drop="category=Adult").items[0].categories == ("Crime",)
 
 
 def test_one_comma_does_not_change_how_recbole_splits_categories():

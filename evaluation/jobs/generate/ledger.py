@@ -17,7 +17,7 @@ FAILURES_AT_THE_START = 20
 class Ledger(Sink[Wanted, Line]):
     """The output is its own ledger: a row's cost covers all its tries, and a failed row stays until its next.
 
-    `lost` counts the rows that had a text, and now have no history or item to write from.
+    `lost` counts the rows that had a text and now have nothing to write from, by their problem.
     """
 
     def __init__(self, output: Output, keys: Keys, progress: Progress) -> None:
@@ -25,7 +25,7 @@ class Ledger(Sink[Wanted, Line]):
         self.counts, self.rows, self.spent, self.done = Counter[str](), 0, 0.0, set[str]()
         self._paid_for: dict[str, Line] = {}  # the rows that are not whole, by key
         self._under_way: dict[Pair, str] = {}
-        self._has_doubles, self.spent_on_new, self.lost = False, 0.0, 0
+        self._has_doubles, self.spent_on_new, self.lost = False, 0.0, Counter[str]()
         for line in map(keys.renewed, output.lines()):
             self._paid_for.pop(line["key"], None)
             if line["status"] == "ok":
@@ -57,7 +57,8 @@ class Ledger(Sink[Wanted, Line]):
         if result["basis"]:
             result["basis"] = f"{self._keys.stamp(item.pair[0])}.{result['basis']}"
         line = self._append(item.pair, result)
-        self.lost += bool(item.previous) and line["status"] == "skipped"
+        if item.previous and line["status"] == "skipped":
+            self.lost[line["problem"]] += 1
         if self.counts["failed"] == self.rows - self.counts["skipped"] == FAILURES_AT_THE_START:
             raise ModelError(f"The first {FAILURES_AT_THE_START} rows all failed. Mend the cause: {line['problem']}.")
 

@@ -15,6 +15,8 @@ from recflect.evaluation.jobs.generate.output import Line
 if TYPE_CHECKING:
     from recflect.evaluation.running.worker import Worker
 
+ALL_PRIVATE = "the user has no history that may be used"
+
 
 class Wanted(NamedTuple):
     """A recommendation to explain, and any text that it had before."""
@@ -42,8 +44,9 @@ class Rows:
         subject = None if place is None else self._maker.subject(place, item)
         history = tuple(row for row in subject.inputs.history if row.item.id != item_id) if subject else ()
         if not (subject and history):
-            has_none = "no history in the log" if place not in data.private else "no history that may be used"
-            yield unwritten(pair, "skipped", f"the user has {has_none}")
+            yield unwritten(
+                pair, "skipped", ALL_PRIVATE if place in data.private else "the user has no history in the log"
+            )
             return
         earlier = (*subject.inputs.earlier, *(row for row in subject.inputs.history if row.item.id == item_id))
         inputs = replace(subject.inputs, history=history, earlier=earlier)

@@ -11,7 +11,7 @@ from recflect.evaluation.jobs.generate.job import GenerateSettings
 from recflect.evaluation.jobs.generate.keys import Keys
 from recflect.evaluation.jobs.generate.ledger import Ledger
 from recflect.evaluation.jobs.generate.output import Output
-from recflect.evaluation.jobs.generate.rows import Rows, Wanted
+from recflect.evaluation.jobs.generate.rows import ALL_PRIVATE, Rows, Wanted
 from recflect.evaluation.jobs.generate.yesterday import Yesterday
 from recflect.evaluation.report.model import Report, Table
 from recflect.evaluation.running.arms import Plan, require_one_arm
@@ -73,9 +73,9 @@ def generate(runner: Runner, settings: GenerateSettings) -> Report:
             report = _summary(settings.out, ledger, before)
             if report.misses:
                 raise InputError(f"{report.misses[0]} {settings.out} is as it was.")
-            if 2 * ledger.lost > yesterday.texts:
+            if 2 * (lost := ledger.lost.total() - ledger.lost[ALL_PRIVATE]) > yesterday.texts:
                 raise InputError(
-                    f"{ledger.lost:,} of the {yesterday.texts:,} texts in {settings.out} would go, as the data lacks "
+                    f"{lost:,} of the {yesterday.texts:,} texts in {settings.out} would go, as the data lacks "
                     "their user's history or their item. It is as it was. Check the data, or name another file."
                 )
         return _with_changes(report, ledger, yesterday)
@@ -92,7 +92,7 @@ def _todays_ledger(today: Output, keys: Keys, progress: Progress) -> Ledger:
 
 def _with_changes(report: Report, ledger: Ledger, yesterday: Yesterday) -> Report:
     changes = {name: ledger.counts[name] for name in ("kept", "mended", "new")}
-    changes["removed"] = yesterday.removed + ledger.lost
+    changes["removed"] = yesterday.removed + ledger.lost.total()
     old, written = changes["kept"] + changes["mended"], changes["new"] + yesterday.new
     said, saved = f"{counted(old, 'text')} did not have to be written anew", None
     if price := (ledger.spent_on_new + yesterday.spent) / (written or 1):
