@@ -60,9 +60,9 @@ class Log:
             title=self.columns["title"], maker=self.columns["brand"], id=_TITLE_AND_MAKER
         )
         alone = logged.filter(pl.col("id") == pl.col("title"))
-        same = both.is_in((alone["title"] + _BY + alone["maker"]).drop_nulls().implode())
-        of_anyone = title.is_in(alone.filter(pl.col("maker").is_null())["title"].implode())
-        is_shared = both.is_in(logged["id"].implode())
+        same = _is_among(both, alone["title"] + _BY + alone["maker"])
+        of_anyone = _is_among(title, alone.filter(pl.col("maker").is_null())["title"])
+        is_shared = _is_among(both, logged["id"])
         ids = pl.when(both.is_null() | same | (of_anyone & ~is_shared)).then(title).otherwise(both)
         named = replace(source, frame=source.frame.with_columns(ids.alias(_TITLE_AND_MAKER)))
         return named, columns | {"title": names["title"], "item": _TITLE_AND_MAKER}
@@ -139,6 +139,12 @@ def _with_columns_of(first: Source, source: Source) -> Source:
     """A part of a log in JSON has only the keys that its own rows use."""
     absent = (pl.lit(None, pl.String).alias(name) for name in first.unused(source.columns))
     return replace(source, frame=source.frame.with_columns(absent))
+
+
+def _is_among(names: pl.Expr, known: pl.Series) -> pl.Expr:
+    """Whatever their case, and however their accents are encoded."""
+    folded = known.drop_nulls().str.normalize("NFKC").str.to_lowercase()
+    return names.str.normalize("NFKC").str.to_lowercase().is_in(folded.implode())
 
 
 def _same_column(source: Source, name: str) -> str | None:

@@ -166,7 +166,7 @@ def test_partitions_are_read_from_inside_their_folder_and_without_their_scratch_
 def test_songs_of_one_name_are_told_apart_in_every_file():
     header = "user,title,artist\n"
     text("log.csv", f"{header}ann,Hello,Ada\nann,None,Cy\n{header}bob,Hello,Bo\n")
-    text("songs.csv", "title,artist,genre\nHello,Ada,Soul\nHello,Bo,Pop\nNone,Cy,Folk\n")
+    text("songs.csv", "title,artist,genre\nHello,Ada,Soul\nHello,Bo,Pop\nNone,CY,Folk\n")
     data = load(
         "log.csv",
         items="songs.csv",

@@ -146,6 +146,12 @@ def main(version):
         (saved / "stored.json").write_text(json.dumps(stored()))
         shutil.copy("recflect.db", saved)
         shutil.copy("suite.json", saved)
+        Path("recs.csv").write_text("user,item\nu1,003\nu2,004\n")
+        (outputs := HERE / f"{version}-output").mkdir()
+        for name in ("out.csv", "out.jsonl", "out.parquet"):
+            Path(name).unlink(missing_ok=True)
+            recflect.generate(**server.settings, data="dense.csv", recommendations="recs.csv", out=name, refresh=True)
+            shutil.copy(name, outputs)
         for name in SHIPPED:
             write_pack(open_pack(name), str(saved / "packs" / name))
         for task in get_args(TaskName):
