@@ -1,6 +1,7 @@
 """Record the runs that `recflect tui --sample` opens: python docs/record_sample.py FOLDER
 
-It takes about half an hour on one core. The work is done in FOLDER, and a second try there uses the same runs.
+It writes batch files in FOLDER. Have a capable model answer them, load the results there with `recflect batch load`,
+and run this again, until it has none left to write.
 """
 
 import lzma
@@ -14,47 +15,51 @@ from recflect.store.store import DEFAULT_DB, Store
 from recflect.tui.sample import RECORDING
 
 SETTINGS = {
-    "model": "HuggingFaceTB/SmolLM3-3B",
+    "model": "large-model",
+    "judge_model": "large-model",
     "agents": "single-pass,reflective,refresh",
     "perturbations": "noise,dropout",
-    "severities": "5",
+    "severities": "4",
     "users": 8,
     "rotate": True,
-    "window": 6,
-    "timeout": 1800,
+    "window": 8,
 }
 
 
-def record() -> None:
-    """Two versions of one prompt. The first makes a common mistake: it gives the titles without their ratings."""
-    natural = open_pack("natural")
-    reason = natural.templates["reason"]
-    for text in (reason.replace("{{ row }}", '"{{ row.name }}"'), reason):
-        overwrite_pack(natural.with_template("reason", text, "mine"), "mine")
-        recflect.compare(**SETTINGS, prompts="mine")
+def record(run: int) -> bool:
+    """Returns whether the run is whole. Run 2's prompt has a common mistake: it gives titles without their ratings."""
+    if any(each["run"] == run and each["status"] == "complete" for each in recflect.runs()):
+        return True
+    natural, folder = open_pack("natural"), f"{run}/mine"
+    text = natural.templates["reason"].replace("titles from their history", "titles that they loved")
+    text = text.replace("{{ row }}", '"{{ row.name }}"') if run == 2 else text
+    overwrite_pack(natural.with_template("reason", text, "mine"), folder)
+    try:
+        recflect.compare(**SETTINGS, prompts=folder, batch_file=f"requests-{run}.jsonl")
+    except recflect.BatchWaiting as waiting:
+        print(waiting)
+        return False
+    return True
 
 
 def mark_the_tour(store: Store) -> None:
-    """The first trace of each kind, in the first run, gets a note."""
-    traces = {result: store.traces.trace(result.id) for result in store.traces.results(1)}
+    """The first trace of each kind, in the latest run, gets a note."""
+    traces = [(result, store.traces.trace(result.id)) for result in store.traces.results(2)]
 
-    def first(agent: str, kind: str, opening: str) -> int:
+    def first(agent: str, case: str, rule: str) -> int:
         return next(
             result.id
-            for result, trace in traces.items()
-            if result.agent == agent
-            and trace.steps[0].node == opening
-            and any(finding.kind == kind for finding in trace.steps[1].findings)
-            and trace.first_draft is trace.steps[0]
+            for result, trace in traces
+            if (result.agent, result.kind) == (agent, case)
+            and [finding.rule for finding in trace.steps[1].findings[:1]] == [rule]
             and trace.steps[trace.kept].node == "refine"
-            and result.audit.safe
         )
 
-    store.traces.annotate(first("reflective", "fault", "reason"), note="A mended lie.")
-    store.traces.annotate(first("reflective", "unsteady", "reason"), note="A changed reason.")
-    store.traces.annotate(first("refresh", "fault", "previous"), note="A refreshed text.")
-    store.prompts.set_note(store.runs.get(1).arms[0].pack, "Titles alone, with no ratings.")
-    store.prompts.set_note(store.runs.get(2).arms[0].pack, "With ratings and categories.")
+    store.traces.annotate(first("reflective", "dropout", "disliked-as-liked"), note="A mended lie.")
+    store.traces.annotate(first("reflective", "clean", "weak-reason"), note="A changed reason.")
+    store.traces.annotate(first("refresh", "dropout", "not-in-history"), note="A refreshed text.")
+    store.prompts.set_note(store.runs.get(1).arms[0].pack, "With ratings and categories.")
+    store.prompts.set_note(store.runs.get(2).arms[0].pack, "Shorter: titles alone, with no ratings.")
 
 
 def pack_up() -> None:
@@ -68,8 +73,7 @@ def pack_up() -> None:
 
 if __name__ == "__main__":
     with chdir(sys.argv[1]):
-        if len(recflect.runs()) < 2:
-            record()
-        with Store(DEFAULT_DB) as opened:
-            mark_the_tour(opened)
-        pack_up()
+        if all([record(1), record(2)]):
+            with Store(DEFAULT_DB) as opened:
+                mark_the_tour(opened)
+            pack_up()

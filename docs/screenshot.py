@@ -12,7 +12,7 @@ from recflect.tui.screens.trace import TraceScreen
 
 async def draw(store: Store) -> str:
     """The mended lie, stepped to its revision."""
-    [trace] = (result.id for result in store.traces.results(1) if "lie" in result.note)
+    [trace] = (result.id for result in store.traces.results(2) if "lie" in result.note)
     app = Browser(store, is_recording=True)
     async with app.run_test(size=(150, 36)) as pilot:
         await app.push_screen(TraceScreen([trace], 0))

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 RECORDING = Path(__file__).with_name("sample.sqlite.xz")
-ABOUT = "A recording of SmolLM3-3B on made-up data. Press M for a tour, or P for the prompts. No change is kept."
+ABOUT = "A recording of a large model, on made-up data. M: a tour. P: the prompts."
 NO_MODEL = "This is a recording, so no model is called. Quit, and make a run of your own with: recflect compare"
 
 

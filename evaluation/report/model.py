@@ -260,6 +260,7 @@ class Report:
     failed_share: float = 0.0
     misses: list[str] = field(default_factory=list)
     further: list[tuple[str, str]] = field(default_factory=list)
+    is_quick_look: bool = False
 
     def json(self) -> dict[str, Any]:
         own = plain(self)
@@ -269,7 +270,8 @@ class Report:
         return {**first, **own["figures"], **self.listing, "verdict": self.verdict, "warnings": self.warnings}
 
     def shown_tables(self, whole: bool) -> list[Table]:
-        return [*self.tables, *self.details] if whole else self.tables
+        """A quick look has too few users for its tables to be worth a newcomer's time."""
+        return [*self.tables, *self.details] if whole else [] if self.is_quick_look else self.tables
 
     def shown_verdict(self, whole: bool) -> list[str]:
         """A first page stands in for it."""

@@ -76,6 +76,7 @@ def page(usual: Report, values: RunValues) -> Report:
         verdict=list(verdict(report)),
         warnings=[*report.warnings, *warnings(report, settings)],
         further=_worth_a_look(values),
+        is_quick_look=settings.quick,
     )
 
 
