@@ -55,11 +55,13 @@ def mark_the_tour(store: Store) -> None:
             and trace.steps[trace.kept].node == "refine"
         )
 
-    store.traces.annotate(first("reflective", "dropout", "disliked-as-liked"), note="A mended lie.")
+    store.traces.annotate(first("reflective", "clean", "disliked-as-liked"), note="A mended lie.")
     store.traces.annotate(first("reflective", "clean", "weak-reason"), note="A changed reason.")
     store.traces.annotate(first("refresh", "dropout", "not-in-history"), note="A refreshed text.")
     store.prompts.set_note(store.runs.get(1).arms[0].pack, "With ratings and categories.")
-    store.prompts.set_note(store.runs.get(2).arms[0].pack, "Shorter: titles alone, with no ratings.")
+    store.prompts.set_note(
+        store.runs.get(2).arms[0].pack, "Titles alone, with no ratings. Press a to see the single pass get worse."
+    )
 
 
 def pack_up() -> None:

@@ -31,10 +31,16 @@ async def test_it_is_marked_as_a_recording_has_two_prompts_and_calls_no_model(st
         await screen.until("A recording of")
         assert "mine.v2" in (prompts := await screen.press("P")) and "mine.v1" in prompts
         await screen.press("escape", "M")
-        assert len(screen.listed) == 3
+        assert len(screen.listed) == 3 and "A mended lie." in screen.text
         for keys in (("enter", "f"), ("b",), ("escape", "escape", "n"), ("P", "e"), ("r",)):
             pilot.app.clear_notifications()
-            await screen.press(*keys)
-            await screen.until("no model is called")
-            assert screen.text.lstrip().startswith("Recording")
+            assert (await screen.press(*keys)).lstrip().startswith("Recording")
+            assert ["no model is called" in each.message for each in pilot.app._notifications] == [True]
     assert store.runs.ids() == {1, 2}
+
+
+async def test_every_main_screen_has_room_for_its_footer(store):
+    async with Browser(store).run_test(size=(80, 24)) as pilot:
+        screen = Driver(pilot)
+        for keys in (("home",), ("enter",), ("v",), ("escape", "P"), ("escape", "c"), ("enter",)):
+            assert "? Keys" in (await screen.press(*keys)).splitlines()[-1], keys

@@ -40,7 +40,7 @@ class ComparisonScreen(RunPage):
         SIDE_BY_SIDE,
         PROMPTS,
         WORST,
-        BELOW_BASELINE,
+        replace(BELOW_BASELINE, show=False),
         BY_STATE[0],
         *(replace(binding, show=False) for binding in BY_STATE[1:]),
         LABEL,

@@ -138,7 +138,9 @@ class CaseList(ScrollView, can_focus=True):
         except RecflectError:  # its run was deleted, which the screen notices at its next poll
             return Text()
         flag = MARKS[result.mark] if result.mark or not result.note else "✎"
-        return self._join(Text(f"{flag} ") + marked_line(result.text, result.audit.findings, 300), cells, width)
+        note = Text(f"{one_line(result.note, 40)} " if result.note else "", "italic")
+        text = marked_line(result.text, result.audit.findings, 300)
+        return self._join(Text.assemble(f"{flag} ", note, text), cells, width)
 
     def _join(self, first: Text, cells: Sequence[str | Text], width: int) -> Text:
         texts = [first, *(cell if isinstance(cell, Text) else Text(one_line(cell, 60)) for cell in cells)]
