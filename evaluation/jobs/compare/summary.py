@@ -124,7 +124,7 @@ def _auditor(auditor: Auditor, names: list[str], agents: Mapping[str, AgentRepor
 
 
 def about_auditor(auditor: Auditor, steered: list[str]) -> str:
-    said = f"The auditor is {auditor.name}"
+    said = f"The texts were checked by the auditor ({auditor.name})"
     if auditor.near_chance:
         said += ", which is near chance on its exam"
     elif auditor.recall.mean is not None:
