@@ -21,8 +21,9 @@ def imported_by(code):
 
 def test_compare_prints_results_to_stdout_and_progress_to_stderr(server, cli):
     result = cli("compare", *server.flags)
-    for part in ("Quick look", "stranger", "margin", "Differences", "recflect tui 1", "recflect show"):
+    for part in ("Quick look", "Truth:", "recflect tui 1", "recflect show", "recflect report 1 --all"):
         assert part in result.stdout
+    assert "Differences" not in result.stdout and "Differences" in cli("report", "--all").stdout
     assert "single-pass reason: Try" in result.stderr
 
 

@@ -129,6 +129,7 @@ def test_a_released_output_file_is_refreshed_with_all_its_texts(server, saved):
     assert refreshed["unread"] == 0 or saved.parent.name != "0.2.0-output"  # its checker proved less
 
 
+@pytest.mark.parametrize("release", ARCHIVES[:2], indirect=True, ids=lambda path: path.name)  # they name no parent
 def test_a_released_pack_inherits_what_it_did(release):
     folder = release / "packs" / "explanation"
     untouched = load_pack(str(folder))
