@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from textual.app import App
+from textual.css.query import NoMatches
 from textual.message import Message
 from textual.worker import WorkerFailed
 
@@ -89,7 +90,9 @@ class Services(App[None]):
 
         async def later() -> None:
             try:
-                then(await asyncio.shield(asyncio.wrap_future(self._writer.submit(patiently))))
+                made = await asyncio.shield(asyncio.wrap_future(self._writer.submit(patiently)))
+                with suppress(NoMatches):  # the screen that asked has been closed meanwhile
+                    then(made)
             except RecflectError as error:
                 self.complain(str(error))
             finally:

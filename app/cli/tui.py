@@ -1,5 +1,7 @@
 """`recflect tui`."""
 
+import os
+
 import click
 
 from recflect.cli import options
@@ -16,10 +18,12 @@ def tui(run: str | None, sample: bool | None, db: str | None) -> None:
     from recflect.tui.app import browse
     from recflect.tui.sample import sample_store
 
-    if not sample:
-        browse(workbench(db).db, run)
-    elif db:
+    if sample and db:
         raise InputError("--sample opens a store of its own. Leave out --db.")
-    else:
+    if not (os.isatty(0) and os.isatty(2)):  # Textual reads the one and draws on the other
+        raise InputError("tui needs a terminal. To print runs and traces, use recflect report, cases or show.")
+    if sample:
         with sample_store() as copy:
             browse(copy, run, is_recording=True)
+    else:
+        browse(workbench(db).db, run)

@@ -199,3 +199,9 @@ def test_an_own_agent_with_several_models_and_packs_gets_a_report():
         agents=[lambda case: "Try it."], model=["a", "b"], prompts=["natural", "brief"], users=1, perturbations="none"
     )
     assert report["summary"]
+
+
+def test_the_tui_is_refused_where_there_is_no_terminal():
+    command = [sys.executable, "-m", "recflect", "tui"]
+    ended = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=120, check=False)
+    assert ended.returncode == 2 and "needs a terminal" in ended.stderr

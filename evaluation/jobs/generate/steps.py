@@ -106,7 +106,7 @@ def _with_changes(report: Report, ledger: Ledger, yesterday: Yesterday) -> Repor
     return replace(
         report,
         tables=[Table("Changes", list(changes), [[f"{count:,}" for count in changes.values()]]), *report.tables],
-        verdict=[f"{said}. {yesterday.unread:,} were not even read, as nothing had changed for them.", *report.verdict],
+        verdict=[f"{said}. Copied unread, as nothing had changed for them: {yesterday.unread:,}.", *report.verdict],
         warnings=warnings,
         figures=report.figures | changes | {"unread": yesterday.unread, "saved": saved},
     )
