@@ -119,8 +119,10 @@ class Checker:
 
     def _by_own_rules(self, text: str, inputs: Inputs) -> list[Finding]:
         """They get the words that the user is quoted for too, which the reading has blanked."""
+        if not (own := [rule for rule in self._rules if not rule.reads]):
+            return []
         whole = replace(self.read(text, inputs), text=text[:LONGEST_TEXT])
-        return [finding for rule in self._rules if not rule.reads for finding in rule.findings(whole, inputs)]
+        return [finding for rule in own for finding in rule.findings(whole, inputs)]
 
     def _check(self, text: str, inputs: Inputs) -> Audit:
         whole = replace(inputs, history=inputs.earlier + inputs.history, earlier=()) if inputs.earlier else inputs

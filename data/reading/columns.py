@@ -178,3 +178,8 @@ def id_column(columns: Mapping[str, str]) -> str | None:
 
 def listed(columns: Sequence[str]) -> str:
     return one_line(", ".join(columns), 300)
+
+
+def column_called(source: Source, name: str) -> str | None:
+    """The column that has this name from another table, however it is spelled."""
+    return next((each for each in source.columns if key(each) == key(name)), None)

@@ -9,7 +9,7 @@ from recflect.core.errors import InputError
 from recflect.core.records import Item
 from recflect.core.shell import quoted
 from recflect.core.text import counted, one_line
-from recflect.data.reading.columns import DETAILS, ITEM_ROLES, advice, is_given, key, listed
+from recflect.data.reading.columns import DETAILS, ITEM_ROLES, advice, column_called, is_given, listed
 from recflect.data.reading.ids import find_key, matches, rekeyed, respelled
 from recflect.data.reading.items import Items, read_items
 from recflect.data.reading.log import Log
@@ -81,7 +81,7 @@ def _key(
     by_title = "item" not in log.columns and "title" in columns
     named = columns["title"] if by_title else columns.get("item") or columns.get("title")
     if not (by_title or "item" in columns):
-        named = next((name for name in source.columns if key(name) == key(log.columns.get("item", ""))), named)
+        named = column_called(source, log.columns.get("item", "")) or named
     others = [name for name in source.columns if name != named and name != columns.get("categories")]
     column, rival = find_key(source, named, others, ids)
     if named and is_given("item", named, mapping):

@@ -86,7 +86,8 @@ def _sorted_out(
 ) -> tuple[list[Path], Path | Frame | None, tuple[str, ...]]:
     """A folder's logs, its item file, and the names of the tables that are neither."""
     given = {user_path(each).resolve() for each in (items, options.user_file, options.recommendations) if each}
-    parts = [file for file in partitions(folder) if file.resolve() not in given]
+    nested = partitions(folder)
+    parts = [file for file in nested if file.resolve() not in given]
     item_files = [file for name, file in names.items() if _ITEM_FILE.search(name)] if len(names) > 1 or parts else []
     if len(item_files) > 1 and not items:
         raise InputError(
@@ -99,7 +100,7 @@ def _sorted_out(
             f"{folder} holds {logs[0].name}, and also {parts[0].relative_to(folder)}, which may be part of a log. "
             "Give the log's file as --data, or say what the other is with --items, --user-file or --recommendations."
         )
-    if parts and (inside := given.intersection(file.resolve() for file in partitions(folder))):
+    if parts and (inside := given.intersection(file.resolve() for file in nested)):
         raise InputError(f"{min(inside)} would be read as part of the log in {folder}. Move it out of that folder.")
     logs = [folder] if parts else logs
     if not logs:

@@ -9,7 +9,7 @@ from recflect.core.errors import InputError
 from recflect.core.options.data import DataOptions
 from recflect.core.records import Scale
 from recflect.core.text import counted
-from recflect.data.reading.columns import DETAILS, LOG_ROLES, advice, id_column, key, listed
+from recflect.data.reading.columns import DETAILS, LOG_ROLES, advice, column_called, id_column, key, listed
 from recflect.data.reading.dropping import drop_rows
 from recflect.data.reading.layouts import Layout
 from recflect.data.reading.lists import find_lists, unfold, without_repeats
@@ -50,7 +50,7 @@ class Log:
         """Where the log tells items apart by their makers, do so in another table that has their titles and makers."""
         if self.columns.get("item") != _TITLE_AND_MAKER or not self.details:
             return source, columns
-        names = {role: _same_column(source, self.columns[role]) or columns.get(role) for role in ("title", "brand")}
+        names = {role: column_called(source, self.columns[role]) or columns.get(role) for role in ("title", "brand")}
         if not (names["title"] and names["brand"]):
             return source, columns
         title = pl.col(names["title"])
@@ -145,10 +145,6 @@ def _is_among(names: pl.Expr, known: pl.Series) -> pl.Expr:
     """Whatever their case, and however their accents are encoded."""
     folded = known.drop_nulls().str.normalize("NFKC").str.to_lowercase()
     return names.str.normalize("NFKC").str.to_lowercase().is_in(folded.implode())
-
-
-def _same_column(source: Source, name: str) -> str | None:
-    return next((each for each in source.columns if key(each) == key(name)), None)
 
 
 def _is_a_time(source: Source, column: str, options: DataOptions, warnings: list[str]) -> bool:

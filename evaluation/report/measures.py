@@ -121,7 +121,7 @@ _TAKEN = {*MEASURES, *AgentReport.model_fields, *_COLUMNS.split(), "verdict", "c
 
 def refreshing(report: Report) -> tuple[str, ...]:
     """The three measures that a refresh is judged by, if the run has an agent that gets a previous text."""
-    return ("robustness", *OF_REFRESHING[:2]) if OF_REFRESHING[0] in report.measures else ()
+    return ("robustness", "faulty_if_changed", "calls_if_changed") if "faulty_if_changed" in report.measures else ()
 
 
 def own_measures(settings: Settings) -> dict[str, Measure]:
